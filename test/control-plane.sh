@@ -16,5 +16,5 @@ elif command -v micromamba >/dev/null; then
   fi
   echo "$prefix/bin"
 else
-  go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.24.1 use "${kubernetes%.*}.x" --bin-dir "$cache/envtest" --print path
+  go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3 use "${kubernetes%.*}.x" --bin-dir "$cache/envtest" --print path
 fi
