@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"example.com/garden-admission/internal/install/engine"
+)
+
+// kubeconfigFlags are kubectl's for the first cluster, and two more for the virtual one.
+type kubeconfigFlags struct {
+	path                        string
+	overrides                   clientcmd.ConfigOverrides
+	virtualPath, virtualContext string
+}
+
+func (k *kubeconfigFlags) bind(flags *pflag.FlagSet) {
+	flags.StringVar(&k.path, "kubeconfig", "", "kubeconfig of the runtime or seed cluster (default $KUBECONFIG, then ~/.kube/config)")
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	// The file names the namespace.
+	names.ContextOverrideFlags.Namespace = clientcmd.FlagInfo{}
+	names.Timeout.Default, names.Timeout.Description = "1m", "limit of a single request"
+	clientcmd.BindOverrideFlags(&k.overrides, flags, names)
+	flags.StringVar(&k.virtualPath, "virtual-kubeconfig", "", "kubeconfig of a Garden's virtual cluster")
+	flags.StringVar(&k.virtualContext, "virtual-context", "", "context of a Garden's virtual cluster, in --virtual-kubeconfig or else in the first kubeconfig")
+}
+
+func (k *kubeconfigFlags) namesVirtual() bool { return k.virtualPath != "" || k.virtualContext != "" }
+
+func (k *kubeconfigFlags) connect(name string, options engine.Options) (*engine.Cluster, error) {
+	return connect(name, k.path, &k.overrides, options)
+}
+
+func (k *kubeconfigFlags) connectVirtual(options engine.Options) (*engine.Cluster, error) {
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: k.virtualContext, Timeout: k.overrides.Timeout}
+	return connect("virtual", cmp.Or(k.virtualPath, k.path), overrides, options)
+}
+
+func connect(name, path string, overrides *clientcmd.ConfigOverrides, options engine.Options) (*engine.Cluster, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = path
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, fmt.Errorf("no kubeconfig names the %s cluster; see --help", name)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig of the %s cluster: %w", name, err)
+	}
+	return engine.Connect(name, config, options)
+}

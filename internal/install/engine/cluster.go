@@ -1,0 +1,156 @@
+// Package engine applies, prunes, awaits and deletes named sets of objects on a cluster.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"example.com/garden-admission/internal/install/input"
+	"example.com/garden-admission/internal/install/object"
+)
+
+const fieldManager = "garden-installer"
+
+// Options say how a run treats the cluster.
+type Options struct {
+	// Diff prints each change to Out instead of making it.
+	Diff bool
+	// Wait allows the run to block until objects are healthy or gone.
+	Wait bool
+	// Timeout replaces the limit of every wait, unless it is zero.
+	Timeout time.Duration
+	// Adopt takes over existing objects that belong to no set.
+	Adopt bool
+	// Out takes progress or differences, and Notices what the operator should know besides.
+	Out, Notices io.Writer
+}
+
+// Cluster is one run's access to one API server. It is not for concurrent use.
+type Cluster struct {
+	Options
+	// Name is the cluster's role in messages.
+	Name      string
+	Host      string
+	Dynamic   dynamic.Interface
+	Discovery *discovery.DiscoveryClient
+
+	// changed holds IDs of objects, and deferred the names of sets whose pruning waits for a rollout.
+	changed, deferred map[string]bool
+	lacksVPA          bool
+}
+
+// Connect makes no request yet.
+func Connect(name string, config *rest.Config, options Options) (*Cluster, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1 // One request at a time needs no throttle.
+	config.UserAgent = fieldManager
+	config.WarningHandler = rest.NewWarningWriter(options.Notices, rest.WarningWriterOptions{Deduplicate: true})
+	if config.Timeout == 0 {
+		config.Timeout = time.Minute
+	}
+	c := &Cluster{Options: options, Name: name, Host: config.Host, changed: map[string]bool{}, deferred: map[string]bool{}}
+	var err error
+	if c.Dynamic, err = dynamic.NewForConfig(config); err == nil {
+		c.Discovery, err = discovery.NewDiscoveryClientForConfig(config)
+	}
+	return c, err
+}
+
+// Changed tells whether the run has changed anything, or in a diff, would.
+func (c *Cluster) Changed() bool { return len(c.changed) > 0 }
+
+// Progress prints a line, except in a diff.
+func (c *Cluster) Progress(format string, args ...any) {
+	if !c.Diff {
+		fmt.Fprintf(c.Out, format+"\n", args...)
+	}
+}
+
+// Notice tells the operator of something that is no error.
+func (c *Cluster) Notice(format string, args ...any) {
+	fmt.Fprintf(c.Notices, "notice: "+format+"\n", args...)
+}
+
+// Client reaches the kind and namespace of ref.
+func (c *Cluster) Client(ref object.Ref) dynamic.ResourceInterface {
+	return c.Dynamic.Resource(ref.Resource()).Namespace(ref.Namespace)
+}
+
+// Get returns nil only if the API server says that there is no such object or kind.
+func (c *Cluster) Get(ctx context.Context, ref object.Ref) (*object.Object, error) {
+	live, err := c.Client(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) && !isProxyAnswer(err, ref) {
+		return nil, nil
+	}
+	return live, c.failed("reading", ref, err)
+}
+
+// isProxyAnswer recognises a 404 without a Status for a core kind. Every API server has those kinds, so something
+// else has answered.
+func isProxyAnswer(err error, ref object.Ref) bool {
+	return ref.APIVersion == "v1" && apierrors.IsUnexpectedServerError(err)
+}
+
+// Get reads an object as its Go type, or returns nil.
+func Get[T any](ctx context.Context, c *Cluster, ref object.Ref) (*T, error) {
+	live, err := c.Get(ctx, ref)
+	if live == nil {
+		return nil, err
+	}
+	return object.As[T](live)
+}
+
+// List finds objects of ref's kind, narrowed by its namespace and name if it has them. A custom kind that the
+// cluster lacks has no objects.
+func List[T any](ctx context.Context, c *Cluster, ref object.Ref, labelSelector string) ([]*T, error) {
+	options := metav1.ListOptions{LabelSelector: labelSelector}
+	if ref.Name != "" {
+		options.FieldSelector = "metadata.name=" + ref.Name
+	}
+	list, err := c.Client(ref).List(ctx, options)
+	if apierrors.IsNotFound(err) && ref.IsCustom() {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing %s in the %s cluster: %w", ref.Resource().GroupResource(), c.Name, err)
+	}
+	items := make([]*T, len(list.Items))
+	for i := range list.Items {
+		if items[i], err = object.As[T](&list.Items[i]); err != nil {
+			return nil, err
+		}
+	}
+	return items, nil
+}
+
+// Version is the stated Kubernetes version or, if that is empty, the cluster's.
+func (c *Cluster) Version(stated string) (*semver.Version, error) {
+	if stated == "" {
+		info, err := c.Discovery.ServerVersion()
+		if err != nil {
+			return nil, fmt.Errorf("reading the version of the %s cluster: %w", c.Name, err)
+		}
+		stated = info.GitVersion
+	}
+	version := input.Version(stated)
+	if version == nil {
+		return nil, fmt.Errorf("the %s cluster has the version %q, which is not understood; state one in the file", c.Name, stated)
+	}
+	return version, nil
+}
+
+func (c *Cluster) failed(action string, ref object.Ref, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s %s in the %s cluster: %w", action, ref, c.Name, err)
+}

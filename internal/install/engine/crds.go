@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"example.com/garden-admission/internal/install/object"
+)
+
+// CheckCRDs returns an error that names each CRD which the sets need and the cluster lacks. Only the
+// VerticalPodAutoscaler's is optional: without it, the run skips those objects from here on.
+func (c *Cluster) CheckCRDs(ctx context.Context, sets ...Set) error {
+	needed := map[string]object.Ref{}
+	for _, set := range sets {
+		for _, ref := range object.Refs(set.Objects) {
+			if ref.IsCustom() {
+				needed[ref.Resource().GroupResource().String()] = ref
+			}
+		}
+	}
+	var missing []string
+	var starting []object.Ref
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		ref := object.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: name}
+		crd, err := c.Get(ctx, ref)
+		switch version := needed[name].Resource().Version; {
+		case err != nil:
+			return err
+		case crd == nil && needed[name].Kind == object.VPAKind:
+			c.Notice("the %s cluster has no CRD %s, so VerticalPodAutoscalers are skipped", c.Name, name)
+			c.lacksVPA = true
+		case crd == nil:
+			missing = append(missing, name)
+		case !serves(crd, version):
+			missing = append(missing, name+" in version "+version)
+		case unmet(crd, "Established") != "":
+			starting = append(starting, ref)
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("the %s cluster lacks these CRDs: %s", c.Name, strings.Join(missing, ", "))
+	}
+	return c.await(ctx, Set{Name: "CRDs"}, "established", starting, healthy)
+}
+
+// supported is the set without the objects that the cluster has no CRD for.
+func (c *Cluster) supported(set Set) Set {
+	return set.With(slices.DeleteFunc(slices.Clone(set.Objects), func(o *object.Object) bool {
+		return c.lacksVPA && o.GetKind() == object.VPAKind
+	})...)
+}
+
+func serves(crd *object.Object, name string) bool {
+	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
+	return slices.ContainsFunc(versions, func(entry any) bool {
+		version, _ := entry.(object.Fields)
+		return version["name"] == name && version["served"] == true
+	})
+}

@@ -1,0 +1,211 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/garden-admission/internal/install/object"
+)
+
+// ownerAnnotation marks the members of a set. Only an object that carries it is ever deleted.
+const ownerAnnotation = "garden-installer/set"
+
+// Set is what one component owns on one cluster.
+type Set struct {
+	// Namespace and Name identify the set. Its inventory is in that namespace, unless Home names another.
+	Namespace, Name, Home string
+	// Objects are applied in this order and deleted in reverse, unless DeleteInOrder is set.
+	Objects       []*object.Object
+	DeleteInOrder bool
+	// Timeout limits each wait. The default is two minutes.
+	Timeout time.Duration
+	// Preserve copies into wanted what a controller has set in live and an apply must not undo.
+	Preserve func(live, wanted *object.Object)
+	// Spare picks, from the members that are no longer wanted, those that must stay for now.
+	Spare func(ctx context.Context, unwanted []object.Ref) ([]object.Ref, error)
+}
+
+// InventoryNamespace is where the list of the set's members is kept.
+func (s Set) InventoryNamespace() string { return cmp.Or(s.Home, s.Namespace) }
+
+func (s Set) owner() string { return s.Namespace + "/" + s.Name }
+
+// With is the same set with other objects.
+func (s Set) With(objects ...*object.Object) Set {
+	s.Objects = objects
+	return s
+}
+
+// Owned copies o and marks it as a member.
+func (s Set) Owned(o *object.Object) *object.Object {
+	o = o.DeepCopy()
+	o.SetAnnotations(object.Merge(o.GetAnnotations(), object.Labels{ownerAnnotation: s.owner()}))
+	return o
+}
+
+func (s Set) owns(live *object.Object) bool {
+	return live.GetAnnotations()[ownerAnnotation] == s.owner()
+}
+
+// Apply creates or updates the set's objects and deletes nothing. An object that is invalid or someone else's
+// stops it before it has written any.
+func (c *Cluster) Apply(ctx context.Context, set Set) error {
+	set = c.supported(set)
+	current, err := c.loadInventory(ctx, set)
+	if err != nil {
+		return err
+	}
+	var changes []change
+	for _, wanted := range set.Objects {
+		planned, err := c.plan(ctx, &set, wanted)
+		if err != nil {
+			return err
+		}
+		if planned.needed() {
+			changes = append(changes, planned)
+		}
+	}
+	listed := slices.Concat(current.members, without(object.Refs(set.Objects), current.members))
+	if err := c.storeInventory(ctx, set, current, listed); err != nil {
+		return err
+	}
+	c.Progress("%s: %d to change, %d unchanged", set.Name, len(changes), len(set.Objects)-len(changes))
+	for _, planned := range changes {
+		if err := c.execute(ctx, &set, planned); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Deploy applies the set and prunes it.
+func (c *Cluster) Deploy(ctx context.Context, set Set) error {
+	if err := c.Apply(ctx, set); err != nil {
+		return err
+	}
+	return c.Prune(ctx, set, set)
+}
+
+// Settle waits until a deployed set is healthy, and finishes a pruning that had to wait for the rollout.
+func (c *Cluster) Settle(ctx context.Context, set Set) error {
+	if !c.deferred[set.Name] || !c.Wait {
+		return c.WaitHealthy(ctx, set)
+	}
+	if err := c.WaitRolledOut(ctx, set); err != nil {
+		return err
+	}
+	return c.Prune(ctx, set, set)
+}
+
+// Prune deletes the members that the set no longer wants. Content-named ones stay until the Deployments of users
+// are rolled out, since old pods still mount them.
+func (c *Cluster) Prune(ctx context.Context, set, users Set) error {
+	current, err := c.loadInventory(ctx, set)
+	if err != nil {
+		return err
+	}
+	remaining := object.Refs(c.supported(set).Objects)
+	unwanted := without(current.members, remaining)
+	if set.Spare != nil && len(unwanted) > 0 {
+		spared, err := set.Spare(ctx, unwanted)
+		if err != nil {
+			return err
+		}
+		remaining, unwanted = append(remaining, spared...), without(unwanted, spared)
+	}
+	for _, ref := range slices.Backward(unwanted) {
+		live, err := c.member(ctx, set, ref)
+		if err != nil {
+			return err
+		}
+		if live == nil {
+			continue
+		}
+		if object.IsContentNamed(live) && !c.Diff {
+			obstacles, _, err := c.inspect(ctx, deployments(users), c.rolledOut)
+			if err != nil {
+				return err
+			}
+			if len(obstacles) > 0 {
+				remaining, c.deferred[set.Name] = append(remaining, ref), true
+				continue
+			}
+		}
+		if err := c.delete(ctx, live); err != nil {
+			return err
+		}
+	}
+	return c.storeInventory(ctx, set, current, remaining)
+}
+
+// Destroy deletes every member of the set, wanted or listed, and then its inventory. It returns the set of what it
+// has deleted, for WaitGone.
+func (c *Cluster) Destroy(ctx context.Context, set Set) (Set, error) {
+	deleted := set.With()
+	current, err := c.loadInventory(ctx, set)
+	if err != nil {
+		return deleted, err
+	}
+	wanted := object.Refs(set.Objects)
+	members := slices.Concat(wanted, without(current.members, wanted))
+	if !set.DeleteInOrder {
+		slices.Reverse(members)
+	}
+	for _, ref := range members {
+		live, err := c.member(ctx, set, ref)
+		if err != nil {
+			return deleted, err
+		}
+		if live == nil {
+			continue
+		}
+		if len(deleted.Objects) == 0 {
+			c.Progress("%s: deleting", set.Name)
+		}
+		if err := c.delete(ctx, live); err != nil {
+			return deleted, err
+		}
+		deleted.Objects = append(deleted.Objects, live)
+	}
+	return deleted, c.storeInventory(ctx, set, current, nil)
+}
+
+// member reads an object if it exists and belongs to the set.
+func (c *Cluster) member(ctx context.Context, set Set, ref object.Ref) (*object.Object, error) {
+	live, err := c.Get(ctx, ref)
+	if live != nil && !set.owns(live) {
+		c.Notice("%s is not deleted, since it does not belong to %s", ref, set.owner())
+		return nil, nil
+	}
+	return live, err
+}
+
+// claim returns wanted as the set applies it, or an error if the live object is not the set's to change.
+func (c *Cluster) claim(set *Set, live, wanted *object.Object) (*object.Object, error) {
+	if set == nil {
+		return wanted.DeepCopy(), nil
+	}
+	if live == nil {
+		return set.Owned(wanted), nil
+	}
+	ref := object.RefOf(wanted)
+	switch owner := live.GetAnnotations()[ownerAnnotation]; {
+	case owner == set.owner():
+	case owner != "":
+		return nil, fmt.Errorf("%s in the %s cluster belongs to %s, not %s; destroy that installation first", ref, c.Name, owner, set.owner())
+	case c.Adopt:
+	case ref.Kind == "Namespace":
+		// It gets its labels but stays the operator's, with whatever else it holds.
+		return wanted.DeepCopy(), nil
+	default:
+		return nil, fmt.Errorf("%s exists in the %s cluster and was not made by the installer; delete it, or take it over with --adopt", ref, c.Name)
+	}
+	wanted = set.Owned(wanted)
+	if set.Preserve != nil {
+		set.Preserve(live, wanted)
+	}
+	return wanted, nil
+}

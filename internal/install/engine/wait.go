@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/garden-admission/internal/install/object"
+)
+
+const (
+	defaultTimeout = 2 * time.Minute
+	firstPause     = 50 * time.Millisecond
+	longestPause   = 2 * time.Second
+)
+
+// check says what keeps an object from a state, or nothing. The object is nil if it does not exist.
+type check func(ctx context.Context, live *object.Object) (obstacle string, err error)
+
+// WaitHealthy waits for every object of the set that does not ask to be skipped.
+func (c *Cluster) WaitHealthy(ctx context.Context, set Set) error {
+	return c.await(ctx, set, "healthy", healthChecked(c.supported(set)), healthy)
+}
+
+// WaitRolledOut also waits until the set's Deployments have no old pod left.
+func (c *Cluster) WaitRolledOut(ctx context.Context, set Set) error {
+	return c.await(ctx, set, "rolled out", healthChecked(c.supported(set)), c.rolledOut)
+}
+
+// WaitGone waits for the objects that Destroy has returned.
+func (c *Cluster) WaitGone(ctx context.Context, deleted Set) error {
+	return c.await(ctx, deleted, "gone", object.Refs(deleted.Objects), gone)
+}
+
+// RolledOut guards a step that is safe only once all pods run what the set has applied. A run that may wait does
+// so; any other looks once.
+func (c *Cluster) RolledOut(ctx context.Context, set Set) (bool, error) {
+	refs := deployments(set)
+	if c.Wait {
+		err := c.await(ctx, set, "rolled out", refs, c.rolledOut)
+		return err == nil, err
+	}
+	if c.Diff && slices.ContainsFunc(refs, func(ref object.Ref) bool { return c.changed[ref.ID()] }) {
+		return false, nil
+	}
+	obstacles, _, err := c.inspect(ctx, refs, c.rolledOut)
+	return err == nil && len(obstacles) == 0, err
+}
+
+func (c *Cluster) await(ctx context.Context, set Set, state string, refs []object.Ref, reached check) error {
+	if !c.Wait || len(refs) == 0 {
+		return nil
+	}
+	limit := cmp.Or(c.Timeout, set.Timeout, defaultTimeout)
+	deadline := time.Now().Add(limit)
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		// A failed read counts as an obstacle, since the API server may be back before the deadline.
+		obstacles, pending, _ := c.inspect(ctx, refs, reached)
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case len(pending) == 0:
+			c.Progress("%s: %s", set.Name, state)
+			return nil
+		case time.Now().After(deadline):
+			return fmt.Errorf("%s is not %s after %s:\n  %s", set.Name, state, limit, strings.Join(obstacles, "\n  "))
+		case pause == firstPause:
+			c.Progress("%s: waiting up to %s for %s", set.Name, limit, obstacles[0])
+		}
+		refs = pending
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(pause, time.Until(deadline))):
+		}
+	}
+}
+
+// inspect returns the objects that fail the check, each with its obstacle. It stops at a read that fails, and
+// counts the rest as pending.
+func (c *Cluster) inspect(ctx context.Context, refs []object.Ref, reached check) (obstacles []string, pending []object.Ref, err error) {
+	for i, ref := range refs {
+		live, err := c.Get(ctx, ref)
+		var obstacle string
+		if err == nil {
+			obstacle, err = reached(ctx, live)
+		}
+		if err != nil {
+			return append(obstacles, err.Error()), append(pending, refs[i:]...), err
+		}
+		if obstacle != "" {
+			obstacles, pending = append(obstacles, ref.String()+": "+obstacle), append(pending, ref)
+		}
+	}
+	return obstacles, pending, nil
+}
+
+func healthChecked(set Set) []object.Ref {
+	return object.Refs(slices.DeleteFunc(slices.Clone(set.Objects), func(o *object.Object) bool {
+		return o.GetAnnotations()[object.SkipHealthCheck] == "true"
+	}))
+}
+
+func deployments(set Set) []object.Ref {
+	return slices.DeleteFunc(healthChecked(set), func(ref object.Ref) bool { return ref.Kind != "Deployment" })
+}

@@ -1,0 +1,99 @@
+package seed
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/garden-admission/internal/install/engine"
+	"example.com/garden-admission/internal/install/istio"
+	"example.com/garden-admission/internal/install/netpol"
+	"example.com/garden-admission/internal/install/object"
+)
+
+// observe reads the facts. Any lookup that fails is an error, since "none" would delete what shoots rely on.
+func (v *Values) observe(ctx context.Context, cluster *engine.Cluster) (f facts, err error) {
+	version, err := cluster.Version(v.KubernetesVersion)
+	if err != nil {
+		return f, err
+	}
+	if f.images, err = v.resolveImages(version); err != nil {
+		return f, err
+	}
+	exists := func(ref object.Ref, labels string) (bool, error) {
+		found, err := engine.List[metav1.PartialObjectMetadata](ctx, cluster, ref, labels)
+		return len(found) > 0, err
+	}
+	if !on(v.Switches.APIServerSNI) {
+		if f.sniInUse, err = exists(object.Ref{APIVersion: istio.NetworkingAPI, Kind: "VirtualService", Name: "kube-apiserver"}, ""); err != nil {
+			return f, err
+		}
+	}
+	if !on(v.Switches.ManagedIstio) {
+		if f.vpnInUse, err = exists(object.Ref{APIVersion: "apps/v1", Kind: "Deployment"}, "app=vpn-seed-server"); err != nil {
+			return f, err
+		}
+	}
+	f.apiServer, err = apiServerRules(ctx, cluster)
+	return f, err
+}
+
+// apiServerRules allow the endpoints of the Service default/kubernetes, in a stable order.
+func apiServerRules(ctx context.Context, cluster *engine.Cluster) ([]netpol.Rule, error) {
+	ref := object.Ref{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Namespace: metav1.NamespaceDefault}
+	found, err := engine.List[discoveryv1.EndpointSlice](ctx, cluster, ref, discoveryv1.LabelServiceName+"=kubernetes")
+	if err != nil {
+		return nil, err
+	}
+	var rules []netpol.Rule
+	for _, slice := range found {
+		addresses := map[netip.Addr]bool{}
+		for _, endpoint := range slice.Endpoints {
+			for _, text := range endpoint.Addresses {
+				if address, err := netip.ParseAddr(text); err == nil {
+					addresses[address] = true
+				}
+			}
+		}
+		var rule netpol.Rule
+		for _, address := range slices.SortedFunc(maps.Keys(addresses), netip.Addr.Compare) {
+			rule.To = append(rule.To, netpol.Host(address))
+		}
+		for _, port := range slice.Ports {
+			if port.Port != nil {
+				rule.Ports = append(rule.Ports, netpol.On(*cmp.Or(port.Protocol, new(corev1.ProtocolTCP)), *port.Port))
+			}
+		}
+		// A rule without peers or ports would allow all of them.
+		if len(rule.To) > 0 && len(rule.Ports) > 0 {
+			rules = append(rules, rule)
+		}
+	}
+	return rules, nil
+}
+
+// notePitfalls points out valid set-ups in which the network policies cut pods off.
+func (v *Values) notePitfalls(ctx context.Context, cluster *engine.Cluster, f facts) error {
+	if len(f.apiServer) == 0 {
+		cluster.Notice("Service default/kubernetes has no endpoints, so the policies allow-to-seed-apiserver allow nothing")
+	}
+	if on(v.Switches.ManagedIstio) && v.Ingress.Labels["app"] != istio.GatewayName {
+		cluster.Notice("ingress.labels lacks app: %s, so the network policies allow the default gateways no egress", istio.GatewayName)
+	}
+	const server = "gardener-apiserver"
+	deployment, err := cluster.Get(ctx, object.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: v.Namespace, Name: server})
+	if deployment == nil {
+		return err
+	}
+	policy, err := cluster.Get(ctx, object.Ref{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy", Namespace: v.Namespace, Name: server})
+	if policy == nil && err == nil {
+		cluster.Notice("the network policies isolate %s in namespace %s; list its etcd and the virtual kube-apiserver under egress in its file", server, v.Namespace)
+	}
+	return err
+}

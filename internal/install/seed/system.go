@@ -1,0 +1,48 @@
+package seed
+
+import (
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/garden-admission/internal/install/object"
+)
+
+const excessCapacityClass = "gardener-reserve-excess-capacity"
+
+// system returns the priority classes, and pods that hold room on nodes until a shoot needs it.
+func (v *Values) system(pauseImage string) []*object.Object {
+	class := func(name string, value int) *object.Object {
+		return object.From(&schedulingv1.PriorityClass{ObjectMeta: object.Meta("", name, nil), Value: int32(value)})
+	}
+	objects := []*object.Object{class("gardener-system-critical", 999998950), class(excessCapacityClass, -5)}
+	for n := 100; n <= 900; n += 100 {
+		objects = append(objects, class("gardener-system-"+strconv.Itoa(n), 999998000+n))
+	}
+	if !on(v.Switches.ExcessCapacity) {
+		return objects
+	}
+	const name = "reserve-excess-capacity"
+	labels, room := object.Labels{"app": "kubernetes", "role": name}, object.Resources("2", "6Gi")
+	metadata := object.Meta(v.Namespace, name, labels)
+	// Its pods are meant to be evicted.
+	metadata.Annotations = object.Labels{object.SkipHealthCheck: "true"}
+	return append(objects, object.From(&appsv1.Deployment{ObjectMeta: metadata, Spec: appsv1.DeploymentSpec{
+		Replicas:             new(int32(max(len(v.Zones), 2))),
+		RevisionHistoryLimit: new(int32(2)),
+		Selector:             object.Selector(labels),
+		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{
+			TerminationGracePeriodSeconds: new(int64(5)),
+			PriorityClassName:             excessCapacityClass,
+			Containers: []corev1.Container{{
+				Name:            "pause-container",
+				Image:           pauseImage,
+				ImagePullPolicy: corev1.PullIfNotPresent,
+				Resources:       corev1.ResourceRequirements{Requests: room, Limits: room},
+			}},
+		}},
+	}}))
+}
