@@ -1,0 +1,149 @@
+// Package graph answers whether one vertex reaches another, in time that does not grow with a vertex's fan-out.
+//
+// Kinds of vertices lie in layers. An unconditional edge that leads to a later layer is plain; any other is late.
+// The vertices of the last layer are anchors. Each vertex counts, per anchor, its plain edges that lead there,
+// so a search follows only late edges and jumps from a vertex straight to its anchors.
+package graph
+
+import (
+	"fmt"
+	"sync"
+	"time"
+)
+
+// Vertex names an object. Namespace is empty for kinds that have none.
+type Vertex struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// String gives Kind:namespace/name, or Kind:name.
+func (v Vertex) String() string {
+	if v.Namespace == "" {
+		return v.Kind + ":" + v.Name
+	}
+	return v.Kind + ":" + v.Namespace + "/" + v.Name
+}
+
+// Edge points from an object towards whoever may use it.
+type Edge struct {
+	From, To Vertex
+	// Field says what states the edge. Like Guard it is interned for good, so it must come from a fixed set.
+	Field string
+	// Guard, if set, names a rule that distrusts the edge.
+	Guard string
+	// OpensAfter, if set, hides the edge until strictly after that time.
+	OpensAfter time.Time
+}
+
+// Open reports whether the edge is in force at that time.
+func (e Edge) Open(now time.Time) bool {
+	return e.OpensAfter.IsZero() || now.After(e.OpensAfter)
+}
+
+// Hop is an edge and the object that states it.
+type Hop struct {
+	Edge
+	Owner Vertex
+}
+
+// Layout is the fixed shape of a graph.
+type Layout struct {
+	// Layers lists every kind once. Late edges may start only in the first and the last layer.
+	Layers [][]string
+	// Companions are vertices that owners have by name.
+	Companions []Companion
+}
+
+// Graph is safe for concurrent use.
+type Graph struct {
+	layers     map[string]uint8
+	lastLayer  uint8
+	companions map[string][]Companion // by the companion's kind
+	ownedBy    map[string][]Companion // by the owner's kind
+
+	mu       sync.RWMutex
+	ids      map[Vertex]id
+	vertices arena[vertex]
+	edges    arena[edge]
+	labels   []label
+	labelIDs map[label]uint32
+	opens    map[id]time.Time // of the few edges that wait for a time
+}
+
+// New returns an empty graph.
+func New(layout Layout) *Graph {
+	g := &Graph{
+		layers: map[string]uint8{}, lastLayer: uint8(len(layout.Layers) - 1),
+		companions: map[string][]Companion{}, ownedBy: map[string][]Companion{},
+		ids: map[Vertex]id{}, labelIDs: map[label]uint32{}, opens: map[id]time.Time{},
+	}
+	for layer, kinds := range layout.Layers {
+		for _, kind := range kinds {
+			g.layers[kind] = uint8(layer)
+		}
+	}
+	for _, c := range layout.Companions {
+		g.companions[c.Kind] = append(g.companions[c.Kind], c)
+		g.ownedBy[c.OwnerKind] = append(g.ownedBy[c.OwnerKind], c)
+	}
+	return g
+}
+
+// Replace makes edges all that owner states, in one step. An edge lives while any owner states it.
+// If an edge does not fit the layout, nothing changes.
+func (g *Graph) Replace(owner Vertex, edges []Edge) error {
+	if _, known := g.layers[owner.Kind]; !known {
+		return fmt.Errorf("the layout has no kind %q", owner.Kind)
+	}
+	for _, e := range edges {
+		if err := g.check(e); err != nil {
+			return fmt.Errorf("edge from %s to %s: %w", e.From, e.To, err)
+		}
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	ownerID := g.intern(owner)
+	v := g.vertices.at(ownerID)
+	previous := v.stated
+	v.stated, v.isOwner = none, true
+	// Adding first keeps the counts of what stays above zero, so that they do not propagate.
+	for _, e := range edges {
+		g.addEdge(ownerID, e)
+	}
+	g.removeEdges(previous)
+	return nil
+}
+
+// Remove withdraws owner and all that it states.
+func (g *Graph) Remove(owner Vertex) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	ownerID, found := g.ids[owner]
+	if !found {
+		return
+	}
+	v := g.vertices.at(ownerID)
+	g.removeEdges(v.stated)
+	v.stated, v.isOwner = none, false
+	g.releaseIfUnused(ownerID)
+}
+
+func (g *Graph) check(e Edge) error {
+	from, knownFrom := g.layers[e.From.Kind]
+	to, knownTo := g.layers[e.To.Kind]
+	switch {
+	case !knownFrom || !knownTo:
+		return fmt.Errorf("the layout lacks the kind %q or %q", e.From.Kind, e.To.Kind)
+	case !isPlain(e, from, to) && from != 0 && from != g.lastLayer:
+		return fmt.Errorf("a late edge cannot start at the kind %q, which is in a middle layer", e.From.Kind)
+	case len(g.companions[e.To.Kind]) > 0:
+		return fmt.Errorf("no edge may end at the companion kind %q", e.To.Kind)
+	}
+	return nil
+}
+
+func isPlain(e Edge, fromLayer, toLayer uint8) bool {
+	return fromLayer < toLayer && e.Guard == "" && e.OpensAfter.IsZero()
+}
