@@ -1,0 +1,93 @@
+package authorization
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"example.com/garden-admission/internal/webhookio"
+)
+
+// Outcome is an authorizer's answer. It never denies, so that the authorizers after it get their turn.
+type Outcome string
+
+// The outcomes.
+const (
+	Allowed   Outcome = "allowed"
+	NoOpinion Outcome = "no-opinion"
+	Failed    Outcome = "error"
+)
+
+// Decision is an outcome and its cause.
+type Decision struct {
+	Outcome Outcome
+	// Reason is a stable code from a fixed set.
+	Reason string
+	// Message is for the caller. It says nothing about other tenants' objects.
+	Message string
+	// Detail is for operators, and is never sent.
+	Detail string
+}
+
+// The authorizers have their own room, so that no admission request can hold them up.
+var rooms = webhookio.Rooms{webhookio.NewRoom(1<<20, 4<<20)}
+
+// Handler serves one authorization webhook. It always answers with status 200.
+type Handler struct {
+	Authorize func(context.Context, *Request) Decision
+	// Observe sees every decision. The request is nil if it could not be read.
+	Observe func(*Request, Decision)
+}
+
+func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var parsed review
+	request, decision := h.decide(r, &parsed)
+	h.Observe(request, decision)
+	if request == nil {
+		parsed = review{}
+	}
+	webhookio.WriteJSON(w, encode(cmp.Or(parsed.Kind, reviewKind), cmp.Or(parsed.APIVersion, defaultVersion), decision))
+}
+
+func (h Handler) decide(r *http.Request, parsed *review) (request *Request, decision Decision) {
+	var body webhookio.Body
+	defer func() {
+		body.Release()
+		if value := recover(); value != nil {
+			decision = Decision{Failed, "panic", "the authorizer failed on this request", webhookio.DescribePanic(value)}
+		}
+	}()
+	if fault := rooms.Read(r, &body); fault != nil {
+		return nil, Decision{Outcome: Failed, Reason: fault.Reason, Message: fault.Message}
+	}
+	if err := parsed.parse(body.Data); err != nil {
+		return nil, Decision{Outcome: Failed, Reason: "malformed-review", Message: "not a SubjectAccessReview: " + err.Error()}
+	}
+	request = parsed.request()
+	ctx, cancel := webhookio.DecisionContext(r)
+	defer cancel()
+	return request, h.Authorize(ctx, request)
+}
+
+var allowedReview = []byte(`{"kind":"` + reviewKind + `","apiVersion":"` + defaultVersion +
+	`","metadata":{},"spec":{},"status":{"allowed":true}}` + "\n")
+
+func encode(kind, apiVersion string, decision Decision) []byte {
+	if decision.Outcome == Allowed && kind == reviewKind && apiVersion == defaultVersion {
+		return allowedReview
+	}
+	out := webhookio.AppendString(append(make([]byte, 0, 256), `{"kind":`...), kind)
+	out = webhookio.AppendString(append(out, `,"apiVersion":`...), apiVersion)
+	out = append(out, `,"metadata":{},"spec":{},"status":{"allowed":`...)
+	switch {
+	case decision.Outcome == Allowed:
+		out = append(out, "true"...)
+	case decision.Outcome == Failed:
+		out = webhookio.AppendString(append(out, `false,"evaluationError":`...), decision.Message)
+	case decision.Message != "":
+		out = webhookio.AppendString(append(out, `false,"reason":`...), decision.Message)
+	default:
+		out = append(out, "false"...)
+	}
+	return append(out, "}}\n"...)
+}

@@ -1,0 +1,86 @@
+// Package authorization speaks the SubjectAccessReview protocol: it turns an authorizer into an http.Handler.
+package authorization
+
+import (
+	"bytes"
+	"errors"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"sigs.k8s.io/yaml"
+
+	"example.com/garden-admission/internal/decode"
+)
+
+// YAML costs far more to parse than JSON, and only people send it.
+const largestYAML = 64 << 10
+
+// Attributes say what a user wants to do.
+type Attributes struct {
+	Verb          string                                   `json:"verb"`
+	Group         string                                   `json:"group"`
+	Resource      string                                   `json:"resource"`
+	Subresource   string                                   `json:"subresource"`
+	Namespace     string                                   `json:"namespace"`
+	Name          string                                   `json:"name"`
+	FieldSelector *authorizationv1.FieldSelectorAttributes `json:"fieldSelector"`
+	LabelSelector *authorizationv1.LabelSelectorAttributes `json:"labelSelector"`
+}
+
+// Request is a question to an authorizer. One about a non-resource URL has empty Attributes.
+type Request struct {
+	User   string
+	Groups []string
+	Attributes
+}
+
+// String describes the request for a log.
+func (a *Attributes) String() string {
+	text := a.Verb + " " + a.Resource
+	if a.Group != "" {
+		text += "." + a.Group
+	}
+	if a.Subresource != "" {
+		text += "/" + a.Subresource
+	}
+	if a.Namespace != "" {
+		return text + " " + a.Namespace + "/" + a.Name
+	}
+	return text + " " + a.Name
+}
+
+type review struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Spec       struct {
+		User               string     `json:"user"`
+		Groups             []string   `json:"groups"`
+		BetaGroups         []string   `json:"group"`
+		ResourceAttributes Attributes `json:"resourceAttributes"`
+	} `json:"spec"`
+}
+
+const (
+	reviewKind     = "SubjectAccessReview"
+	defaultVersion = "authorization.k8s.io/v1"
+	betaVersion    = "authorization.k8s.io/v1beta1"
+)
+
+func (r *review) parse(body []byte) (err error) {
+	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+		if len(body) > largestYAML {
+			return errors.New("it is not a JSON object, and YAML may not be larger than 64 KiB")
+		}
+		if body, err = yaml.YAMLToJSON(body); err != nil {
+			return errors.New("it is neither JSON nor YAML")
+		}
+	}
+	return decode.Into(body, r)
+}
+
+func (r *review) request() *Request {
+	request := &Request{User: r.Spec.User, Groups: r.Spec.Groups, Attributes: r.Spec.ResourceAttributes}
+	if r.APIVersion == betaVersion && r.Kind == reviewKind {
+		request.Groups = r.Spec.BetaGroups
+	}
+	return request
+}

@@ -1,0 +1,64 @@
+package authorization
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+)
+
+// FieldRequirements lists the valid requirements of the field selector. One that does not parse has none.
+func (a *Attributes) FieldRequirements() fields.Requirements {
+	selector := a.FieldSelector
+	if selector == nil {
+		return nil
+	}
+	if len(selector.Requirements) == 0 {
+		parsed, err := fields.ParseSelector(selector.RawSelector)
+		if err != nil {
+			return nil
+		}
+		return parsed.Requirements()
+	}
+	var valid fields.Requirements
+	for _, r := range selector.Requirements {
+		if operator, known := fieldOperators[r.Operator]; known && len(r.Values) == 1 {
+			valid = append(valid, fields.Requirement{Field: r.Key, Operator: operator, Value: r.Values[0]})
+		}
+	}
+	return valid
+}
+
+// LabelRequirements lists the valid requirements of the label selector. One that does not parse has none.
+func (a *Attributes) LabelRequirements() labels.Requirements {
+	selector := a.LabelSelector
+	if selector == nil {
+		return nil
+	}
+	if len(selector.Requirements) == 0 {
+		parsed, err := labels.ParseToRequirements(selector.RawSelector)
+		if err != nil {
+			return nil
+		}
+		return parsed
+	}
+	var valid labels.Requirements
+	for _, r := range selector.Requirements {
+		if requirement, err := labels.NewRequirement(r.Key, labelOperators[r.Operator], r.Values); err == nil {
+			valid = append(valid, *requirement)
+		}
+	}
+	return valid
+}
+
+var fieldOperators = map[metav1.FieldSelectorOperator]selection.Operator{
+	metav1.FieldSelectorOpIn:    selection.Equals,
+	metav1.FieldSelectorOpNotIn: selection.NotEquals,
+}
+
+var labelOperators = map[metav1.LabelSelectorOperator]selection.Operator{
+	metav1.LabelSelectorOpIn:           selection.In,
+	metav1.LabelSelectorOpNotIn:        selection.NotIn,
+	metav1.LabelSelectorOpExists:       selection.Exists,
+	metav1.LabelSelectorOpDoesNotExist: selection.DoesNotExist,
+}

@@ -1,0 +1,114 @@
+// Package config reads the configuration file, in any of its three layouts.
+package config
+
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"example.com/garden-admission/internal/hardening"
+)
+
+// The file's type.
+const (
+	APIVersion = "admissioncontroller.config.gardener.cloud/v1alpha1"
+	Kind       = "AdmissionControllerConfiguration"
+)
+
+// Values of unknownRequests and of operationMode.
+const (
+	AllowUnknown = "allow"
+	DenyUnknown  = "deny"
+	ModeBlock    = "block"
+	ModeLog      = "log"
+)
+
+// StrictAuditPolicyValidation is the one feature gate.
+const StrictAuditPolicyValidation = "StrictAuditPolicyValidation"
+
+// Config is the file. After Parse, defaults are filled in and Server.Webhooks is set whatever the layout.
+type Config struct {
+	APIVersion             string             `json:"apiVersion"`
+	Kind                   string             `json:"kind"`
+	GardenClientConnection ClientConnection   `json:"gardenClientConnection"`
+	LogLevel               string             `json:"logLevel"`
+	LogFormat              string             `json:"logFormat"`
+	Server                 Server             `json:"server"`
+	Debugging              Debugging          `json:"debugging"`
+	Hardening              hardening.Settings `json:"hardening"`
+	UnknownRequests        string             `json:"unknownRequests"`
+	FeatureGates           map[string]bool    `json:"featureGates"`
+}
+
+// ClientConnection says how to reach the garden. The content types are accepted and ignored: we read JSON.
+type ClientConnection struct {
+	Kubeconfig         string  `json:"kubeconfig"`
+	AcceptContentTypes string  `json:"acceptContentTypes"`
+	ContentType        string  `json:"contentType"`
+	QPS                float32 `json:"qps"`
+	Burst              int32   `json:"burst"`
+}
+
+// Server holds the listeners. In the 2020 layout HealthProbes and Metrics stay nil: the HTTPS port serves them.
+type Server struct {
+	Webhooks            *HTTPSListener    `json:"webhooks"`
+	HTTPS               *HTTPSListener    `json:"https"`
+	HealthProbes        *Listener         `json:"healthProbes"`
+	Metrics             *Listener         `json:"metrics"`
+	EnableDebugHandlers bool              `json:"enableDebugHandlers"`
+	ResourceAdmission   ResourceAdmission `json:"resourceAdmissionConfiguration"`
+}
+
+// Listener is a plain HTTP listener.
+type Listener struct {
+	BindAddress string `json:"bindAddress"`
+	Port        int    `json:"port"`
+}
+
+// HTTPSListener is the webhooks' listener.
+type HTTPSListener struct {
+	BindAddress string `json:"bindAddress"`
+	Port        int    `json:"port"`
+	TLS         TLS    `json:"tls"`
+}
+
+// TLS names the serving certificate. After Parse both paths are set.
+type TLS struct {
+	ServerCertDir  string `json:"serverCertDir"`
+	ServerCertPath string `json:"serverCertPath"`
+	ServerKeyPath  string `json:"serverKeyPath"`
+}
+
+// Debugging switches pprof on.
+type Debugging struct {
+	EnableProfiling           bool `json:"enableProfiling"`
+	EnableContentionProfiling bool `json:"enableContentionProfiling"`
+}
+
+// ResourceAdmission holds the size and count limits.
+type ResourceAdmission struct {
+	OperationMode        *string   `json:"operationMode"`
+	Limits               []Limit   `json:"limits"`
+	UnrestrictedSubjects []Subject `json:"unrestrictedSubjects"`
+}
+
+// Limit bounds the objects of some resources.
+type Limit struct {
+	APIGroups   []string           `json:"apiGroups"`
+	APIVersions []string           `json:"apiVersions"`
+	Resources   []string           `json:"resources"`
+	Size        *resource.Quantity `json:"size"`
+	Count       *int64             `json:"count"`
+}
+
+// Subject is a user, group or service account.
+type Subject struct {
+	Kind      string `json:"kind"`
+	APIGroup  string `json:"apiGroup"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// Overrides are flags that replace keys of the file. An empty one replaces nothing.
+type Overrides struct {
+	Hardening       string
+	UnknownRequests string
+}

@@ -1,0 +1,122 @@
+package config
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+)
+
+func oneOf[T ~string](path *field.Path, value T, supported ...T) field.ErrorList {
+	if slices.Contains(supported, value) {
+		return nil
+	}
+	return field.ErrorList{field.NotSupported(path, string(value), supported)}
+}
+
+func (c *Config) validate() field.ErrorList {
+	errs := slices.Concat(
+		oneOf(field.NewPath("apiVersion"), c.APIVersion, APIVersion),
+		oneOf(field.NewPath("kind"), c.Kind, Kind),
+		oneOf(field.NewPath("logLevel"), c.LogLevel, "debug", "info", "error"),
+		oneOf(field.NewPath("logFormat"), c.LogFormat, "json", "text"),
+		oneOf(field.NewPath("unknownRequests"), c.UnknownRequests, AllowUnknown, DenyUnknown),
+		validateHardening(c.Hardening, field.NewPath("hardening")),
+		c.Server.ResourceAdmission.validate(field.NewPath("server", "resourceAdmissionConfiguration")),
+	)
+	if burst := c.GardenClientConnection.Burst; burst < 0 {
+		errs = append(errs, field.Invalid(field.NewPath("gardenClientConnection", "burst"), burst, "must not be negative"))
+	}
+	return errs
+}
+
+func (o Overrides) validate() (errs field.ErrorList) {
+	if o.Hardening != "" {
+		errs = oneOf(field.NewPath("--hardening"), hardening.Mode(o.Hardening), hardening.Audit, hardening.Enforce)
+	}
+	if o.UnknownRequests != "" {
+		errs = append(errs, oneOf(field.NewPath("--unknown-requests"), o.UnknownRequests, AllowUnknown, DenyUnknown)...)
+	}
+	return errs
+}
+
+func validateHardening(settings hardening.Settings, path *field.Path) (errs field.ErrorList) {
+	if settings.Mode != "" {
+		errs = oneOf(path.Child("mode"), settings.Mode, hardening.Audit, hardening.Enforce)
+	}
+	for _, rule := range slices.Sorted(maps.Keys(settings.Rules)) {
+		errs = slices.Concat(errs,
+			oneOf(path.Child("rules"), rule, slices.Sorted(maps.Keys(hardening.Defaults))...),
+			oneOf(path.Child("rules").Key(string(rule)), settings.Rules[rule], hardening.Audit, hardening.Enforce))
+	}
+	return errs
+}
+
+func (r ResourceAdmission) validate(path *field.Path) (errs field.ErrorList) {
+	if r.OperationMode != nil {
+		errs = oneOf(path.Child("operationMode"), *r.OperationMode, ModeBlock, ModeLog)
+	}
+	for i, limit := range r.Limits {
+		errs = append(errs, limit.validate(path.Child("limits").Index(i))...)
+	}
+	for i, subject := range r.UnrestrictedSubjects {
+		errs = append(errs, subject.validate(path.Child("unrestrictedSubjects").Index(i))...)
+	}
+	return errs
+}
+
+func (l Limit) validate(path *field.Path) field.ErrorList {
+	errs := slices.Concat(validateNames(l.APIVersions, path.Child("apiVersions")), validateNames(l.Resources, path.Child("resources")))
+	if len(l.APIGroups) == 0 {
+		errs = append(errs, field.Required(path.Child("apiGroups"), `name at least one; "" is the core group and "*" is any`))
+	}
+	if l.Size == nil && l.Count == nil {
+		errs = append(errs, field.Required(path, "a limit needs size, count or both"))
+	}
+	if l.Size != nil && l.Size.Sign() < 0 {
+		errs = append(errs, field.Invalid(path.Child("size"), l.Size.String(), "must not be negative"))
+	}
+	if l.Count != nil && *l.Count < 0 {
+		errs = append(errs, field.Invalid(path.Child("count"), *l.Count, "must not be negative"))
+	}
+	return errs
+}
+
+func validateNames(names []string, path *field.Path) (errs field.ErrorList) {
+	if len(names) == 0 {
+		errs = append(errs, field.Required(path, `name at least one; "*" is any`))
+	}
+	for i, name := range names {
+		if name == "" {
+			errs = append(errs, field.Required(path.Index(i), "must not be empty"))
+		}
+	}
+	return errs
+}
+
+func (s Subject) validate(path *field.Path) field.ErrorList {
+	errs := oneOf(path.Child("kind"), s.Kind, "User", "Group", "ServiceAccount")
+	if s.Name == "" {
+		errs = append(errs, field.Required(path.Child("name"), `"*" is any`))
+	}
+	switch s.Kind {
+	case "ServiceAccount":
+		if s.Namespace == "" {
+			errs = append(errs, field.Required(path.Child("namespace"), "a ServiceAccount has one"))
+		}
+		if s.APIGroup != "" {
+			errs = append(errs, field.Invalid(path.Child("apiGroup"), s.APIGroup, "must be empty for a ServiceAccount"))
+		}
+	case "User", "Group":
+		if s.Namespace != "" {
+			errs = append(errs, field.Invalid(path.Child("namespace"), s.Namespace, "must be empty for a "+s.Kind))
+		}
+		if s.APIGroup != "" {
+			errs = append(errs, oneOf(path.Child("apiGroup"), s.APIGroup, gardener.RBACGroup)...)
+		}
+	}
+	return errs
+}

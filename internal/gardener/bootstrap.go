@@ -1,0 +1,38 @@
+package gardener
+
+import (
+	"errors"
+	"strings"
+)
+
+// IsBootstrapToken reports whether a Secret is a bootstrap token.
+func IsBootstrapToken(secret Key) bool {
+	return secret.Namespace == SystemNamespace && strings.HasPrefix(secret.Name, BootstrapTokenPrefix)
+}
+
+// TokenTarget reads from a bootstrap token's description the ManagedSeed or Gardenlet that it is for.
+// The resource is nil if the description names neither. The key is part of a Secret's value: never print it.
+func TokenTarget(description string) (*Resource, Key) {
+	for _, resource := range []*Resource{ManagedSeeds, Gardenlets} {
+		kind := resource.APIVersion() + "." + resource.Kind + " resource"
+		if strings.Contains(description, kind) {
+			target := strings.TrimPrefix(strings.TrimSuffix(description, "."), "A bootstrap token for the Gardenlet for "+kind+" ")
+			return resource, splitKey(target, "/")
+		}
+	}
+	return nil, Key{}
+}
+
+// TokenShoot reads from a bootstrap token's description the self-hosted Shoot that owns it, if one does.
+func TokenShoot(description string) (shoot Key, owned bool, err error) {
+	if rest, found := strings.CutPrefix(description, "Used for connecting the self-hosted Shoot "); found {
+		words := strings.Fields(rest)
+		if len(words) == 0 || strings.Count(words[0], "/") != 1 {
+			return Key{}, false, errors.New("the token's description does not name a Shoot as namespace/name")
+		}
+		return splitKey(words[0], "/"), true, nil
+	}
+	resource, target := TokenTarget(description)
+	target.Name = strings.TrimPrefix(target.Name, SelfHostedPrefix)
+	return target, resource == Gardenlets, nil
+}

@@ -1,0 +1,88 @@
+package hardening
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"example.com/garden-admission/internal/report"
+)
+
+const (
+	// auditPatience is how long an audit may hold up a request that will be allowed anyway. It waits at all because
+	// the request, once allowed, changes the object that the audit reads.
+	auditPatience = 250 * time.Millisecond
+	auditDeadline = 10 * time.Second
+)
+
+var findings = report.Metrics.NewCounterVec(prometheus.CounterOpts{
+	Name: report.Prefix + "hardening_findings_total",
+	Help: "Requests that a hardening rule objected to.",
+}, []string{"mode", "rule"})
+
+// Ruling is what becomes of a finding.
+type Ruling int
+
+// The rulings.
+const (
+	Withdrawn Ruling = iota
+	Reported
+	Refused
+)
+
+// Judge is the one place where modes are applied.
+type Judge struct {
+	settings Settings
+	log      *report.Log
+}
+
+// NewJudge applies settings.
+func NewJudge(settings Settings, log logr.Logger) *Judge {
+	for rule := range Defaults {
+		findings.WithLabelValues(string(settings.ModeOf(rule)), string(rule)) // an alert needs the series to start at 0
+	}
+	return &Judge{settings: settings, log: report.NewLog(log)}
+}
+
+// Enforces reports whether a finding of the rule refuses the request.
+func (j *Judge) Enforces(rule Rule) bool {
+	return j.settings.ModeOf(rule) == Enforce
+}
+
+// Rule decides on a finding, and logs and counts it. request describes the request for the log.
+func (j *Judge) Rule(ctx context.Context, finding *Finding, user, request string) Ruling {
+	if j.Enforces(finding.Rule) {
+		return j.settle(ctx, finding, user, request, Refused)
+	}
+	if finding.Excused == nil {
+		return j.settle(ctx, finding, user, request, Reported)
+	}
+	settled := make(chan Ruling, 1)
+	go func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditDeadline)
+		defer cancel()
+		settled <- j.settle(ctx, finding, user, request, Reported)
+	}()
+	select {
+	case ruling := <-settled:
+		return ruling
+	case <-time.After(auditPatience):
+		return Reported
+	}
+}
+
+func (j *Judge) settle(ctx context.Context, finding *Finding, user, request string, ruling Ruling) Ruling {
+	if finding.Excused != nil && finding.Excused(ctx) {
+		return Withdrawn
+	}
+	rule, mode := string(finding.Rule), string(j.settings.ModeOf(finding.Rule))
+	findings.WithLabelValues(mode, rule).Inc()
+	if ruling == Reported { // a refusal has its own log line
+		j.log.Info(rule, "Hardening finding", func() []any {
+			return []any{"rule", rule, "mode", mode, "user", user, "request", request, "message", finding.Message}
+		})
+	}
+	return ruling
+}

@@ -1,0 +1,63 @@
+package webhookio
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	admissionmetrics "sigs.k8s.io/controller-runtime/pkg/webhook/admission/metrics"
+)
+
+const (
+	// BodyTimeout is the longest that a request may take to arrive; kube-apiserver never waits longer.
+	BodyTimeout     = 30 * time.Second
+	decisionTimeout = 10 * time.Second
+)
+
+// DecisionContext ends just before the caller gives up, so that it still hears the cause.
+func DecisionContext(r *http.Request) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(r.Context(), callerTimeout(r, decisionTimeout))
+}
+
+// callerTimeout is a little less than the timeout that kube-apiserver puts into the query, or than longest.
+func callerTimeout(r *http.Request, longest time.Duration) time.Duration {
+	for parameter := range strings.SplitSeq(r.URL.RawQuery, "&") {
+		if text, found := strings.CutPrefix(parameter, "timeout="); found {
+			if timeout, err := time.ParseDuration(text); err == nil && timeout > 0 {
+				longest = min(longest, timeout)
+			}
+		}
+	}
+	return longest - longest/20
+}
+
+// DescribePanic counts a recovered panic and describes it for the log.
+// A value that is no runtime error may quote a Secret, so only its type is given.
+func DescribePanic(value any) string {
+	admissionmetrics.WebhookPanics.WithLabelValues().Inc()
+	cause := fmt.Sprintf("a %T", value)
+	if err, isRuntime := value.(runtime.Error); isRuntime {
+		cause = err.Error()
+	}
+	_, stack, _ := strings.Cut(string(debug.Stack()), "\npanic(")
+	return "panic: " + cause + "\npanic(" + stack
+}
+
+var jsonContentType = []string{"application/json"}
+
+// WriteJSON answers with status 200.
+func WriteJSON(w http.ResponseWriter, body []byte) {
+	w.Header()["Content-Type"] = jsonContentType
+	_, _ = w.Write(body) // a caller that has gone needs no answer
+}
+
+// AppendString appends text as a JSON string.
+func AppendString(out []byte, text string) []byte {
+	out, _ = jsontext.AppendQuote(out, text) // invalid UTF-8 is replaced, and reported to no purpose
+	return out
+}

@@ -1,0 +1,109 @@
+package admission
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/webhookio"
+)
+
+const (
+	largestBody    = 7<<20 - 1
+	longestMessage = 16 << 10
+)
+
+// All handlers of a process share the room for large bodies.
+var rooms = webhookio.Rooms{webhookio.NewRoom(1<<20, 12<<20), webhookio.NewRoom(largestBody, 28<<20)}
+
+// Handler serves one admission webhook. It always answers with status 200, and refuses what it cannot read:
+// a body of 7 MiB or more, another content type than JSON, a review that does not decode. A panic is a refusal too.
+type Handler struct {
+	// Rule decides. Its context ends just before the caller's timeout, after 10 seconds at most.
+	Rule func(context.Context, *Request) Verdict
+	// Observe, if set, sees every verdict before it is sent. The request is nil if it could not be read.
+	Observe func(*Request, Verdict)
+}
+
+func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var body webhookio.Body
+	defer body.Release()
+	request, apiVersion, verdict := h.decide(r, &body)
+	if h.Observe != nil {
+		h.Observe(request, verdict)
+	}
+	uid := ""
+	if request != nil {
+		uid = request.UID
+	}
+	webhookio.WriteJSON(w, encode(apiVersion, uid, verdict))
+}
+
+func (h Handler) decide(r *http.Request, body *webhookio.Body) (request *Request, apiVersion string, verdict Verdict) {
+	defer func() {
+		if value := recover(); value != nil {
+			verdict = Deny(http.StatusInternalServerError, "panic", "the webhook failed on this request")
+			verdict.Detail = webhookio.DescribePanic(value)
+		}
+	}()
+	if fault := rooms.Read(r, body); fault != nil {
+		return nil, "", Deny(fault.Code, fault.Reason, fault.Message)
+	}
+	request, apiVersion, err := parseReview(body.Data)
+	if err != nil {
+		return nil, "", Deny(http.StatusBadRequest, "malformed-review", "not an AdmissionReview: "+err.Error())
+	}
+	ctx, cancel := webhookio.DecisionContext(r)
+	defer cancel()
+	return request, apiVersion, h.Rule(ctx, request)
+}
+
+func encode(apiVersion, uid string, verdict Verdict) []byte {
+	if !verdict.Allowed || len(verdict.Warnings) > 0 || len(verdict.Patch) > 0 {
+		return encodeInFull(apiVersion, uid, verdict)
+	}
+	out := append(make([]byte, 0, 192), `{"kind":"AdmissionReview","apiVersion":"`...)
+	out = append(append(out, apiVersion...), `","response":{"uid":`...)
+	return append(webhookio.AppendString(out, uid), `,"allowed":true,"status":{"metadata":{},"code":200}}}`+"\n"...)
+}
+
+func encodeInFull(apiVersion, uid string, verdict Verdict) []byte {
+	response := &admissionv1.AdmissionResponse{UID: types.UID(uid), Allowed: verdict.Allowed, Result: status(verdict)}
+	for _, warning := range verdict.Warnings {
+		response.Warnings = append(response.Warnings, report.Clip(warning, longestMessage))
+	}
+	if verdict.Allowed && len(verdict.Patch) > 0 {
+		response.Patch, response.PatchType = verdict.Patch, new(admissionv1.PatchTypeJSONPatch)
+	}
+	review := admissionv1.AdmissionReview{Response: response}
+	if apiVersion != "" {
+		review.APIVersion, review.Kind = apiVersion, "AdmissionReview"
+	}
+	out, _ := json.Marshal(review) // plain strings and numbers always encode
+	return append(out, '\n')
+}
+
+func status(verdict Verdict) *metav1.Status {
+	if verdict.Allowed {
+		return &metav1.Status{Code: http.StatusOK}
+	}
+	s := &metav1.Status{
+		Code: cmp.Or(verdict.Code, http.StatusForbidden), Reason: verdict.StatusReason,
+		Message: report.Clip(verdict.Message, longestMessage),
+	}
+	if s.Reason != "" {
+		s.Status = metav1.StatusFailure
+	}
+	if verdict.Field != "" {
+		s.Details = &metav1.StatusDetails{Causes: []metav1.StatusCause{
+			{Type: metav1.CauseTypeFieldValueInvalid, Field: verdict.Field, Message: s.Message},
+		}}
+	}
+	return s
+}

@@ -1,0 +1,91 @@
+// Package admission speaks the AdmissionReview protocol: it turns a rule into an http.Handler.
+package admission
+
+import (
+	"errors"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/garden-admission/internal/decode"
+)
+
+// Request is the part of an AdmissionRequest that rules read.
+type Request struct {
+	UID             string
+	Kind            metav1.GroupVersionKind
+	Resource        metav1.GroupVersionResource
+	RequestResource *metav1.GroupVersionResource
+	SubResource     string
+	Namespace       string
+	Name            string
+	Operation       admissionv1.Operation
+	User            string
+	Groups          []string
+	// Object and OldObject are JSON, or empty. Under a Handler they are valid only until it returns.
+	Object, OldObject []byte
+}
+
+// String describes the request for a log.
+func (r *Request) String() string {
+	text := string(r.Operation) + " " + r.Resource.Resource
+	if r.Resource.Group != "" {
+		text += "." + r.Resource.Group
+	}
+	if r.SubResource != "" {
+		text += "/" + r.SubResource
+	}
+	if r.Namespace != "" {
+		return text + " " + r.Namespace + "/" + r.Name
+	}
+	return text + " " + r.Name
+}
+
+type review struct {
+	APIVersion string `json:"apiVersion"`
+	Request    *struct {
+		UID             string                       `json:"uid"`
+		Kind            metav1.GroupVersionKind      `json:"kind"`
+		Resource        metav1.GroupVersionResource  `json:"resource"`
+		RequestResource *metav1.GroupVersionResource `json:"requestResource"`
+		SubResource     string                       `json:"subResource"`
+		Namespace       string                       `json:"namespace"`
+		Name            string                       `json:"name"`
+		Operation       admissionv1.Operation        `json:"operation"`
+		UserInfo        struct {
+			Username string   `json:"username"`
+			Groups   []string `json:"groups"`
+		} `json:"userInfo"`
+		Object    decode.Raw `json:"object"`
+		OldObject decode.Raw `json:"oldObject"`
+	} `json:"request"`
+}
+
+// ParseReview reads the request of an AdmissionReview, v1 or v1beta1. Its objects point into body.
+func ParseReview(body []byte) (*Request, error) {
+	request, _, err := parseReview(body)
+	return request, err
+}
+
+func parseReview(body []byte) (request *Request, apiVersion string, err error) {
+	if len(body) == 0 {
+		return nil, "", errors.New("the body is empty")
+	}
+	var parsed review
+	if err := decode.Into(body, &parsed); err != nil {
+		return nil, "", err
+	}
+	r := parsed.Request
+	if r == nil {
+		return nil, "", errors.New("it has no request")
+	}
+	apiVersion = "admission.k8s.io/v1"
+	if parsed.APIVersion == "admission.k8s.io/v1beta1" {
+		apiVersion = parsed.APIVersion
+	}
+	return &Request{
+		UID: r.UID, Kind: r.Kind, Resource: r.Resource, RequestResource: r.RequestResource, SubResource: r.SubResource,
+		Namespace: r.Namespace, Name: r.Name, Operation: r.Operation, User: r.UserInfo.Username, Groups: r.UserInfo.Groups,
+		Object: r.Object, OldObject: r.OldObject,
+	}, apiVersion, nil
+}
