@@ -1,0 +1,113 @@
+// Package cluster feeds the state from a garden's API server, and makes live reads there.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/state"
+)
+
+// Cluster is a garden behind an API server. It implements state.Live.
+type Cluster struct {
+	Garden *state.Garden
+	// Heartbeat is how long the API server is asked to keep a watch open. A watch that outlasts it by a third
+	// without a byte has gone silent. Set it before Run.
+	Heartbeat time.Duration
+
+	log logr.Logger
+	// reads is rate-limited. watches is not: there is one request per kind at a time.
+	reads, watches *rest.RESTClient
+	feeds          []*feed
+	selectors      selectorSupport
+	forbidden      sync.Map // the known resources whose refusal has been logged
+}
+
+// New prepares a connection, without using it yet. The config's rate limit applies to live reads.
+func New(config *rest.Config, log logr.Logger) (*Cluster, error) {
+	config = rest.CopyConfig(config)
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	config.ContentConfig = rest.ContentConfig{
+		ContentType: runtime.ContentTypeJSON, NegotiatedSerializer: serializer.NewCodecFactory(scheme).WithoutConversion(),
+	}
+	config.UserAgent = cmp.Or(config.UserAgent, rest.DefaultKubernetesUserAgent())
+	config.DisableCompression = true // the API server is near, and unpacking would cost more than parsing
+	config.Timeout = 0               // it would cut watches short; each call has its own deadline
+	if config.BearerTokenFile != "" {
+		// Unlike client-go's default, this reads a rotated file again as soon as the old token is refused.
+		config.Wrap(transport.ResettableTokenSourceWrapTransport(transport.NewCachedFileTokenSource(config.BearerTokenFile)))
+		config.BearerToken, config.BearerTokenFile = "", ""
+	}
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the garden: %w", err)
+	}
+	c := &Cluster{Garden: state.NewGarden(log), Heartbeat: 30 * time.Second, log: log}
+	if c.reads, err = rest.UnversionedRESTClientForConfigAndClient(config, httpClient); err != nil {
+		return nil, fmt.Errorf("connecting to the garden: %w", err)
+	}
+	config.QPS, config.RateLimiter = -1, nil
+	if c.watches, err = rest.UnversionedRESTClientForConfigAndClient(config, httpClient); err != nil {
+		return nil, fmt.Errorf("connecting to the garden: %w", err)
+	}
+	for _, kind := range state.Kinds {
+		c.feeds = append(c.feeds, newFeed(c, kind))
+	}
+	return c, nil
+}
+
+// Run keeps the Garden current until ctx ends. It retries every failure.
+func (c *Cluster) Run(ctx context.Context) {
+	running.add(c)
+	defer running.remove(c)
+	var group sync.WaitGroup
+	for _, f := range c.feeds {
+		group.Go(func() { f.run(ctx) })
+	}
+	group.Go(func() { c.learnServerVersion(ctx) })
+	group.Go(func() { c.followGardenerVersion(ctx) })
+	group.Wait()
+}
+
+// Pending is nil once the Garden is ready. Until then it says which kinds have not arrived, and why.
+func (c *Cluster) Pending() error {
+	var causes []error
+	for _, f := range c.feeds {
+		if !c.Garden.Seen(f.kind) {
+			causes = append(causes, fmt.Errorf("%s: %w", f.kind.Resource, cmp.Or(f.health.lastFailure(), ErrLoading)))
+		}
+	}
+	return errors.Join(causes...)
+}
+
+// ErrLoading is the cause that Pending gives for a kind that has not failed.
+var ErrLoading = errors.New("still loading")
+
+// request starts a GET below a resource. It refuses names that are no path segments.
+func request(client *rest.RESTClient, resource *gardener.Resource, namespace string) (*rest.Request, error) {
+	for _, segment := range []string{resource.Group, resource.Version, resource.Plural} {
+		if len(rest.IsValidPathSegmentName(segment)) > 0 || resource.Version == "" || resource.Plural == "" {
+			return nil, fmt.Errorf("%q in version %q is no resource", resource, resource.Version)
+		}
+	}
+	root := "/apis/" + resource.Group
+	if resource.Group == "" {
+		root = "/api"
+	}
+	return client.Get().AbsPath(root, resource.Version).
+		NamespaceIfScoped(namespace, resource.Namespaced && namespace != "").Resource(resource.Plural), nil
+}

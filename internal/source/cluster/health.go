@@ -1,0 +1,122 @@
+package cluster
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"example.com/garden-admission/internal/report"
+)
+
+const repeatFailureAfter = time.Minute
+
+// health follows whether a kind's watch delivers.
+type health struct {
+	log logr.Logger
+
+	mu        sync.Mutex
+	healthy   bool
+	absent    bool
+	silent    bool
+	since     time.Time // the last sign of health
+	failure   error
+	lastLogAt time.Time
+}
+
+// heard notes a sign of life: a list, an event, or a watch that ended when it should.
+func (h *health) heard() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.failure != nil || h.absent {
+		h.log.Info("The kind is being watched")
+	}
+	h.healthy, h.absent, h.silent, h.failure, h.since = true, false, false, nil, time.Now()
+}
+
+// connected notes a new watch. After a silence that proves nothing: the last one had begun as well.
+func (h *health) connected() {
+	h.mu.Lock()
+	silent := h.silent
+	h.mu.Unlock()
+	if !silent {
+		h.heard()
+	}
+}
+
+// missing notes that the garden has no such kind, which is as current as an answer can be.
+func (h *health) missing() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.absent {
+		h.log.Info("The garden does not serve the kind; it counts as empty until it appears")
+	}
+	h.healthy, h.absent, h.failure, h.since = true, true, nil, time.Now()
+}
+
+// failed notes that the kind is not being watched. err is nil if the watch merely ended.
+func (h *health) failed(err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	silent := errors.Is(err, errSilent)
+	if h.healthy && !silent {
+		h.since = time.Now()
+	}
+	h.healthy, h.silent = false, h.silent || silent
+	if err == nil {
+		return
+	}
+	if h.failure == nil || time.Since(h.lastLogAt) > repeatFailureAfter {
+		h.lastLogAt = time.Now()
+		h.log.Error(err, "The kind cannot be watched; retrying")
+	}
+	h.failure = err
+}
+
+func (h *health) lastFailure() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.failure
+}
+
+func (h *health) staleness() time.Duration {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.healthy {
+		return 0
+	}
+	return time.Since(h.since)
+}
+
+// stalenessCollector reports, per kind, the worst of the clusters that run in this process.
+type stalenessCollector struct {
+	clusters sync.Map
+}
+
+var (
+	running       = &stalenessCollector{}
+	stalenessDesc = prometheus.NewDesc(report.Prefix+"garden_staleness_seconds",
+		"0 while a kind's watch is healthy, else the time since it last was.", []string{"kind"}, nil)
+)
+
+func init() { metrics.Registry.MustRegister(running) }
+
+func (s *stalenessCollector) add(c *Cluster)    { s.clusters.Store(c, nil) }
+func (s *stalenessCollector) remove(c *Cluster) { s.clusters.Delete(c) }
+
+func (s *stalenessCollector) Describe(out chan<- *prometheus.Desc) { out <- stalenessDesc }
+
+func (s *stalenessCollector) Collect(out chan<- prometheus.Metric) {
+	worst := map[string]time.Duration{}
+	for c := range s.clusters.Range {
+		for _, f := range c.(*Cluster).feeds {
+			worst[f.kind.Kind] = max(worst[f.kind.Kind], f.health.staleness())
+		}
+	}
+	for kind, staleness := range worst {
+		out <- prometheus.MustNewConstMetric(stalenessDesc, prometheus.GaugeValue, staleness.Seconds(), kind)
+	}
+}

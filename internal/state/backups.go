@@ -1,0 +1,98 @@
+package state
+
+import (
+	"slices"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/pkg/graph"
+)
+
+// Placement is the part of a backup object's spec that says whose it is.
+type Placement struct {
+	SeedName string        `json:"seedName"`
+	ShootRef *gardener.Key `json:"shootRef"`
+}
+
+// BackupBucket is what is kept of a BackupBucket.
+type BackupBucket struct {
+	Metadata Meta `json:"metadata"`
+	Spec     struct {
+		Credentials
+		Placement
+	} `json:"spec"`
+	Status struct {
+		GeneratedSecretRef *gardener.Key `json:"generatedSecretRef"`
+	} `json:"status"`
+}
+
+func (b *BackupBucket) meta() *Meta  { return &b.Metadata }
+func (b *BackupBucket) trim() record { return b }
+
+func (b *BackupBucket) relate(s *statement) {
+	s.usesEitherRef(bothGraphs, "spec", &b.Spec.Credentials)
+	s.onSeed(bothGraphs, "spec.seedName", b.Spec.SeedName)
+	if shoot := b.Spec.ShootRef; shoot != nil {
+		s.belongsTo(bothGraphs, "spec.shootRef", Vertex(gardener.Shoots, shoot.Namespace, shoot.Name))
+	}
+	if secret := b.Status.GeneratedSecretRef; secret != nil {
+		edge := graph.Edge{From: Vertex(gardener.Secrets, secret.Namespace, secret.Name), To: s.self, Field: "status.generatedSecretRef"}
+		// The client writes this status itself, and could name any Secret.
+		usualNamespace := secret.Namespace == gardener.GardenNamespace || b.Spec.ShootRef != nil && secret.Namespace == gardener.SystemNamespace
+		if !usualNamespace || secret.Name != gardener.GeneratedSecretPrefix+b.Metadata.Name {
+			edge.Guard = string(hardening.GeneratedSecret)
+		}
+		s.add(bothGraphs, edge)
+	}
+}
+
+// BackupEntry is what is kept of a BackupEntry.
+type BackupEntry struct {
+	Metadata struct {
+		Meta
+		OwnerReferences []ownerReference `json:"ownerReferences"`
+	} `json:"metadata"`
+	Spec struct {
+		BucketName string `json:"bucketName"`
+		SeedName   string `json:"seedName"`
+		// ShootRef is whole, because specs are compared.
+		ShootRef *struct {
+			Reference
+			UID             string `json:"uid"`
+			ResourceVersion string `json:"resourceVersion"`
+			FieldPath       string `json:"fieldPath"`
+		} `json:"shootRef"`
+	} `json:"spec"`
+	Status struct {
+		SeedName string `json:"seedName"`
+	} `json:"status"`
+}
+
+type ownerReference struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+// OwningShoot gives the name in the first owner reference to a Shoot.
+func (e *BackupEntry) OwningShoot() string {
+	owners := e.Metadata.OwnerReferences
+	if i := slices.IndexFunc(owners, func(o ownerReference) bool { return o.Kind == gardener.Shoots.Kind }); i >= 0 {
+		return owners[i].Name
+	}
+	return ""
+}
+
+func (e *BackupEntry) meta() *Meta  { return &e.Metadata.Meta }
+func (e *BackupEntry) trim() record { return e }
+
+func (e *BackupEntry) relate(s *statement) {
+	s.uses(bothGraphs, "spec.bucketName", Vertex(gardener.BackupBuckets, "", e.Spec.BucketName))
+	s.onSeed(bothGraphs, "spec.seedName", e.Spec.SeedName)
+	s.onSeed(bothGraphs, "status.seedName", e.Status.SeedName)
+	if shoot := e.OwningShoot(); shoot != "" {
+		s.belongsTo(seedGraph, "metadata.ownerReferences", Vertex(gardener.Shoots, e.Metadata.Namespace, shoot))
+	}
+	if shoot := e.Spec.ShootRef; shoot != nil {
+		s.belongsTo(shootGraph, "spec.shootRef", Vertex(gardener.Shoots, e.Metadata.Namespace, shoot.Name))
+	}
+}

@@ -1,0 +1,193 @@
+package state
+
+import (
+	"reflect"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/pkg/graph"
+)
+
+// Garden is a pure function of the objects that it was last given: the order of events never shows.
+type Garden struct {
+	// SeedGraph and ShootGraph are for reading.
+	SeedGraph, ShootGraph *graph.Graph
+
+	log    logr.Logger
+	tables map[*gardener.Resource]*table
+
+	// writing puts changes in one order. Its holder may read the tables without mu.
+	writing   sync.Mutex
+	oddities  map[graph.Vertex]string // as last logged
+	statement statement               // reused
+
+	// mu guards the tables' records and the indexes.
+	mu      sync.RWMutex
+	indexes indexes
+
+	unseen, missing atomic.Int32 // numbers of kinds
+}
+
+type table struct {
+	records map[gardener.Key]record
+	phase   atomic.Int32
+}
+
+// The phases of a table.
+const (
+	unseen int32 = iota
+	missing
+	loaded
+)
+
+// NewGarden returns a garden of which nothing has been seen.
+func NewGarden(log logr.Logger) *Garden {
+	g := &Garden{
+		SeedGraph:  newGraph(),
+		ShootGraph: newGraph(graph.Companion{Kind: gardener.Leases.Kind, Prefix: gardener.SelfHostedPrefix}),
+		log:        log, tables: map[*gardener.Resource]*table{}, oddities: map[graph.Vertex]string{}, indexes: indexes{},
+	}
+	for _, kind := range Kinds {
+		g.tables[kind.Resource] = &table{records: map[gardener.Key]record{}}
+	}
+	g.unseen.Store(int32(len(Kinds)))
+	return g
+}
+
+// Ready reports whether every kind has been loaded, or found missing. Once true it stays true.
+func (g *Garden) Ready() bool { return g.unseen.Load() == 0 }
+
+// Complete reports whether every kind has been loaded.
+func (g *Garden) Complete() bool { return g.Ready() && g.missing.Load() == 0 }
+
+// Seen reports whether a kind has been loaded, or found missing.
+func (g *Garden) Seen(kind *Kind) bool { return g.tables[kind.Resource].phase.Load() != unseen }
+
+// Count gives the number of objects that are kept of a kind.
+func (g *Garden) Count(kind *Kind) int {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	return len(g.tables[kind.Resource].records)
+}
+
+// Apply adds or updates an object.
+func (g *Garden) Apply(kind *Kind, object Trimmed) {
+	g.writing.Lock()
+	defer g.writing.Unlock()
+	g.set(kind, object)
+}
+
+// Delete removes an object.
+func (g *Garden) Delete(kind *Kind, key gardener.Key) {
+	g.Apply(kind, Trimmed{Meta: Meta{Key: key}})
+}
+
+// Replace makes objects all that there is of a kind, which counts as loaded from then on.
+func (g *Garden) Replace(kind *Kind, objects []Trimmed) {
+	present := make(map[gardener.Key]bool, len(objects))
+	for _, object := range objects {
+		present[object.Key] = true
+		g.Apply(kind, object) // one at a time, so that the other kinds' events do not wait for the whole list
+	}
+	g.writing.Lock()
+	defer g.writing.Unlock()
+	t := g.tables[kind.Resource]
+	for key := range t.records {
+		if !present[key] {
+			g.set(kind, Trimmed{Meta: Meta{Key: key}})
+		}
+	}
+	switch t.phase.Swap(loaded) {
+	case unseen:
+		g.unseen.Add(-1)
+	case missing:
+		g.missing.Add(-1)
+	}
+}
+
+// MarkMissing notes that the garden does not serve a kind, and reports whether that counts as having no such objects.
+// It does only for an optional kind that was never loaded.
+func (g *Garden) MarkMissing(kind *Kind) bool {
+	g.writing.Lock()
+	defer g.writing.Unlock()
+	t := g.tables[kind.Resource]
+	if kind.Optional && t.phase.CompareAndSwap(unseen, missing) {
+		g.missing.Add(1)
+		g.unseen.Add(-1)
+	}
+	return t.phase.Load() == missing
+}
+
+func (g *Garden) set(kind *Kind, object Trimmed) {
+	t := g.tables[kind.Resource]
+	old := t.records[object.Key]
+	if reflect.DeepEqual(old, object.record) {
+		return
+	}
+	started := time.Now()
+	g.mu.Lock()
+	g.indexes.remove(old)
+	g.indexes.add(object.record)
+	if t.records[object.Key] = object.record; object.record == nil {
+		delete(t.records, object.Key)
+	}
+	g.mu.Unlock()
+
+	oddities := g.restate(kind.Resource, object.Key, object.record)
+	if object.flaw != nil {
+		oddities = append(oddities, object.flaw.Error())
+	}
+	g.reportOddities(Vertex(kind.Resource, object.Namespace, object.Name), strings.Join(oddities, "; "))
+	if index, has := dependents[kind.Resource]; has {
+		for _, r := range g.indexes[indexKey{index, object.Key}] {
+			resource, key := r.(dependent).identify()
+			g.restate(resource, key, r)
+		}
+	}
+	observeUpdate(kind.Resource, object.record == nil, started)
+}
+
+// restate puts a record's edges into both graphs, or takes them out if it is nil.
+func (g *Garden) restate(resource *gardener.Resource, key gardener.Key, r record) (oddities []string) {
+	s := &g.statement
+	*s = statement{self: Vertex(resource, key.Namespace, key.Name), garden: g, seedEdges: s.seedEdges[:0], shootEdges: s.shootEdges[:0]}
+	if r != nil {
+		r.relate(s)
+	}
+	g.write(g.SeedGraph, s.self, s.seedEdges, s.listed&seedGraph != 0)
+	g.write(g.ShootGraph, s.self, s.shootEdges, s.listed&shootGraph != 0)
+	return s.oddities
+}
+
+func (g *Garden) write(to *graph.Graph, owner graph.Vertex, edges []graph.Edge, listed bool) {
+	if len(edges) > 0 || listed {
+		err := to.Replace(owner, edges)
+		if err == nil {
+			return
+		}
+		g.log.Error(err, "An object's edges do not fit the graph, so it grants nothing", "object", owner.String())
+	}
+	to.Remove(owner)
+}
+
+func (g *Garden) reportOddities(object graph.Vertex, description string) {
+	switch {
+	case description == "":
+		delete(g.oddities, object)
+	case description != g.oddities[object]:
+		g.oddities[object] = description
+		oddObjects.WithLabelValues(object.Kind).Inc()
+		g.log.Info("An odd object states only its other edges", "object", object.String(), "oddity", description)
+	}
+}
+
+// find gives a record or nil. The caller holds mu or writing.
+func find[R record](g *Garden, resource *gardener.Resource, key gardener.Key) R {
+	r, _ := g.tables[resource].records[key].(R)
+	return r
+}

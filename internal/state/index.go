@@ -1,0 +1,71 @@
+package state
+
+import (
+	"slices"
+
+	"example.com/garden-admission/internal/gardener"
+)
+
+// Index is a way to find records by something that they name.
+type Index uint8
+
+// The indexes.
+const (
+	ShootsByAuditPolicy Index = iota
+	ShootsByAuthentication
+	ShootsByAuthorization
+	ShootsByKubeconfig
+	shootsByUID
+	seedsByUID
+	bindingsBySecret
+	bindingsByInternalSecret
+	managedSeedsByBackupSecret
+	csrsByRequester
+	dependentsOfNamespace
+	dependentsOfSeed
+)
+
+// dependents names, for a kind, the index of the records whose edges depend on an object of that kind.
+var dependents = map[*gardener.Resource]Index{gardener.Namespaces: dependentsOfNamespace, gardener.Seeds: dependentsOfSeed}
+
+// dependent is a record in one of those indexes.
+type dependent interface {
+	identify() (*gardener.Resource, gardener.Key)
+}
+
+type indexKey struct {
+	index Index
+	gardener.Key
+}
+
+// indexed is a record that can be found by more than its name. Its keys have no repeats.
+type indexed interface {
+	indexKeys() []indexKey
+}
+
+// indexes holds slices, not sets: most have one member, and removing from the longest takes microseconds.
+type indexes map[indexKey][]record
+
+func (x indexes) add(r record) {
+	if i, isIndexed := r.(indexed); isIndexed {
+		for _, key := range i.indexKeys() {
+			x[key] = append(x[key], r)
+		}
+	}
+}
+
+func (x indexes) remove(r record) {
+	i, isIndexed := r.(indexed)
+	if !isIndexed {
+		return
+	}
+	for _, key := range i.indexKeys() {
+		members := x[key]
+		last := len(members) - 1
+		members[slices.Index(members, r)] = members[last]
+		members[last] = nil
+		if x[key] = members[:last]; last == 0 {
+			delete(x, key)
+		}
+	}
+}

@@ -1,0 +1,45 @@
+package state
+
+import (
+	"context"
+	"errors"
+
+	"example.com/garden-admission/internal/gardener"
+)
+
+var (
+	// ErrNotFound says that the named object does not exist.
+	ErrNotFound = errors.New("not found")
+	// ErrNotServed says that the API server does not know the resource at all.
+	ErrNotServed = errors.New("the API server does not serve the resource")
+)
+
+// Live reads the garden as it is now, for where a stale answer will not do and for kinds that are never kept.
+// A read ends with its context. Objects come as JSON.
+type Live interface {
+	// Get reads an object. The key's namespace is ignored for a kind that has none.
+	Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent Extent) ([]byte, error)
+	List(ctx context.Context, resource *gardener.Resource, query Query) ([][]byte, error)
+	// SelectorsSupported reports whether the API server tells authorizers about selectors.
+	SelectorsSupported(ctx context.Context) (bool, error)
+}
+
+// Extent says how much of an object is wanted.
+type Extent bool
+
+// The extents.
+const (
+	MetadataOnly Extent = false
+	Whole        Extent = true
+)
+
+// Query narrows a list.
+type Query struct {
+	// Namespace is empty for all.
+	Namespace     string
+	LabelSelector string
+	FieldSelector string
+	// Limit must be positive.
+	Limit  int64
+	Extent Extent
+}

@@ -1,0 +1,54 @@
+package state
+
+import "example.com/garden-admission/internal/gardener"
+
+// Reference is a typed reference to an object.
+type Reference struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	gardener.Key
+}
+
+// among gives the one of the resources that the reference is to, or nil.
+func (r Reference) among(resources ...*gardener.Resource) *gardener.Resource {
+	for _, resource := range resources {
+		if r.Kind == resource.Kind && r.APIVersion == resource.APIVersion() {
+			return resource
+		}
+	}
+	return nil
+}
+
+// Credentials is a section that refers to credentials in today's way or the older one.
+type Credentials struct {
+	CredentialsRef *Reference    `json:"credentialsRef"`
+	SecretRef      *gardener.Key `json:"secretRef"`
+}
+
+// Named is a reference by name alone.
+type Named struct {
+	Name string `json:"name"`
+}
+
+type localReference struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+}
+
+func (r localReference) in(namespace string) Reference {
+	return Reference{r.APIVersion, r.Kind, gardener.Key{Namespace: namespace, Name: r.Name}}
+}
+
+func (r localReference) among(resources ...*gardener.Resource) *gardener.Resource {
+	return r.in("").among(resources...)
+}
+
+type namedResource struct {
+	ResourceRef localReference `json:"resourceRef"`
+}
+
+type ociRepository struct {
+	PullSecretRef     Named `json:"pullSecretRef"`
+	CABundleSecretRef Named `json:"caBundleSecretRef"`
+}

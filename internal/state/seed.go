@@ -1,0 +1,61 @@
+package state
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/garden-admission/internal/gardener"
+)
+
+var clusterIdentity = Vertex(gardener.ConfigMaps, gardener.SystemNamespace, "cluster-identity")
+
+// Seed is what is kept of a Seed.
+type Seed struct {
+	Metadata struct {
+		Meta
+		UID string `json:"uid"`
+	} `json:"metadata"`
+	Spec struct {
+		seedTemplateSpec
+		DNS struct {
+			Provider *Credentials `json:"provider"`
+			Internal *dnsDomain   `json:"internal"`
+			Defaults []dnsDomain  `json:"defaults"`
+		} `json:"dns"`
+	} `json:"spec"`
+	Status struct {
+		CertificateExpiry *metav1.Time `json:"clientCertificateExpirationTimestamp"`
+	} `json:"status"`
+}
+
+// seedTemplateSpec is the part of a Seed's spec that states edges in a template too.
+type seedTemplateSpec struct {
+	Backup    *Credentials    `json:"backup"`
+	Resources []namedResource `json:"resources"`
+}
+
+type dnsDomain struct {
+	CredentialsRef Reference `json:"credentialsRef"`
+}
+
+func (seed *Seed) meta() *Meta  { return &seed.Metadata.Meta }
+func (seed *Seed) trim() record { return seed }
+
+func (seed *Seed) relate(s *statement) {
+	name, dns := seed.Metadata.Name, seed.Spec.DNS
+	s.uses(seedGraph, byName, Vertex(gardener.Namespaces, "", gardener.SeedNamespacePrefix+name))
+	s.uses(seedGraph, byName, Vertex(gardener.Leases, gardener.SeedLeaseNamespace, name))
+	s.uses(seedGraph, "always", clusterIdentity)
+	s.usesEitherRef(seedGraph, "spec.backup", seed.Spec.Backup)
+	s.usesEitherRef(seedGraph, "spec.dns.provider", dns.Provider)
+	if dns.Internal != nil {
+		s.usesCredentials(seedGraph, "spec.dns.internal.credentialsRef", dns.Internal.CredentialsRef)
+	}
+	for _, domain := range dns.Defaults {
+		s.usesCredentials(seedGraph, "spec.dns.defaults[].credentialsRef", domain.CredentialsRef)
+	}
+	s.resourcesOf(seedGraph, "spec.resources[].resourceRef", seed.Spec.Resources, gardener.GardenNamespace, s.self)
+}
+
+func (seed *Seed) indexKeys() []indexKey {
+	return []indexKey{{seedsByUID, gardener.Key{Name: seed.Metadata.UID}}}
+}

@@ -1,0 +1,140 @@
+package state
+
+import (
+	"time"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/pkg/graph"
+)
+
+// Vertex names an object in the graphs.
+func Vertex(resource *gardener.Resource, namespace, name string) graph.Vertex {
+	return graph.Vertex{Kind: resource.Kind, Namespace: namespace, Name: name}
+}
+
+func seedVertex(name string) graph.Vertex { return Vertex(gardener.Seeds, "", name) }
+
+// layers orders the kinds so that nearly every edge leads to a later layer, and so is counted.
+var layers = [][]string{
+	{
+		"Bastion", "CertificateSigningRequest", "CloudProfile", "ClusterRoleBinding", "ConfigMap", "ControllerRegistration",
+		"ExposureClass", "InternalSecret", "Lease", "NamespacedCloudProfile", "Project", "Secret", "ServiceAccount",
+		"ShootState", "WorkloadIdentity",
+	},
+	{"BackupBucket", "ControllerDeployment", "CredentialsBinding", "Gardenlet", "ManagedSeed", "Namespace", "SecretBinding"},
+	{"BackupEntry", "ControllerInstallation"},
+	{"Shoot"},
+	{"Seed"},
+}
+
+const byName = "metadata.name"
+
+func newGraph(more ...graph.Companion) *graph.Graph {
+	companions := append(more, graph.Companion{Kind: gardener.ShootStates.Kind})
+	for _, resource := range gardener.Resources {
+		for _, suffix := range gardener.ShootOwnedSuffixes[resource] {
+			companions = append(companions, graph.Companion{Kind: resource.Kind, Suffix: suffix})
+		}
+	}
+	for i := range companions {
+		companions[i].OwnerKind, companions[i].Field = gardener.Shoots.Kind, byName
+	}
+	return graph.New(graph.Layout{Layers: layers, Companions: companions})
+}
+
+// graphs is a set of the two graphs.
+type graphs uint8
+
+const (
+	seedGraph graphs = 1 << iota
+	shootGraph
+	bothGraphs = seedGraph | shootGraph
+)
+
+// statement collects what one object states.
+type statement struct {
+	self graph.Vertex
+	// garden is for the few edges that depend on a second object.
+	garden     *Garden
+	seedEdges  []graph.Edge
+	shootEdges []graph.Edge
+	// listed are the graphs that show the object even if it states no edge.
+	listed graphs
+	// oddities say where an edge is undefined.
+	oddities []string
+}
+
+func (s *statement) add(in graphs, edge graph.Edge) {
+	if in&seedGraph != 0 {
+		s.seedEdges = append(s.seedEdges, edge)
+	}
+	if in&shootGraph != 0 {
+		s.shootEdges = append(s.shootEdges, edge)
+	}
+}
+
+// uses states that whoever may use the object may use that vertex.
+func (s *statement) uses(in graphs, field string, used graph.Vertex) {
+	s.add(in, graph.Edge{From: used, To: s.self, Field: field})
+}
+
+// usesNamed is uses for an optional name.
+func (s *statement) usesNamed(in graphs, field string, resource *gardener.Resource, namespace, name string) {
+	if name != "" {
+		s.uses(in, field, Vertex(resource, namespace, name))
+	}
+}
+
+// belongsTo states that whoever may use that vertex may use the object.
+func (s *statement) belongsTo(in graphs, field string, user graph.Vertex) {
+	s.add(in, graph.Edge{From: s.self, To: user, Field: field})
+}
+
+// onSeed is belongsTo for an optional seed name.
+func (s *statement) onSeed(in graphs, field, seed string) {
+	if seed != "" {
+		s.belongsTo(in, field, seedVertex(seed))
+	}
+}
+
+// usesCredentials states a reference that must be to a Secret or a WorkloadIdentity.
+func (s *statement) usesCredentials(in graphs, field string, ref Reference) {
+	if resource := ref.among(gardener.Secrets, gardener.WorkloadIdentities); resource != nil {
+		s.uses(in, field, Vertex(resource, ref.Namespace, ref.Name))
+	} else {
+		s.odd(field + " is neither a Secret nor a WorkloadIdentity")
+	}
+}
+
+// usesEitherRef states the credentialsRef of a section, or else the older secretRef.
+func (s *statement) usesEitherRef(in graphs, section string, c *Credentials) {
+	switch {
+	case c == nil:
+	case c.CredentialsRef != nil:
+		s.usesCredentials(in, section+".credentialsRef", *c.CredentialsRef)
+	case c.SecretRef != nil:
+		s.uses(in, section+".secretRef", Vertex(gardener.Secrets, c.SecretRef.Namespace, c.SecretRef.Name))
+	default:
+		s.odd(section + " has no credentialsRef")
+	}
+}
+
+// resourcesOf states the named resources that user may use.
+func (s *statement) resourcesOf(in graphs, field string, resources []namedResource, namespace string, user graph.Vertex) {
+	for _, r := range resources {
+		if resource := r.ResourceRef.among(gardener.Secrets, gardener.WorkloadIdentities, gardener.ConfigMaps); resource != nil {
+			s.add(in, graph.Edge{From: Vertex(resource, namespace, r.ResourceRef.Name), To: user, Field: field})
+		}
+	}
+}
+
+// usesWhileBootstrapping states edges of the seed graph that hold only in the bootstrap window.
+func (s *statement) usesWhileBootstrapping(opensAfter time.Time, field string, used ...graph.Vertex) {
+	for _, v := range used {
+		s.add(seedGraph, graph.Edge{From: v, To: s.self, Field: field, OpensAfter: opensAfter})
+	}
+}
+
+func (s *statement) odd(description string) {
+	s.oddities = append(s.oddities, description)
+}
