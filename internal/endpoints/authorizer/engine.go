@@ -1,0 +1,188 @@
+package authorizer
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"example.com/garden-admission/internal/authorization"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/pkg/graph"
+)
+
+var pathCheckDuration = report.Metrics.NewHistogramVec(prometheus.HistogramOpts{
+	Name:    report.Prefix + "seed_authorizer_graph_path_check_duration_seconds",
+	Help:    "Time taken to find whether a path leads from an object to a client.",
+	Buckets: state.GraphBuckets,
+}, []string{"fromKind", "toKind"})
+
+// World is what decisions are made from.
+type World struct {
+	Garden *state.Garden
+	Live   state.Live
+	Now    time.Time
+}
+
+// question is a request by a recognised client.
+type question struct {
+	World
+	*authorization.Attributes
+	authorizer *Authorizer
+	client     gardener.Client
+	row        *Row
+	special    *Special
+	object     graph.Vertex
+}
+
+var errNotReady = errors.New("the garden's objects have not all been loaded yet")
+
+// Decide answers a request. Hardening modes are for the caller to apply.
+func (a *Authorizer) Decide(ctx context.Context, world World, request *authorization.Request) Result {
+	client, isClient := a.Identify(request.User, request.Groups)
+	if !isClient {
+		return Result{Decision: noOpinion(NotAClient, "").Decision, Authorizer: a}
+	}
+	if !world.Garden.Ready() {
+		return Result{Decision: failure(NotReady, errNotReady).Decision, Authorizer: a, Client: client}
+	}
+	if a.Serves == gardener.Shoots && IsSeedExtensionToo(world, client) {
+		return decideForBoth(ctx, world, client, request.Attributes)
+	}
+	return a.ask(ctx, world, client, &request.Attributes)
+}
+
+// IsSeedExtensionToo reports whether a shoot's client also acts as an extension of the seed that the shoot is.
+func IsSeedExtensionToo(world World, client gardener.Client) bool {
+	return client.Role == gardener.Extension && client.Namespace == gardener.GardenNamespace &&
+		world.Garden.ShootGraph.Exists(state.Vertex(gardener.Seeds, "", client.Name), world.Now)
+}
+
+func decideForBoth(ctx context.Context, world World, client gardener.Client, attributes authorization.Attributes) Result {
+	unselected := attributes
+	unselected.FieldSelector, unselected.LabelSelector = nil, nil
+	asSeed := Seed.ask(ctx, world, gardener.Client{Role: gardener.Extension, Key: gardener.Key{Name: client.Name}}, &unselected)
+	if asSeed.Outcome != authorization.NoOpinion && asSeed.Finding == nil {
+		return asSeed
+	}
+	asShoot := Shoot.ask(ctx, world, client, &attributes)
+	if asSeed.Finding == nil || asShoot.Outcome == authorization.Allowed && asShoot.Finding == nil {
+		return asShoot
+	}
+	if asShoot.Finding != nil && asShoot.Finding.Rule != asSeed.Finding.Rule {
+		asSeed.Otherwise = &asShoot
+	}
+	return asSeed
+}
+
+func (a *Authorizer) ask(ctx context.Context, world World, client gardener.Client, attributes *authorization.Attributes) Result {
+	q := &question{World: world, Attributes: attributes, authorizer: a, client: client}
+	given := q.answer(ctx)
+	return Result{Decision: given.Decision, Finding: given.finding, Authorizer: a, Client: client, Row: q.row, Special: q.special, Object: q.object}
+}
+
+func (q *question) answer(ctx context.Context) answer {
+	resource := gardener.ByPlural(q.Group, q.Resource)
+	for i := range q.authorizer.Rows {
+		if row := &q.authorizer.Rows[i]; row.Resource == resource && row.Covers(q.client.Role) && (row.Only == nil || row.Only.holds(q)) {
+			q.row = row
+			break
+		}
+	}
+	if q.row == nil {
+		return noOpinion(NoRule, "")
+	}
+	for i := range q.row.Specials {
+		if given, decided := q.row.Specials[i].decide(ctx, q); decided {
+			q.special = &q.row.Specials[i]
+			return given
+		}
+	}
+	return q.generalProcedure(ctx)
+}
+
+func (q *question) generalProcedure(ctx context.Context) answer {
+	row := q.row
+	switch {
+	case row.Namespace != "" && q.Namespace != row.Namespace.For(q.client):
+		return wrongNamespace(row.Namespace.For(q.client))
+	case q.Subresource != "" && !slices.Contains(row.Subresources, q.Subresource):
+		return noOpinion(WrongSubresource, "the subresource is not allowed")
+	case slices.Contains(row.Always, q.Verb):
+		return allow(AlwaysAllowed)
+	case !slices.Contains(row.Path, q.Verb):
+		return wrongVerb(verbs(row.Always, row.Path))
+	}
+	if slices.Contains(listing, q.Verb) && (q.Name == "" || row.Selector.isOnName()) {
+		if given, decided := q.bySelector(ctx); decided {
+			return given
+		}
+	}
+	if q.Name == "" {
+		return noOpinion(NameMissing, "only single objects are allowed, by name")
+	}
+	return q.byPath(ctx)
+}
+
+func (q *question) bySelector(ctx context.Context) (answer, bool) {
+	selector := q.row.Selector
+	switch supported, err := q.Live.SelectorsSupported(ctx); {
+	case err != nil:
+		return failure(ReadFailed, err), true
+	case selector == nil:
+		return answer{}, false // it has no name either
+	case !supported:
+		return allow(SelectorsUnsupported), true
+	}
+	met, pinned := selector.match(q)
+	if pinned {
+		return allow(SelectorMet), true
+	}
+	message := "list and watch need the selector " + selector.Text().For(q.client)
+	if met {
+		return allow(SelectorMet).unless(pinned, hardening.PinnedSelectors, message), true
+	}
+	return noOpinion(SelectorMissing, message), true
+}
+
+func (q *question) byPath(ctx context.Context) answer {
+	q.object = state.Vertex(q.row.Resource, q.Namespace, q.Name)
+	if q.row.Resource == gardener.Namespaces {
+		q.object.Namespace = ""
+	}
+	if q.Verb == "delete" && !q.authorizer.Graph(q.Garden).Exists(q.object, q.Now) {
+		return q.unreferencedDelete(ctx)
+	}
+	started := time.Now()
+	reach := q.reach(q.object)
+	pathCheckDuration.WithLabelValues(q.object.Kind, q.authorizer.Serves.Kind).Observe(time.Since(started).Seconds())
+	if reach == graph.Unreachable {
+		return noOpinion(NoPath, q.unrelated())
+	}
+	// Only generated-secret guards edges.
+	return allow(PathFound).unless(reach == graph.Reachable, hardening.GeneratedSecret,
+		"a BackupBucket's status.generatedSecretRef gives access only to the Secret that is named after the bucket")
+}
+
+func (q *question) reach(from graph.Vertex) graph.Reach {
+	return q.authorizer.Graph(q.Garden).Reaches(from, q.authorizer.Target(q.client), q.Now)
+}
+
+// unrelated is one text for "absent" and "not yours", so that a client learns nothing about other tenants.
+func (q *question) unrelated() string {
+	return "no relationship found between " + q.authorizer.Name + " " + q.client.String() + " and this object"
+}
+
+func wrongNamespace(allowed string) answer {
+	return noOpinion(WrongNamespace, "only the namespace "+allowed+" is allowed")
+}
+
+func wrongVerb(allowed []string) answer {
+	return noOpinion(WrongVerb, "only these verbs are allowed: "+strings.Join(allowed, ", "))
+}

@@ -1,0 +1,60 @@
+package restriction
+
+import (
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/state"
+)
+
+// The parts of new objects that rules read.
+
+type withKey struct {
+	Metadata struct {
+		gardener.Key
+		GenerateName string `json:"generateName"`
+	} `json:"metadata"`
+}
+
+type placed struct {
+	Spec state.Placement `json:"spec"`
+}
+
+type bootstrapToken struct {
+	Type string            `json:"type"`
+	Data map[string][]byte `json:"data"`
+}
+
+func (t *bootstrapToken) hasExtraGroups() bool {
+	_, has := t.Data["auth-extra-groups"]
+	return has
+}
+
+// target is part of a Secret's value, so from here on no name that is looked up may be logged.
+func (t *bootstrapToken) target(c agentCall) (*gardener.Resource, gardener.Key) {
+	c.Garden.Discreet = true
+	return gardener.TokenTarget(string(t.Data["description"]))
+}
+
+type issuerSecret struct {
+	Metadata struct {
+		Labels struct {
+			Shoot     *string `json:"shoot.gardener.cloud/name"`
+			Namespace *string `json:"shoot.gardener.cloud/namespace"`
+			Public    string  `json:"discovery.gardener.cloud/public"`
+		} `json:"labels"`
+	} `json:"metadata"`
+}
+
+type clusterRoleBinding struct {
+	RoleRef  rbacRef   `json:"roleRef"`
+	Subjects []rbacRef `json:"subjects"`
+}
+
+type rbacRef struct {
+	APIGroup string `json:"apiGroup"`
+	Kind     string `json:"kind"`
+	gardener.Key
+}
+
+type certificateRequest struct {
+	Spec gardener.CSRSpec `json:"spec"`
+}

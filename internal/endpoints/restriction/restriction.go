@@ -1,0 +1,114 @@
+// Package restriction limits what gardenlets and their extensions may write. The authorizers see only names, and no
+// name at all on CREATE; these rules see the objects.
+package restriction
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/pkg/admission"
+)
+
+// agentCall is a call by a seed's or a shoot's client.
+type agentCall struct {
+	*rule.Call
+	client   gardener.Client
+	resource *gardener.Resource
+	// serves says whether the client is an agent of one of the Seeds or of the Shoots.
+	serves *gardener.Resource
+}
+
+type action struct {
+	operation admissionv1.Operation
+	resource  *gardener.Resource
+}
+
+func create(resource *gardener.Resource) action { return action{admissionv1.Create, resource} }
+
+// table holds what a sort of client may attempt. Its rules read only the cache.
+type table map[action]func(agentCall) admission.Verdict
+
+func (t table) decide(c agentCall) admission.Verdict {
+	if check, listed := t[action{c.Operation, c.resource}]; listed {
+		return check(c)
+	}
+	return admission.Deny(http.StatusBadRequest, rule.Unlisted, fmt.Sprintf("no rule lets this %s %s", c.client.Role, c.Request))
+}
+
+// decoded makes a rule of one that needs the request's object.
+func decoded[T any](check func(agentCall, *T) admission.Verdict) func(agentCall) admission.Verdict {
+	return func(c agentCall) admission.Verdict {
+		var object T
+		if err := rule.Decode("object", c.Object, &object); err != nil {
+			return rule.Malformed(err)
+		}
+		return check(c, &object)
+	}
+}
+
+// gardenletOnly keeps extensions from a rule.
+func gardenletOnly(check func(agentCall) admission.Verdict) func(agentCall) admission.Verdict {
+	return func(c agentCall) admission.Verdict {
+		if c.client.Role != gardener.Gardenlet {
+			return rule.Forbid(rule.NotOwn, fmt.Sprintf("an extension may not create %s", c.resource))
+		}
+		return check(c)
+	}
+}
+
+// allowIf has one refusal text for "absent" and "not yours", so that a client learns nothing about other tenants.
+func (c agentCall) allowIf(own bool) admission.Verdict {
+	if own {
+		return admission.Allow(rule.Passed)
+	}
+	return rule.Forbid(rule.NotOwn, c.notOwn())
+}
+
+func (c agentCall) notOwn() string {
+	return fmt.Sprintf("%s %s does not belong to %s", c.resource.Kind, c.Key(), c.client.Key)
+}
+
+// cannotTell refuses for lack of an object that ought to exist.
+func (c agentCall) cannotTell() admission.Verdict {
+	return admission.Deny(http.StatusInternalServerError, rule.ObjectMissing, c.notOwn())
+}
+
+func (c agentCall) ownsBucket(name string) bool {
+	switch bucket := c.Garden.BackupBucket(name); {
+	case bucket == nil:
+		return false
+	case c.serves == gardener.Seeds:
+		return bucket.Spec.SeedName == c.seed()
+	default:
+		return c.isOwn(bucket.Spec.ShootRef)
+	}
+}
+
+func invalid(code int32, message string) admission.Verdict {
+	return admission.Deny(code, rule.InvalidObject, message)
+}
+
+// ownCertificate allows only a request for the certificate of the client itself.
+func ownCertificate(c agentCall, csr *certificateRequest) admission.Verdict {
+	resource, key, err := csr.Spec.Subject()
+	if err != nil {
+		return invalid(http.StatusBadRequest, err.Error())
+	}
+	return c.allowIf(resource == c.serves && key == c.client.Key)
+}
+
+// Update lets only gardenlets and Gardener's own machinery change the objects that Gardener marks as restricted.
+func Update(_ context.Context, c *rule.Call) admission.Verdict {
+	if c.Operation == admissionv1.Delete && c.User == "system:serviceaccount:kube-system:generic-garbage-collector" ||
+		c.Operation == admissionv1.Update && c.User == gardener.InternalUser ||
+		slices.Contains(c.Groups, gardener.SeedsGroup) || slices.Contains(c.Groups, gardener.ShootsGroup) {
+		return admission.Allow(rule.Exempt)
+	}
+	return rule.WithStatusReason(rule.Forbid(rule.Restricted, "this object is managed by Gardener, and only a gardenlet may change it"))
+}

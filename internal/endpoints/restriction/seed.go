@@ -1,0 +1,170 @@
+package restriction
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/pkg/admission"
+)
+
+var seedTable = withUpdates(table{
+	create(gardener.BackupBuckets):               decoded(seedBucket),
+	{admissionv1.Delete, gardener.BackupBuckets}: seedBucketDeletion,
+	create(gardener.BackupEntries):               decoded(seedEntry),
+	create(gardener.Bastions):                    decoded(seedBastion),
+	create(gardener.CertificateSigningRequests):  gardenletOnly(decoded(ownCertificate)),
+	create(gardener.ClusterRoleBindings):         gardenletOnly(seedBinding),
+	create(gardener.ConfigMaps):                  seedShootOwned,
+	create(gardener.Gardenlets):                  seedGardenlet,
+	create(gardener.InternalSecrets):             seedShootOwned,
+	create(gardener.Leases):                      seedLease,
+	create(gardener.Secrets):                     seedSecret,
+	create(gardener.Seeds):                       seedItself,
+	{admissionv1.Update, gardener.Seeds}:         seedItself,
+	{admissionv1.Connect, gardener.Seeds}:        seedItself,
+	{admissionv1.Delete, gardener.Seeds}:         seedDeletion,
+	create(gardener.ServiceAccounts):             gardenletOnly(seedAccount),
+	create(gardener.ShootStates):                 seedShootState,
+})
+
+// Seed restricts seeds' gardenlets and extensions.
+func Seed(ctx context.Context, c *rule.Call) admission.Verdict {
+	client, isClient := gardener.SeedClient(c.User, c.Groups)
+	if !isClient {
+		return admission.Allow(rule.NotApplicable)
+	}
+	verdict := seedTable.decide(agentCall{c, client, c.Known(), gardener.Seeds})
+	kind := gardener.ByKind(c.Kind.Group, c.Kind.Kind)
+	if c.Operation != admissionv1.Create || kind == nil || verdict.Allowed && c.Finding == nil {
+		return verdict
+	}
+	// Creating what exists changes nothing, and the client needs to hear AlreadyExists. Secrets are not cached, so
+	// this is read live, and only now, so that a burst of genuine creates does not queue behind the rate limit.
+	live, key := c.Live, c.Key()
+	exists := func(ctx context.Context) bool {
+		_, err := live.Get(ctx, kind, key, state.MetadataOnly)
+		return err == nil
+	}
+	if verdict.Allowed {
+		c.Finding.Excused = exists
+	} else if exists(ctx) {
+		c.Finding = nil
+		return admission.Allow(rule.AlreadyExists)
+	}
+	return verdict
+}
+
+func (c agentCall) seed() string { return c.client.Name }
+
+func (c agentCall) seedNamespace() string { return gardener.SeedNamespacePrefix + c.seed() }
+
+func (c agentCall) hosts(key gardener.Key) bool {
+	shoot := c.Garden.Shoot(key)
+	return shoot != nil && shoot.SeedName == c.seed()
+}
+
+func seedBucket(c agentCall, bucket *placed) admission.Verdict {
+	isAnother := func(seed *state.Seed) bool { return seed.Metadata.Name != c.seed() }
+	c.ObjectUnless(c.Name == "" || !slices.ContainsFunc(c.Garden.SeedsWithUID(c.Name), isAnother),
+		hardening.OwnObjects, "the BackupBucket's name is reserved")
+	return c.allowIf(bucket.Spec.SeedName == c.seed())
+}
+
+func seedBucketDeletion(c agentCall) admission.Verdict {
+	seed := c.Garden.Seed(c.seed())
+	if seed == nil {
+		return c.cannotTell()
+	}
+	return c.allowIf(c.Name == seed.Metadata.UID)
+}
+
+func seedEntry(c agentCall, entry *state.BackupEntry) admission.Verdict {
+	if entry.Spec.SeedName != c.seed() {
+		return c.allowIf(false)
+	}
+	if !strings.HasPrefix(entry.Metadata.Name, "source") {
+		bucket := c.Garden.BackupBucket(entry.Spec.BucketName)
+		if bucket == nil {
+			return c.cannotTell()
+		}
+		return c.allowIf(bucket.Spec.SeedName == c.seed())
+	}
+	// While a Shoot is restored, its new seed reads the old seed's bucket through a copy of the entry.
+	namespace := entry.Metadata.Namespace
+	shoot := c.Garden.Shoot(gardener.Key{Namespace: namespace, Name: entry.OwningShoot()})
+	if shoot == nil {
+		return c.cannotTell()
+	}
+	if !shoot.Restoring {
+		return c.allowIf(false)
+	}
+	original := c.Garden.BackupEntry(gardener.Key{Namespace: namespace, Name: strings.TrimPrefix(entry.Metadata.Name, gardener.SourceEntryPrefix)})
+	return c.allowIf(original != nil && reflect.DeepEqual(original.Spec, entry.Spec))
+}
+
+func seedBastion(c agentCall, bastion *placed) admission.Verdict {
+	var shoot *state.Shoot
+	if ref := bastion.Spec.ShootRef; ref != nil {
+		shoot = c.Garden.Shoot(gardener.Key{Namespace: c.Namespace, Name: ref.Name})
+	}
+	c.ObjectUnless(shoot != nil && shoot.RunsOn(c.seed()), hardening.OwnObjects, "a Bastion's Shoot must be on the client's seed")
+	return c.allowIf(bastion.Spec.SeedName == c.seed())
+}
+
+func seedShootOwned(c agentCall) admission.Verdict {
+	shoot, owned := gardener.OwningShoot(c.resource, c.Name)
+	return c.allowIf(owned && c.hosts(gardener.Key{Namespace: c.Namespace, Name: shoot}))
+}
+
+func seedGardenlet(c agentCall) admission.Verdict {
+	if c.Namespace != gardener.GardenNamespace {
+		return invalid(http.StatusBadRequest, "a seed's Gardenlet must be in the namespace garden")
+	}
+	return c.allowIf(c.Name == c.seed())
+}
+
+func seedLease(c agentCall) admission.Verdict {
+	switch {
+	case c.client.Role == gardener.Extension:
+		return c.allowIf(c.Namespace == c.seedNamespace())
+	case c.Name == "gardenlet-leader-election":
+		c.ObjectUnless(c.Namespace == c.seedNamespace() || !strings.HasPrefix(c.Namespace, gardener.SeedNamespacePrefix),
+			hardening.OwnObjects, "the leader election Lease may not be in another seed's namespace")
+		return c.allowIf(true)
+	}
+	return c.allowIf(c.Namespace == gardener.SeedLeaseNamespace && c.Name == c.seed())
+}
+
+func seedItself(c agentCall) admission.Verdict { return c.allowIf(c.Name == c.seed()) }
+
+func seedDeletion(c agentCall) admission.Verdict {
+	if c.Name == c.seed() {
+		return c.allowIf(true)
+	}
+	managed := c.Garden.ManagedSeed(gardener.Key{Namespace: gardener.GardenNamespace, Name: c.Name})
+	if managed == nil || !managed.Deleting || managed.Shoot == nil {
+		return c.allowIf(false)
+	}
+	shoot := c.Garden.Shoot(*managed.Shoot)
+	if shoot == nil {
+		return c.cannotTell()
+	}
+	return c.allowIf(shoot.SeedName == c.seed())
+}
+
+func seedShootState(c agentCall) admission.Verdict {
+	shoot := c.Garden.Shoot(c.Key())
+	if shoot == nil {
+		return c.cannotTell()
+	}
+	return c.allowIf(shoot.RunsOn(c.seed()))
+}

@@ -1,0 +1,116 @@
+// Package rule is what every admission rule is written against.
+package rule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/pkg/admission"
+)
+
+// Func decides a call. It knows neither the hardening modes nor where objects come from.
+type Func func(context.Context, *Call) admission.Verdict
+
+// Call is a request and all that a rule may consult.
+type Call struct {
+	*admission.Request
+	Garden state.View
+	Live   state.Live
+	Now    time.Time
+	// Finding counts only if the verdict allows.
+	Finding *hardening.Finding
+}
+
+// Key names the object that the request is about.
+func (c *Call) Key() gardener.Key { return gardener.Key{Namespace: c.Namespace, Name: c.Name} }
+
+// Known gives the request's resource, or nil if no rule speaks of it.
+func (c *Call) Known() *gardener.Resource {
+	return gardener.ByPlural(c.Resource.Group, c.Resource.Resource)
+}
+
+// ObjectUnless notes a finding of a hardening rule, unless the condition holds.
+func (c *Call) ObjectUnless(holds bool, rule hardening.Rule, message string) {
+	if !holds {
+		c.Finding = &hardening.Finding{Rule: rule, Message: message}
+	}
+}
+
+// Get reads an object live into target, and reports whether it exists.
+func (c *Call) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent, target any) (bool, error) {
+	object, err := c.Live.Get(ctx, resource, key, extent)
+	if errors.Is(err, state.ErrNotFound) {
+		c.Garden.Absent = append(c.Garden.Absent, resource.Kind+" "+key.String())
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return true, decode.Into(object, target)
+}
+
+// Any reports whether a live list finds an object.
+func (c *Call) Any(ctx context.Context, resource *gardener.Resource, query state.Query) (bool, error) {
+	query.Limit = 1
+	items, err := c.Live.List(ctx, resource, query)
+	return len(items) > 0, err
+}
+
+// Decode reads the request's object or old object into target.
+func Decode(which string, object []byte, target any) error {
+	if len(object) == 0 {
+		return fmt.Errorf("the request has no %s", which)
+	}
+	if err := decode.Into(object, target); err != nil {
+		return fmt.Errorf("%s: %w", which, err)
+	}
+	return nil
+}
+
+// Header is embedded by the objects that Typed decodes.
+type Header struct {
+	Kind string `json:"kind"`
+}
+
+func (h Header) kind() string { return h.Kind }
+
+// Typed makes a rule of a check on the decoded objects of a CREATE, UPDATE or DELETE. CONNECT is allowed.
+func Typed[T interface{ kind() string }](resource *gardener.Resource, check func(ctx context.Context, c *Call, object, old *T) admission.Verdict) Func {
+	read := func(which string, data []byte, target *T) error {
+		if err := Decode(which, data, target); err != nil {
+			return err
+		}
+		if kind := (*target).kind(); kind != "" && kind != resource.Kind {
+			return fmt.Errorf("%s is not a %s", which, resource.Kind)
+		}
+		return nil
+	}
+	return func(ctx context.Context, c *Call) admission.Verdict {
+		var object, old T
+		var err error
+		switch c.Operation {
+		case admissionv1.Connect:
+			return admission.Allow(NotApplicable)
+		case admissionv1.Create:
+			err = read("object", c.Object, &object)
+		case admissionv1.Update:
+			err = errors.Join(read("object", c.Object, &object), read("oldObject", c.OldObject, &old))
+		case admissionv1.Delete:
+			err = read("oldObject", c.OldObject, &old)
+		default:
+			return WithStatusReason(admission.Deny(http.StatusBadRequest, WrongRequest, "the operation is unknown"))
+		}
+		if err != nil {
+			return WithStatusReason(Malformed(err))
+		}
+		return WithStatusReason(check(ctx, c, &object, &old))
+	}
+}

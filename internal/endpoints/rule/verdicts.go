@@ -1,0 +1,77 @@
+package rule
+
+import (
+	"net/http"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/garden-admission/pkg/admission"
+)
+
+// Reason codes of allowed requests.
+const (
+	NotApplicable  = "not-applicable"
+	Passed         = "passed"
+	Exempt         = "exempt"
+	DeletionStep   = "deletion-step"
+	AlreadyExists  = "already-exists"
+	LogMode        = "log-mode"
+	Patched        = "patched"
+	UnknownRequest = "unknown-request"
+)
+
+// Reason codes of refused requests.
+const (
+	WrongRequest        = "wrong-request"
+	MalformedObject     = "malformed-object"
+	ReadFailed          = "read-failed"
+	NotReady            = "not-ready"
+	ObjectMissing       = "object-missing"
+	ProjectNamespace    = "project-namespace"
+	ShootsExist         = "shoots-exist"
+	InvalidKubeconfig   = "invalid-kubeconfig"
+	UnsafeKubeconfig    = "unsafe-kubeconfig"
+	KubeconfigInUse     = "kubeconfig-in-use"
+	SecondDomain        = "second-internal-domain"
+	InvalidDomain       = "invalid-internal-domain"
+	InvalidDocument     = "invalid-document"
+	Restricted          = "update-restricted"
+	SizeExceeded        = "size-exceeded"
+	CountExceeded       = "count-exceeded"
+	Unlisted            = "unlisted"
+	NotOwn              = "not-own"
+	InvalidObject       = "invalid-object"
+	AlreadyBootstrapped = "already-bootstrapped"
+	ReservedName        = "reserved-name"
+)
+
+// Forbid refuses with 403.
+func Forbid(reason, message string) admission.Verdict {
+	return admission.Deny(http.StatusForbidden, reason, message)
+}
+
+// Malformed refuses an object that does not decode.
+func Malformed(err error) admission.Verdict {
+	return admission.Deny(http.StatusBadRequest, MalformedObject, err.Error())
+}
+
+// Undecided refuses because a read failed.
+func Undecided(err error) admission.Verdict {
+	return admission.Deny(http.StatusInternalServerError, ReadFailed, "cannot decide: "+err.Error())
+}
+
+var statusReasons = map[int32]metav1.StatusReason{
+	http.StatusBadRequest:          metav1.StatusReasonBadRequest,
+	http.StatusForbidden:           metav1.StatusReasonForbidden,
+	http.StatusConflict:            metav1.StatusReasonConflict,
+	http.StatusUnprocessableEntity: metav1.StatusReasonInvalid,
+	http.StatusInternalServerError: metav1.StatusReasonInternalError,
+}
+
+// WithStatusReason gives a refusal the Kubernetes reason that goes with its code.
+func WithStatusReason(verdict admission.Verdict) admission.Verdict {
+	if !verdict.Allowed {
+		verdict.StatusReason = statusReasons[verdict.Code]
+	}
+	return verdict
+}

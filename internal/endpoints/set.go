@@ -1,0 +1,98 @@
+package endpoints
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+
+	"example.com/garden-admission/internal/authorization"
+	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/pkg/admission"
+)
+
+// HardeningPrefix, followed by a rule's name, is the reason code of a request which that rule refused.
+const HardeningPrefix = "hardening-"
+
+// Set is every endpoint, on one garden. The server and the commands differ only in what they give New.
+type Set struct {
+	Config *config.Config
+	Garden *state.Garden
+	Live   state.Live
+	// Now is the clock. Replace it before the first request, if at all.
+	Now func() time.Time
+
+	rules map[*Admission]rule.Func
+	judge *hardening.Judge
+	log   *report.Log
+}
+
+// New builds the endpoints.
+func New(cfg *config.Config, garden *state.Garden, live state.Live, log logr.Logger) *Set {
+	s := &Set{
+		Config: cfg, Garden: garden, Live: live, Now: time.Now,
+		rules: map[*Admission]rule.Func{}, judge: hardening.NewJudge(cfg.Hardening, log), log: report.NewLog(log),
+	}
+	for _, e := range Admissions {
+		s.rules[e] = e.newRule(cfg)
+	}
+	return s
+}
+
+// Admit decides an admission request. A refusal's Detail names the objects that were looked for in vain.
+func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Request) admission.Verdict {
+	call := &rule.Call{Request: request, Garden: s.Garden.View(), Live: s.Live, Now: s.Now()}
+	verdict := s.rules[e](ctx, call)
+	switch {
+	case call.Garden.Unloaded != nil:
+		return admission.Deny(http.StatusInternalServerError, rule.NotReady, "cannot decide before "+call.Garden.Unloaded.String()+" have been loaded")
+	case verdict.Reason == rule.Unlisted && !e.Covers(s.Config, request):
+		return s.unknownRequest(e.Path, request, verdict)
+	case verdict.Allowed && call.Finding != nil:
+		verdict = s.applyFinding(ctx, e, call, verdict)
+	}
+	if !verdict.Allowed && len(call.Garden.Absent) > 0 {
+		verdict.Detail = "not found: " + strings.Join(call.Garden.Absent, ", ")
+	}
+	return verdict
+}
+
+func (s *Set) applyFinding(ctx context.Context, e *Admission, call *rule.Call, verdict admission.Verdict) admission.Verdict {
+	name := string(call.Finding.Rule)
+	switch s.judge.Rule(ctx, call.Finding, call.User, call.String()) {
+	case hardening.Reported:
+		verdict.Warnings = append(verdict.Warnings, "hardening rule "+name+" will refuse this once it is enforced: "+call.Finding.Message)
+	case hardening.Refused:
+		refuse := e.refuse
+		if refuse == nil {
+			refuse = rule.Forbid
+		}
+		return refuse(HardeningPrefix+name, "hardening rule "+name+": "+call.Finding.Message)
+	}
+	return verdict
+}
+
+// Authorize decides an authorization request. The result keeps its Finding only if that was reported or enforced.
+func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer, request *authorization.Request) authorizer.Result {
+	result := a.Decide(ctx, authorizer.World{Garden: s.Garden, Live: s.Live, Now: s.Now()}, request)
+	if result.Finding == nil {
+		return result
+	}
+	if result.Otherwise != nil && s.judge.Enforces(result.Finding.Rule) && !s.judge.Enforces(result.Otherwise.Finding.Rule) {
+		result = *result.Otherwise
+	}
+	switch finding := result.Finding; s.judge.Rule(ctx, finding, request.User, request.String()) {
+	case hardening.Withdrawn:
+		result.Finding = nil
+	case hardening.Refused:
+		result.Decision = authorization.Decision{Outcome: authorization.NoOpinion, Reason: HardeningPrefix + string(finding.Rule), Message: finding.Message}
+	}
+	return result
+}

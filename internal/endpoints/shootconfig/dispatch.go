@@ -1,0 +1,154 @@
+// Package shootconfig checks the ConfigMaps that configure a Shoot's kube-apiserver, both when a Shoot starts to use
+// one and when one that is in use changes.
+package shootconfig
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	kubejson "sigs.k8s.io/json"
+
+	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/pkg/admission"
+)
+
+// document is one of the three sorts of ConfigMap.
+type document struct {
+	dataKey string
+	index   state.Index
+	// shootsNeeded is how many of the Shoots that name a ConfigMap its check looks at.
+	shootsNeeded int
+	configMap    func(*state.Shoot) string
+	// affected reports a change of a Shoot that calls for a new check of the same ConfigMap.
+	affected func(old, shoot *state.Shoot) bool
+	check    func(ctx context.Context, c *rule.Call, text []byte, shoots []*state.Shoot) admission.Verdict
+}
+
+type configMap struct {
+	Data map[string]string `json:"data"`
+}
+
+func (d document) decide(ctx context.Context, c *rule.Call) admission.Verdict {
+	switch kind := gardener.ByKind(c.Kind.Group, c.Kind.Kind); {
+	case kind == gardener.Shoots:
+		return d.decideShoot(ctx, c)
+	case kind == gardener.ConfigMaps && c.Operation == admissionv1.Update:
+		return d.decideConfigMap(ctx, c)
+	case c.Kind.Group == "operator.gardener.cloud" && c.Kind.Kind == "Garden":
+		var garden struct {
+			Metadata struct {
+				DeletionTimestamp string `json:"deletionTimestamp"`
+			} `json:"metadata"`
+		}
+		if decode.Into(c.Object, &garden) != nil || garden.Metadata.DeletionTimestamp == "" {
+			return admission.Deny(http.StatusInternalServerError, rule.WrongRequest, "a Garden is checked by gardener-operator, not here")
+		}
+	}
+	return admission.Allow(rule.NotApplicable)
+}
+
+func (d document) decideShoot(ctx context.Context, c *rule.Call) admission.Verdict {
+	shoot, err := state.ParseShoot(c.Object)
+	if err != nil {
+		return undecodable(fmt.Errorf("object: %w", err))
+	}
+	key := gardener.Key{Namespace: shoot.Namespace, Name: d.configMap(shoot.Shoot)}
+	if shoot.Deleting || key.Name == "" {
+		return admission.Allow(rule.NotApplicable)
+	}
+	if c.Operation == admissionv1.Update {
+		old, err := state.ParseShoot(c.OldObject)
+		if err != nil {
+			return undecodable(fmt.Errorf("oldObject: %w", err))
+		}
+		if key.Name == d.configMap(old.Shoot) && shoot.KubernetesVersion == old.KubernetesVersion &&
+			(!d.affected(old.Shoot, shoot.Shoot) || sameSpec(c.OldObject, c.Object)) {
+			return admission.Allow(rule.NotApplicable)
+		}
+	}
+	var stored configMap
+	if found, err := c.Get(ctx, gardener.ConfigMaps, key, state.Whole, &stored); err != nil {
+		return rule.Undecided(err)
+	} else if !found {
+		return admission.Deny(http.StatusUnprocessableEntity, rule.ObjectMissing, fmt.Sprintf("ConfigMap %s does not exist", key))
+	}
+	return d.checkContent(ctx, c, key, stored.Data[d.dataKey], []*state.Shoot{shoot.Shoot})
+}
+
+func (d document) decideConfigMap(ctx context.Context, c *rule.Call) admission.Verdict {
+	if len(c.Object) == 0 {
+		return undecodable(errors.New("the request has no object"))
+	}
+	shoots := c.Garden.ShootsNaming(d.index, c.Key(), d.shootsNeeded)
+	if len(shoots) == 0 {
+		return admission.Allow(rule.NotApplicable)
+	}
+	var object, old configMap
+	if err := rule.Decode("object", c.Object, &object); err != nil {
+		return undecodable(err)
+	}
+	text := object.Data[d.dataKey]
+	if text != "" {
+		if err := rule.Decode("oldObject", c.OldObject, &old); err != nil {
+			return undecodable(err)
+		} else if text == old.Data[d.dataKey] {
+			return admission.Allow(rule.NotApplicable)
+		}
+	}
+	return d.checkContent(ctx, c, c.Key(), text, shoots)
+}
+
+// largestDocument is all that a ConfigMap can hold. The limit keeps the YAML parser's appetite bounded.
+const largestDocument = 1 << 20
+
+func (d document) checkContent(ctx context.Context, c *rule.Call, key gardener.Key, text string, shoots []*state.Shoot) admission.Verdict {
+	var verdict admission.Verdict
+	switch {
+	case text == "":
+		verdict = invalid(errors.New("the key is absent or empty"))
+	case len(text) > largestDocument:
+		verdict = invalid(errors.New("it is larger than 1 MiB"))
+	default:
+		verdict = d.check(ctx, c, []byte(text), shoots)
+	}
+	if verdict.Reason == rule.InvalidDocument {
+		verdict.Message = fmt.Sprintf("data.%s of ConfigMap %s: %s", d.dataKey, key, verdict.Message)
+	}
+	return verdict
+}
+
+// sameSpec compares two Shoots' specs by meaning. If it cannot tell, they differ.
+func sameSpec(old, shoot []byte) bool {
+	var raw [2]struct {
+		Spec decode.Raw `json:"spec"`
+	}
+	if decode.Into(old, &raw[0]) != nil || decode.Into(shoot, &raw[1]) != nil {
+		return false
+	}
+	var specs [2]gardencorev1beta1.ShootSpec
+	return bytes.Equal(raw[0].Spec, raw[1].Spec) ||
+		kubejson.UnmarshalCaseSensitivePreserveInts(raw[0].Spec, &specs[0]) == nil &&
+			kubejson.UnmarshalCaseSensitivePreserveInts(raw[1].Spec, &specs[1]) == nil &&
+			equality.Semantic.DeepEqual(specs[0], specs[1])
+}
+
+func undecodable(err error) admission.Verdict {
+	return admission.Deny(http.StatusInternalServerError, rule.MalformedObject, err.Error())
+}
+
+func invalid(err error) admission.Verdict {
+	return admission.Deny(http.StatusUnprocessableEntity, rule.InvalidDocument, err.Error())
+}
+
+func wrongKind(wanted string) admission.Verdict {
+	return admission.Deny(http.StatusInternalServerError, rule.InvalidDocument, "its kind must be "+wanted)
+}

@@ -1,0 +1,159 @@
+// Package endpoints holds the one table of endpoints, from which routes, registrations and offline checks derive,
+// and the one place where their answers are finished: modes applied, logged and counted.
+package endpoints
+
+import (
+	"slices"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/endpoints/limits"
+	"example.com/garden-admission/internal/endpoints/namespaces"
+	"example.com/garden-admission/internal/endpoints/restriction"
+	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/endpoints/secrets"
+	"example.com/garden-admission/internal/endpoints/shootconfig"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/pkg/admission"
+)
+
+// Admission is an admission endpoint.
+type Admission struct {
+	// Name, with .gardener.cloud after it, is the webhook's.
+	Name, Path string
+	Mutating   bool
+	// The selectors and Rules say what Gardener v1.150 sends here.
+	NamespaceSelector, ObjectSelector *metav1.LabelSelector
+
+	rules   []registrationv1.RuleWithOperations
+	newRule func(*config.Config) rule.Func
+	// refuse words an enforced finding, if not as a 403.
+	refuse func(reason, message string) admission.Verdict
+}
+
+const resourceSize = "validate-resource-size"
+
+// Admissions lists the admission endpoints in the order of their registration.
+var Admissions = []*Admission{
+	{
+		Name: "validate-namespace-deletion", Path: "/webhooks/validate-namespace-deletion",
+		rules: on(remove, gardener.Namespaces), NamespaceSelector: projects, newRule: fixed(namespaces.Deletion),
+	},
+	{
+		Name: "validate-kubeconfig-secrets", Path: "/webhooks/validate-kubeconfig-secrets",
+		rules: on(write, gardener.Secrets), NamespaceSelector: tenantProjects, newRule: fixed(secrets.Kubeconfig), refuse: secrets.RefuseKubeconfig,
+	},
+	{
+		Name: "internal-domain-secret", Path: "/webhooks/admission/validate-internal-domain",
+		rules: on(writeOrRemove, gardener.Secrets), ObjectSelector: labelled("role", "internal-domain"), newRule: fixed(secrets.InternalDomain),
+	},
+	{
+		Name: "audit-policies", Path: "/webhooks/audit-policies", rules: shootConfigRules, NamespaceSelector: projects,
+		newRule: func(c *config.Config) rule.Func {
+			return shootconfig.AuditPolicy(c.FeatureGates[config.StrictAuditPolicyValidation])
+		},
+	},
+	{
+		Name: "authentication-configuration", Path: "/webhooks/authentication-configuration",
+		rules: shootConfigRules, NamespaceSelector: projects, newRule: fixed(shootconfig.Authentication),
+	},
+	{
+		Name: "authorization-configuration", Path: "/webhooks/authorization-configuration",
+		rules: shootConfigRules, NamespaceSelector: projects, newRule: fixed(shootconfig.Authorization),
+	},
+	{
+		Name: "shoot-kubeconfig-secret-ref", Path: "/webhooks/validate-shoot-kubeconfig-secret-ref",
+		rules: on(update, gardener.Secrets), NamespaceSelector: projects, newRule: fixed(secrets.ReferencedKubeconfig),
+	},
+	{
+		Name: "update-restriction", Path: "/webhooks/update-restriction", rules: on(writeOrRemove, gardener.Secrets, gardener.ConfigMaps),
+		ObjectSelector: labelled("gardener.cloud/update-restriction", "true"), newRule: fixed(restriction.Update),
+	},
+	{
+		Name: resourceSize, Path: "/webhooks/validate-resource-size", NamespaceSelector: tenantProjects,
+		newRule: func(c *config.Config) rule.Func { return limits.New(c.Server.ResourceAdmission) },
+	},
+	{
+		Name: "seed-restriction", Path: "/webhooks/admission/seedrestriction", newRule: fixed(restriction.Seed),
+		rules: slices.Concat(
+			on(create, gardener.ConfigMaps, gardener.Secrets, gardener.ServiceAccounts),
+			on(create, gardener.ClusterRoleBindings),
+			on(create, gardener.Leases),
+			on(create, gardener.CertificateSigningRequests),
+			on(create, gardener.BackupEntries, gardener.InternalSecrets, gardener.ShootStates),
+			on(slices.Concat(create, remove), gardener.BackupBuckets),
+			on(writeOrRemove, gardener.Seeds),
+			on(create, gardener.Bastions),
+		),
+	},
+	{
+		Name: "shoot-restriction", Path: "/webhooks/admission/shootrestriction", newRule: fixed(restriction.Shoot),
+		rules: slices.Concat(
+			on(create, gardener.ConfigMaps, gardener.Secrets),
+			on(create, gardener.BackupBuckets, gardener.BackupEntries, gardener.InternalSecrets, gardener.Projects, gardener.Shoots),
+		),
+	},
+	{
+		Name: "sync-provider-secret-labels", Path: "/webhooks/sync-provider-secret-labels", Mutating: true, NamespaceSelector: projects,
+		rules: slices.Concat(on(write, gardener.Secrets), on(write, gardener.InternalSecrets)), newRule: fixed(secrets.ProviderLabels),
+	},
+	// Only a Gardener after v1.151 registers this one.
+	{Name: "shoot-service-accounts", Path: "/webhooks/admission/shootserviceaccounts", newRule: fixed(restriction.ShootServiceAccounts)},
+}
+
+// Authorization is an authorization endpoint.
+type Authorization struct {
+	Name, Path string
+	// MatchCondition is the CEL expression by which kube-apiserver picks the requests to send.
+	MatchCondition string
+	Authorizer     *authorizer.Authorizer
+}
+
+// Authorizations lists the authorizers in the order in which kube-apiserver asks them, after RBAC.
+var Authorizations = []*Authorization{
+	{
+		Name: "seed-authorizer", Path: "/webhooks/auth/seed", Authorizer: authorizer.Seed,
+		MatchCondition: "'gardener.cloud:system:seeds' in request.groups || request.groups.exists(e, e.startsWith('system:serviceaccounts:seed-'))",
+	},
+	{
+		Name: "shoot-authorizer", Path: "/webhooks/auth/shoot", Authorizer: authorizer.Shoot,
+		MatchCondition: "'gardener.cloud:system:shoots' in request.groups || (request.groups.exists(e, e == 'system:serviceaccounts:garden' || " +
+			"e.startsWith('system:serviceaccounts:garden-')) && request.user.contains(':extension-shoot--'))",
+	},
+}
+
+var (
+	create        = []registrationv1.OperationType{registrationv1.Create}
+	update        = []registrationv1.OperationType{registrationv1.Update}
+	remove        = []registrationv1.OperationType{registrationv1.Delete}
+	write         = slices.Concat(create, update)
+	writeOrRemove = slices.Concat(write, remove)
+
+	shootConfigRules = slices.Concat(on(write, gardener.Shoots), on(update, gardener.ConfigMaps))
+
+	projects       = labelled(gardener.RoleLabel, "project")
+	tenantProjects = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+		{Key: gardener.RoleLabel, Operator: metav1.LabelSelectorOpIn, Values: []string{"project"}},
+		{Key: "app", Operator: metav1.LabelSelectorOpNotIn, Values: []string{"gardener"}},
+	}}
+)
+
+// on is one rule, for resources of one group and version.
+func on(operations []registrationv1.OperationType, resources ...*gardener.Resource) []registrationv1.RuleWithOperations {
+	r := registrationv1.Rule{APIGroups: []string{resources[0].Group}, APIVersions: []string{resources[0].Version}}
+	for _, resource := range resources {
+		r.Resources = append(r.Resources, resource.Plural)
+	}
+	return []registrationv1.RuleWithOperations{{Operations: operations, Rule: r}}
+}
+
+func labelled(key, value string) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{key: value}}
+}
+
+func fixed(decide rule.Func) func(*config.Config) rule.Func {
+	return func(*config.Config) rule.Func { return decide }
+}

@@ -1,0 +1,71 @@
+package endpoints
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/pkg/admission"
+)
+
+// unknownWebhook stands for every unknown path in metrics.
+const unknownWebhook = "(unknown)"
+
+var unknownRequests = report.Metrics.NewCounter(prometheus.CounterOpts{
+	Name: report.Prefix + "unknown_requests_total",
+	Help: "Admission requests that only a newer Gardener sends, and that there is no rule for.",
+})
+
+// unknownRequest answers what only a newer Gardener's registration sends. Refusing it would stop the garden.
+func (s *Set) unknownRequest(path string, request *admission.Request, refusal admission.Verdict) admission.Verdict {
+	unknownRequests.Inc()
+	s.log.Info("unknown", "No rule for a request; Gardener may be newer than this release", func() []any {
+		return []any{"path", path, "resource", request.Resource.Resource, "group", request.Resource.Group,
+			"operation", string(request.Operation), "unknownRequests", s.Config.UnknownRequests}
+	})
+	if s.Config.UnknownRequests == config.DenyUnknown {
+		return refusal
+	}
+	verdict := admission.Allow(rule.UnknownRequest)
+	verdict.Warnings = []string{"gardener-admission-controller has no rule for this request and allowed it unchecked; it may be older than Gardener"}
+	return verdict
+}
+
+// serveUnknownPath answers 404, except to an AdmissionReview that is allowed.
+func (s *Set) serveUnknownPath(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodPost || strings.HasPrefix(r.URL.Path, "/webhooks/auth/") {
+		http.NotFound(w, r)
+		return
+	}
+	gate := &gatedWriter{ResponseWriter: w}
+	admission.Handler{
+		Rule: func(_ context.Context, request *admission.Request) admission.Verdict {
+			return s.unknownRequest(r.URL.Path, request, admission.Deny(http.StatusNotFound, rule.Unlisted, "no such webhook"))
+		},
+		Observe: func(request *admission.Request, verdict admission.Verdict) {
+			gate.open = verdict.Allowed
+			s.observeAdmission(unknownWebhook, request, verdict)
+		},
+	}.ServeHTTP(gate, r)
+	if !gate.open {
+		http.NotFound(w, r)
+	}
+}
+
+// gatedWriter drops the body unless it is open.
+type gatedWriter struct {
+	http.ResponseWriter
+	open bool
+}
+
+func (w *gatedWriter) Write(body []byte) (int, error) {
+	if !w.open {
+		return len(body), nil
+	}
+	return w.ResponseWriter.Write(body)
+}
