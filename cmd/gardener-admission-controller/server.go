@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/component-base/version"
+	"k8s.io/component-base/version/verflag"
+
+	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/logging"
+	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/server"
+)
+
+const hardeningUsage = "audit or enforce: the mode of every hardening rule that has none of its own in the configuration"
+
+func serverCommand() *cobra.Command {
+	var (
+		configPath    string
+		overrides     config.Overrides
+		shutdownDelay time.Duration
+	)
+	command := &cobra.Command{
+		Use:   "gardener-admission-controller --config=FILE",
+		Short: "Serve Gardener's admission and authorization webhooks",
+		Long: "Serves Gardener's admission and authorization webhooks for the garden that the configuration names.\n" +
+			"To try it without a cluster, run the command demo.",
+		SilenceUsage: true, SilenceErrors: true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if command.Flag("version").Value.String() == "true" { // verflag would call the program Kubernetes
+				fmt.Fprintln(command.OutOrStdout(), command.Name(), version.Get())
+				return nil
+			}
+			verflag.PrintAndExitIfRequested()
+			if configPath == "" {
+				return errors.New("--config is required; to try the server without a cluster, run the command demo")
+			}
+			cfg, warnings, err := config.Load(configPath, overrides)
+			if err != nil {
+				printWarnings(command, warnings)
+				return err
+			}
+			log := logging.Setup(command.ErrOrStderr(), cfg.LogLevel, cfg.LogFormat)
+			log.Info("Starting", "version", version.Get().String())
+			for _, warning := range warnings {
+				report.Warn(log, warning)
+			}
+			if err := server.ServeGarden(untilSignal(), cfg, shutdownDelay, log); err != nil {
+				log.Error(err, "Cannot serve")
+				return exitCode(1)
+			}
+			return nil
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&configPath, "config", "", "the configuration `FILE` (required)")
+	flags.StringVar(&overrides.Hardening, "hardening", "", hardeningUsage)
+	flags.StringVar(&overrides.UnknownRequests, "unknown-requests", "", "allow or deny: the answer to requests that only a newer Gardener sends")
+	flags.DurationVar(&shutdownDelay, "shutdown-delay", 5*time.Second, "how long to go on serving after SIGTERM, with /readyz failing")
+	verflag.AddFlags(flags)
+	return command
+}
+
+func printWarnings(command *cobra.Command, warnings []string) {
+	for _, warning := range warnings {
+		command.PrintErrln("Warning:", warning)
+	}
+}
