@@ -46,6 +46,13 @@ func New(cfg *config.Config, garden *state.Garden, live state.Live, log logr.Log
 	return s
 }
 
+// Unrecorded gives the same endpoints for an operator's questions, whose findings must not set off alerts.
+func (s *Set) Unrecorded() *Set {
+	unrecorded := *s
+	unrecorded.judge = s.judge.Unrecorded()
+	return &unrecorded
+}
+
 // Admit decides an admission request. A refusal's Detail names the objects that were looked for in vain.
 func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Request) admission.Verdict {
 	call := &rule.Call{Request: request, Garden: s.Garden.View(), Live: s.Live, Now: s.Now()}

@@ -35,7 +35,7 @@ const (
 // Judge is the one place where modes are applied.
 type Judge struct {
 	settings Settings
-	log      *report.Log
+	log      *report.Log // nil if nothing is recorded
 }
 
 // NewJudge applies settings.
@@ -45,6 +45,9 @@ func NewJudge(settings Settings, log logr.Logger) *Judge {
 	}
 	return &Judge{settings: settings, log: report.NewLog(log)}
 }
+
+// Unrecorded gives a judge for hypothetical requests. It rules alike, waits for every read, and logs and counts nothing.
+func (j *Judge) Unrecorded() *Judge { return &Judge{settings: j.settings} }
 
 // Enforces reports whether a finding of the rule refuses the request.
 func (j *Judge) Enforces(rule Rule) bool {
@@ -56,7 +59,7 @@ func (j *Judge) Rule(ctx context.Context, finding *Finding, user, request string
 	if j.Enforces(finding.Rule) {
 		return j.settle(ctx, finding, user, request, Refused)
 	}
-	if finding.Excused == nil {
+	if finding.Excused == nil || j.log == nil {
 		return j.settle(ctx, finding, user, request, Reported)
 	}
 	settled := make(chan Ruling, 1)
@@ -76,6 +79,9 @@ func (j *Judge) Rule(ctx context.Context, finding *Finding, user, request string
 func (j *Judge) settle(ctx context.Context, finding *Finding, user, request string, ruling Ruling) Ruling {
 	if finding.Excused != nil && finding.Excused(ctx) {
 		return Withdrawn
+	}
+	if j.log == nil {
+		return ruling
 	}
 	rule, mode := string(finding.Rule), string(j.settings.ModeOf(finding.Rule))
 	findings.WithLabelValues(mode, rule).Inc()
