@@ -72,6 +72,9 @@ func (d *decoder) value(path *field.Path, node *yaml.Node, into reflect.Value) {
 		into.Set(reflect.MakeMap(into.Type()))
 		for key, entry := range d.entries(path, node) {
 			value := reflect.New(into.Type().Elem()).Elem()
+			if isNull(&entry) && value.Kind() != reflect.String && value.Kind() != reflect.Interface {
+				d.fail(path.Key(key), &entry, "needs a value")
+			}
 			d.value(path.Key(key), &entry, value)
 			into.SetMapIndex(reflect.ValueOf(key).Convert(into.Type().Key()), value)
 		}

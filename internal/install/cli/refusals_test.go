@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func refusal(t *testing.T, file string, args ...string) string {
+	t.Helper()
+	code, stdout, stderr := run(t, file, append(args, "-f", "-")...)
+	if code != exitFailure || stdout != "" {
+		t.Errorf("exit code %d and %d bytes of output for:\n%s", code, len(stdout), file)
+	}
+	return stderr
+}
+
+func TestEveryFaultIsReportedWithItsPath(t *testing.T) {
+	long := strings.Repeat("z", 50)
+	for _, test := range []struct{ file, paths string }{
+		{gardenHeader, "clusterIdentity gardenerVersion"},
+		{seedHeader, "networks.pods networks.services"},
+		{seedHeader + "networks: [a]\nzones: a\nswitches: {managedIstio: off, managedistio: true}", "networks switches.managedIstio switches.managedistio zones"},
+		{gardenHeader + "clusterIdentity: \"a\\nb\"\ngardenerVersion: 1.150\nnamespace: Garden\nvirtualKubernetesVersion: latest", "clusterIdentity gardenerVersion namespace virtualKubernetesVersion"},
+		{gardenHeader + "clusterIdentity: {a: b}\ngardenerVersion: v1.141.9", "clusterIdentity gardenerVersion"},
+		{validGarden + "replicas: 0\nmaxRequestsInflight: 1.5\nmaxMutatingRequestsInflight: 9999999999\ngoawayChance: .nan", "goawayChance maxMutatingRequestsInflight maxRequestsInflight replicas"},
+		{validGarden + "logging: {level: warn, format: xml, verbosity: 010, httpAccessVerbosity: -1}", "logging.format logging.httpAccessVerbosity logging.level logging.verbosity"},
+		{validGarden + "accessTokenLifetime: 30d\nshootAdminKubeconfigMaxExpiration: 59m\ngoawayChance: 0.5", "accessTokenLifetime goawayChance shootAdminKubeconfigMaxExpiration"},
+		{validGarden + "resources: {requests: {cpu: 2, memory: lots, gpu: 1}, limits: {cpu: 1}}", "resources.requests[cpu] resources.requests[gpu] resources.requests[memory]"},
+		{validGarden + "featureGates: {'A,B': true, C: }\nwatchCacheSizes: {'a#1': 1, b: -1}", "featureGates[A,B] featureGates[C] watchCacheSizes[a#1] watchCacheSizes[b]"},
+		{validGarden + "etcdServers: [https://a, http://b, 'https://c,https://d']\nworkloadIdentityIssuer: issuer", "etcdServers[1] etcdServers[2] workloadIdentityIssuer"},
+		{validGarden + "etcdServers: []\nencryption: {resources: []}", "encryption.resources etcdServers"},
+		{validGarden + "encryption: {resources: [secrets, '*.core.gardener.cloud', a.core.gardener.cloud, a.core.gardener.cloud], retireKeysBefore: 2}",
+			"encryption.resources[0] encryption.resources[1] encryption.resources[3] encryption.retireKeysBefore"},
+		{validGarden + "admission: {enabled: [{name: A, kubeconfigFile: absent}, {name: ../b}, {name: MutatingAdmissionWebhook, config: {kind: X}}], disabled: [a]}",
+			"admission.disabled[0] admission.enabled[0].kubeconfigFile admission.enabled[1].name admission.enabled[2].config"},
+		{validGarden + "audit: {policy: {name: x, rules: [{level: All, verb: []}]}, webhook: {batchMaxSize: 0, version: v2}}",
+			"audit.policy.name audit.policy.rules[0].level audit.policy.rules[0].verb audit.webhook.batchMaxSize audit.webhook.version"},
+		{validGarden + "audit: {policy: {kind: Other}}", "audit.policy.kind audit.policy.rules"},
+		{validGarden + "egress: [{to: [{}, {ipBlock: {cidr: 10.0.0.0/8, except: [11.0.0.0/16]}}], ports: [{port: 70000}, {protocol: tcp, endPort: 1}]}]",
+			"egress[0].ports[0].port egress[0].ports[1].endPort egress[0].ports[1].protocol egress[0].to[0] egress[0].to[1].ipBlock.except[0]"},
+		{seedHeader + "networks: {pods: 10.0.0.0, services: 10.0.0.0/29, nodes: x}", "networks.nodes networks.pods networks.services"},
+		{validSeed + "namespace: kube-system\ningress: {namespace: default, externalIP: host, labels: {a: 'b c'}}", "ingress.externalIP ingress.labels ingress.namespace namespace"},
+		{validSeed + "zones: [a, " + long + "]", "ingress.labels"},
+		{validSeed + "zones: [a, West]", "ingress.namespace"},
+		{validSeed + "zones: [a, a]", "ingress.namespace zones[1]"},
+		{validSeed + "zones: [a, b]\nloadBalancer: {externalTrafficPolicy: local, zones: [{name: c, annotations: {'a b': c}}]}",
+			"loadBalancer.externalTrafficPolicy loadBalancer.zones[0].annotations loadBalancer.zones[0].name"},
+		{validSeed + "zones: [a, b]\nexposureClassHandlers: [{name: h}, {name: h--a}, {name: i, namespace: garden}]", "exposureClassHandlers[1].namespace exposureClassHandlers[2].namespace"},
+		{validSeed + "images: [{name: gardener-apiserver, tag: a}, {name: istio-proxy, repository: 'a/b:1', targetVersion: '> 1'}, {name: pause-container}, {name: dependency-watchdog, tag: 'a b', runtimeVersion: new}]",
+			"images[0].name images[1].repository images[1].targetVersion images[2] images[3].runtimeVersion images[3].tag"},
+		{validSeed + "kubernetesVersion: 1.34\nimages: [{name: ext-authz-server, tag: a, runtimeVersion: '< 1.30'}]", "images"},
+	} {
+		// No kubeconfig is read before the file is found valid.
+		message := refusal(t, test.file, "apply", "--kubeconfig=absent")
+		var paths []string
+		for _, line := range strings.Split(strings.TrimSpace(message), "\n  ")[1:] {
+			path, _, _ := strings.Cut(line, ": ")
+			paths = append(paths, path)
+		}
+		slices.Sort(paths)
+		if got := strings.Join(slices.Compact(paths), " "); got != test.paths {
+			t.Errorf("want faults in %s, got:\n%s", test.paths, message)
+		}
+	}
+}
+
+func TestUnreadableFiles(t *testing.T) {
+	bomb, zones := validSeed+"a0: &a0 [x, x, x, x, x, x, x, x]\n", validSeed+"zones:\n"
+	for i := range 200 {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 8))
+		zones += fmt.Sprintf("- z%d\n", i)
+	}
+	for _, test := range []struct{ file, want string }{
+		{"", "expected a mapping"},
+		{"- a", "expected a mapping"},
+		{"kind: Seed", `apiVersion: Unsupported value: ""`},
+		{"apiVersion: garden-installer/v2\nkind: Seed", `supported values: "garden-installer/v1alpha1"`},
+		{"apiVersion: garden-installer/v1alpha1\nkind: seed", `kind: Unsupported value: "seed"`},
+		{validSeed + "---\n" + validGarden, "line 5: a second document"},
+		{validSeed + "zones: [a]\nzones: [b]", `line 5: mapping key "zones" already defined`},
+		{validSeed + "ingress:\n\tnamespace: a", "line 5"},
+		{validSeed + "zone: a", "zone: unknown field; known here: apiVersion, exposureClassHandlers,"},
+		{validSeed + "# caf\xe9\n", "UTF-8"},
+		{validSeed + strings.Repeat("#", 256<<10), "larger than the limit of 256 KiB"},
+		{validGarden + "admission: {enabled: [{name: A, config: &loop {a: *loop}}]}", "contains itself"},
+		{bomb, "excessive aliasing"},
+		{zones, "make 201 gateways; the limit is 200"},
+	} {
+		if got := refusal(t, test.file, "render"); !strings.Contains(got, test.want) {
+			t.Errorf("got %q, want %q", got, test.want)
+		}
+	}
+}
+
+func TestCredentialsAreNotQuoted(t *testing.T) {
+	broken := filepath.Join(t.TempDir(), "broken")
+	if err := os.WriteFile(broken, []byte("users: {token: hunter2}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, setting := range []string{
+		"audit: {webhook: {kubeconfigFile: " + broken + "}}",
+		`audit: {webhook: {kubeconfigFile: "users:\n- user: {token: hunter2}"}}`,
+		"audit: {webhook: {kubeconfigFile: {token: hunter2}}}",
+		"audit: {webhook: {kubeconfig: hunter2}}",
+		"etcdServers: ['https://root:hunter2@etcd']",
+	} {
+		if got := refusal(t, validGarden+setting, "render"); strings.Contains(got, "hunter2") {
+			t.Errorf("the message quotes a credential: %s", got)
+		}
+	}
+}
+
+func TestWrongFlags(t *testing.T) {
+	for _, test := range []struct{ file, args, want string }{
+		{validGarden, "apply --kubeconfig=absent", "a Garden needs --virtual-kubeconfig or --virtual-context"},
+		{validSeed, "diff --kubeconfig=absent --virtual-context=v", "a Seed has no virtual cluster"},
+		{validSeed, "destroy --kubeconfig=absent", "kubeconfig of the seed cluster: stat absent"},
+		{validSeed, "apply --kubeconfig=absent --timeout=-1s", "must not be negative"},
+		{validSeed, "apply --kubeconfig=absent --namespace=other", "unknown flag: --namespace"},
+		{validSeed, "render -f other.yaml", "one file at a time"},
+	} {
+		if got := refusal(t, test.file, strings.Fields(test.args)...); !strings.Contains(got, test.want) {
+			t.Errorf("%s: got %q, want %q", test.args, got, test.want)
+		}
+	}
+}
