@@ -1,6 +1,7 @@
 version: "2"
 run:
   timeout: 30m
+  build-tags: [tools, soak]
 linters:
   default: standard
   enable:

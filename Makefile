@@ -1,11 +1,57 @@
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*.[0-9]*.[0-9]*' --dirty 2>/dev/null || echo v0.0.0-dev)
 COMMIT ?= $(shell git rev-parse HEAD 2>/dev/null)
-STAMP = -X k8s.io/component-base/version.gitVersion=$(VERSION) -X k8s.io/component-base/version.gitCommit=$(COMMIT)
+DIST ?= dist
+# Flags for the image's entrypoint.
+ARGS =
+IMAGE_PLATFORMS ?= linux/amd64 linux/arm64
+DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64 windows/amd64
+FUZZTIME ?= 30s
 
-.PHONY: build test
+STAMP = -X k8s.io/component-base/version.gitVersion=$(VERSION) -X k8s.io/component-base/version.gitCommit=$(COMMIT)
+# The builder is compiled as its products are, so that they share the build cache.
+RELEASE = CGO_ENABLED=0 go run -trimpath ./internal/release --version '$(VERSION)' --ldflags '$(STAMP)' --out '$(DIST)'
+# The control plane is installed once, before packages could race for it.
+# Go's test cache cannot see the sources of a binary that a test builds, hence -count=1.
+TEST = KUBEBUILDER_ASSETS="$$(bash test/control-plane.sh)" && export KUBEBUILDER_ASSETS && go test -count=1
+packages_with = $(sort $(dir $(shell grep -rlE --include='*_test.go' '$(1)' .)))
+
+.PHONY: build test test-tools test-race lint bench soak fuzz image dist help
 
 build: ## Both commands, into bin/
 	go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
 
-test: ## Every test; installs a control plane first
-	KUBEBUILDER_ASSETS="$$(test/control-plane.sh)" go test -timeout 40m ./...
+test: ## The test suite; installs a control plane and helm into the user's cache
+	$(TEST) -timeout 40m ./...
+
+test-tools: ## The tests that need Chromium or promtool
+	$(TEST) -tags tools -timeout 20m $(call packages_with,^//go:build tools)
+
+test-race: ## The concurrent parts, under the race detector
+	go test -count=1 -race -timeout 20m ./pkg/graph ./internal/state
+	$(TEST) -race -timeout 30m -run Churn ./test/faults
+
+lint: ## golangci-lint and go vet, on all code
+	golangci-lint run ./...
+	go vet -tags tools,soak ./...
+
+bench: ## Every benchmark
+	$(TEST) -timeout 60m -run '^$$' -bench . -benchmem $(call packages_with,^func Benchmark)
+
+soak: ## The long run under churn and faults
+	$(TEST) -tags soak -timeout 20m -v -run Soak ./test/faults
+
+fuzz: ## Every fuzz target in turn, for FUZZTIME each
+	set -e; for package in $(call packages_with,^func Fuzz); do \
+	  for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p' $$package*_test.go); do \
+	    go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
+	  done; \
+	done
+
+image: ## The image archive, into DIST, for IMAGE_PLATFORMS; ARGS go into the entrypoint
+	$(RELEASE) --platforms '$(IMAGE_PLATFORMS)' image -- $(ARGS)
+
+dist: ## Both commands and their checksums, into DIST, for DIST_PLATFORMS
+	$(RELEASE) --platforms '$(DIST_PLATFORMS)' dist
+
+help: ## This list
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-11s %s\n", $$1, $$2 }' Makefile
