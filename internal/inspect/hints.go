@@ -1,0 +1,129 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/pkg/graph"
+)
+
+func isGuardFinding(result authorizer.Result) bool {
+	return result.Finding != nil && result.Finding.Rule == hardening.GeneratedSecret
+}
+
+// hints say what to look at next, the likeliest slips first.
+func (in *inquiry) hints(e *Explanation, result authorizer.Result) []string {
+	hints := []string{}
+	add := func(format string, values ...any) { hints = append(hints, fmt.Sprintf(format, values...)) }
+	q := e.Question
+	if e.Authorizer == "" {
+		usual := UsualIdentity(q.User)
+		if in.isClient(usual) {
+			add("This user is a client only in its groups: add --as-group %s.", strings.Join(usual.Groups[:len(usual.Groups)-1], " --as-group "))
+		} else {
+			add("RBAC alone decides for this user: ask kubectl auth can-i.")
+		}
+		return hints
+	}
+	if note := in.unknownClient(result.Authorizer, e.Client); note != "" {
+		add("%s", note)
+	}
+	hints = append(hints, scopeHints(q.Action)...)
+	switch {
+	case e.Finding != nil && e.Allowed:
+		add("The hardening rule %s will refuse this once it is enforced.", e.Finding.Rule)
+	case e.Finding != nil:
+		add("Gardener's own controller allows this. To allow it here, set hardening.rules.%s to audit in the configuration.", e.Finding.Rule)
+	case e.Reason == authorizer.NoPath:
+		hints = append(hints, in.chainHints(e, result.Authorizer)...)
+	case e.Reason == authorizer.SelectorMissing:
+		add("Ask again with %s, which the client must send too.", selectorFlag(result.Row.Selector, result.Client))
+	case e.Reason == authorizer.NameMissing:
+		add("Ask again with the name of one object.")
+	case e.Reason == authorizer.KindMissing:
+		add("The garden does not serve every kind that can refer to an object, so only leftovers may be deleted.")
+	case !e.Allowed:
+		add("No object in the garden changes this. If the client needs it, grant it by RBAC.")
+	}
+	return hints
+}
+
+func (in *inquiry) isClient(who Identity) bool {
+	_, isSeed := authorizer.Seed.Identify(who.User, who.Groups)
+	_, isShoot := authorizer.Shoot.Identify(who.User, who.Groups)
+	return isSeed || isShoot
+}
+
+// unknownClient words that no object names a Seed or Shoot. It is empty if one does.
+func (in *inquiry) unknownClient(a *authorizer.Authorizer, client graph.Vertex) string {
+	if a.Graph(in.Garden).Exists(client, in.now) {
+		return ""
+	}
+	name := keyOf(client).String()
+	return fmt.Sprintf("The garden has no %s %q%s", client.Kind, name, orElse(suggest(name, names(in.clients(a))), "", "."))
+}
+
+func scopeHints(action Action) []string {
+	switch resource := gardener.ByPlural(action.Group, action.Resource); {
+	case resource == nil, resource == gardener.Namespaces:
+	case resource.Namespaced && action.Namespace == "" && action.Name != "":
+		return []string{"The question names no namespace, but every " + resource.Kind + " is in one: add -n."}
+	case !resource.Namespaced && action.Namespace != "":
+		return []string{"The question names a namespace, but no " + resource.Kind + " is in one: drop -n."}
+	}
+	return nil
+}
+
+func (in *inquiry) chainHints(e *Explanation, a *authorizer.Authorizer) []string {
+	var hints []string
+	for _, end := range e.Ends {
+		var hint string
+		switch last := len(end.Path) - 1; {
+		case end.Why == WindowClosed:
+			hint = fmt.Sprintf("The bootstrap window opens when the Seed's client certificate expires, "+
+				"or when %s has the annotation gardener.cloud/operation=renew-kubeconfig.", describe(end.Path[last].StatedBy))
+		case end.Why == OtherClient && last >= 0:
+			hint = fmt.Sprintf("If it should lead to %s, look at %s of %s.", describe(e.Client), end.Path[last].Field, describe(end.Path[last].StatedBy))
+		case end.Why == OtherClient:
+			hint = fmt.Sprintf("A client reaches only its own %s and those that run on it.", end.At.Kind)
+		case end.At.Kind == gardener.Shoots.Kind && in.Garden.SeedGraph.Exists(end.At, in.now):
+			hint = describe(end.At) + " has no spec.seedName: it is not scheduled yet, is self-hosted, or is gone."
+		default:
+			hint = in.deadEndHint(end.At, a)
+		}
+		if !slices.Contains(hints, hint) && len(hints) < 3 {
+			hints = append(hints, hint)
+		}
+	}
+	return hints
+}
+
+func (in *inquiry) deadEndHint(at graph.Vertex, a *authorizer.Authorizer) string {
+	var kinds, neighbours []string
+	for _, resource := range couldExtend([]graph.Vertex{at}) {
+		kinds = append(kinds, resource.Kind)
+	}
+	slices.Sort(kinds)
+	hint := "Nothing links " + describe(at) + " any further. Look at the objects that could: " + strings.Join(kinds, ", ") + "."
+	g := a.Graph(in.Garden)
+	if g.Exists(at, in.now) {
+		return hint
+	}
+	for _, v := range g.Vertices(in.now, func(v graph.Vertex) bool { return v.Kind == at.Kind && (v.Namespace == at.Namespace || v.Name == at.Name) }) {
+		if v.Name == at.Name && v != at {
+			return hint + " There is a " + describe(v) + "."
+		}
+		neighbours = append(neighbours, v.Name)
+	}
+	if suggestion := suggest(at.Name, neighbours); suggestion != "" && !slices.Contains(neighbours, at.Name) {
+		hint += " The name may be a slip" + suggestion
+	}
+	return hint
+}
+
+// describe gives Kind namespace/name.
+func describe(v graph.Vertex) string { return v.Kind + " " + keyOf(v).String() }

@@ -1,0 +1,121 @@
+// Package inspect answers operators' questions. Every verdict comes from the endpoints that the server runs;
+// this package adds the reasons, as data first and then as text.
+package inspect
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"example.com/garden-admission/internal/authorization"
+	"example.com/garden-admission/internal/gardener"
+)
+
+const authenticated = "system:authenticated"
+
+// Identity is who asks.
+type Identity struct {
+	User   string   `json:"user"`
+	Groups []string `json:"groups"`
+}
+
+// SeedGardenlet is the identity of a seed's gardenlet.
+func SeedGardenlet(seed string) Identity {
+	return Identity{gardener.SeedUserPrefix + seed, []string{gardener.SeedsGroup, authenticated}}
+}
+
+// ShootGardenlet is the identity of a self-hosted shoot's gardenlet.
+func ShootGardenlet(shoot gardener.Key) Identity {
+	return Identity{gardener.ShootUserPrefix + shoot.Namespace + ":" + shoot.Name, []string{gardener.ShootsGroup, authenticated}}
+}
+
+// UsualIdentity gives a user the groups that go with its name.
+func UsualIdentity(user string) Identity {
+	var groups []string
+	switch account, isAccount := strings.CutPrefix(user, gardener.ServiceAccountPrefix); {
+	case isAccount:
+		namespace, _, _ := strings.Cut(account, ":")
+		groups = []string{gardener.ServiceAccountsGroup, gardener.ServiceAccountsGroup + ":" + namespace}
+	case strings.HasPrefix(user, gardener.SeedUserPrefix):
+		groups = []string{gardener.SeedsGroup}
+	case strings.HasPrefix(user, gardener.ShootUserPrefix), strings.HasPrefix(user, gardener.GardenadmUserPrefix):
+		groups = []string{gardener.ShootsGroup}
+	}
+	return Identity{user, append(groups, authenticated)}
+}
+
+// ParseShoot reads NAMESPACE/NAME.
+func ParseShoot(text string) (gardener.Key, error) {
+	namespace, name, _ := strings.Cut(text, "/")
+	if namespace == "" || name == "" || strings.Contains(name, "/") {
+		return gardener.Key{}, fmt.Errorf("a shoot is written NAMESPACE/NAME, not %q", text)
+	}
+	return gardener.Key{Namespace: namespace, Name: name}, nil
+}
+
+func (i Identity) String() string {
+	if len(i.Groups) == 0 {
+		return i.User + ", in no group"
+	}
+	return i.User + ", in the groups " + strings.Join(i.Groups, ", ")
+}
+
+// Action is what somebody wants to do. The selectors are written as kubectl takes them.
+type Action struct {
+	Verb          string `json:"verb"`
+	Group         string `json:"group"`
+	Resource      string `json:"resource"`
+	Subresource   string `json:"subresource,omitempty"`
+	Namespace     string `json:"namespace,omitempty"`
+	Name          string `json:"name,omitempty"`
+	LabelSelector string `json:"labelSelector,omitempty"`
+	FieldSelector string `json:"fieldSelector,omitempty"`
+}
+
+// Validate refuses selectors that kube-apiserver would never pass on.
+func (a Action) Validate() error {
+	_, labelErr := labels.Parse(a.LabelSelector)
+	_, fieldErr := fields.ParseSelector(a.FieldSelector)
+	if err := errors.Join(labelErr, fieldErr); err != nil {
+		return fmt.Errorf("reading the selector: %w", err)
+	}
+	return nil
+}
+
+// String gives the action much as one would type it after kubectl.
+func (a Action) String() string {
+	text := a.Verb + " " + qualified(a.Group, a.Resource)
+	for _, part := range [][2]string{
+		{" ", a.Name}, {" -n ", a.Namespace}, {" --subresource ", a.Subresource}, {" -l ", a.LabelSelector}, {" --field-selector ", a.FieldSelector},
+	} {
+		if part[1] != "" {
+			text += part[0] + part[1]
+		}
+	}
+	return text
+}
+
+// Question asks whether somebody may do something.
+type Question struct {
+	Identity
+	Action
+}
+
+func (q Question) String() string { return q.User + ": " + q.Action.String() }
+
+func (q Question) request() *authorization.Request {
+	request := &authorization.Request{User: q.User, Groups: q.Groups, Attributes: authorization.Attributes{
+		Verb: q.Verb, Group: q.Group, Resource: q.Resource, Subresource: q.Subresource, Namespace: q.Namespace, Name: q.Name,
+	}}
+	if q.LabelSelector != "" {
+		request.LabelSelector = &authorizationv1.LabelSelectorAttributes{RawSelector: q.LabelSelector}
+	}
+	if q.FieldSelector != "" {
+		request.FieldSelector = &authorizationv1.FieldSelectorAttributes{RawSelector: q.FieldSelector}
+	}
+	return request
+}
