@@ -1,28 +1,146 @@
 package explorer
 
 import (
-	"fmt"
-	"html"
+	"bufio"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
 	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/inspect"
 	"example.com/garden-admission/pkg/graph"
 )
 
-type page struct {
-	Path       string
-	set        *endpoints.Set
-	authorizer *authorizer.Authorizer
+var (
+	//go:embed page.html
+	pageText string
+	//go:embed style.css
+	style string
+
+	pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
+		"style":     func() template.CSS { return template.CSS(style) },
+		"graphs":    func() []*graphPage { return graphPages },
+		"kinds":     func() []*gardener.Resource { return vertexKinds },
+		"verbs":     func() []string { return inspect.Verbs },
+		"printable": printable, "key": keyOf, "counted": counted, "lackNote": inspect.LackNote,
+	}).Parse(pageText))
+
+	styleDigest = sha256.Sum256([]byte(style))
+	policy      = "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleDigest[:]) +
+		"'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+	vertexKinds = slices.DeleteFunc(slices.Clone(gardener.Resources), func(r *gardener.Resource) bool { return r.Kind == gardener.Events.Kind })
+)
+
+const (
+	seedPath  = "/debug/resource-dependency-graph"
+	shootPath = seedPath + "-shoot"
+	// mostAtOnce bounds what the pages, which have no login, can take from the webhooks in memory and processors.
+	mostAtOnce = 4
+)
+
+// graphPage is where one authorizer's graph is shown.
+type graphPage struct {
+	Path string
+	*authorizer.Authorizer
 }
 
-func newPages(set *endpoints.Set) []*page {
-	return []*page{{seedPath, set, authorizer.Seed}, {shootPath, set, authorizer.Shoot}}
+var graphPages = []*graphPage{{seedPath, authorizer.Seed}, {shootPath, authorizer.Shoot}}
+
+// reading is a graph at the time of one request. Each call to it is consistent, but writes may fall between two.
+type reading struct {
+	*graphPage
+	graph *graph.Graph
+	now   time.Time
 }
 
-func (p *page) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	for _, v := range p.authorizer.Graph(p.set.Garden).Vertices(p.set.Now(), func(graph.Vertex) bool { return true }) {
-		fmt.Fprintln(w, html.EscapeString(v.String()), "<br>")
+func (p *graphPage) read(set *endpoints.Set) *reading {
+	return &reading{p, p.Graph(set.Garden), set.Now()}
+}
+
+// ObjectURL leads to the drawing of a vertex.
+func (p *graphPage) ObjectURL(v graph.Vertex, hops int) string {
+	return p.url(url.Values{"kind": {v.Kind}, "namespace": {v.Namespace}, "name": {v.Name}, "hops": {strconv.Itoa(hops)}})
+}
+
+// url leaves out empty parameters, which forms send.
+func (p *graphPage) url(query url.Values) string {
+	kept := url.Values{}
+	for key := range query {
+		if value := query.Get(key); value != "" {
+			kept.Set(key, value)
+		}
 	}
+	return p.Path + "?" + kept.Encode()
+}
+
+type handler struct {
+	page *graphPage
+	set  *endpoints.Set
+	// turns is shared by both pages.
+	turns chan struct{}
+}
+
+func (h handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	select {
+	case h.turns <- struct{}{}:
+		defer func() { <-h.turns }()
+	case <-request.Context().Done():
+		return
+	}
+	v := newView(request.Context(), h.set, h.page, request.URL.Query())
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Referrer-Policy", "no-referrer")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(v.status)
+
+	out := bufio.NewWriterSize(w, 32<<10)
+	err := pageTemplate.ExecuteTemplate(out, "top", v)
+	if err == nil {
+		listWriter{v.reading, out, v.Large}.write(v.listed)
+		err = pageTemplate.ExecuteTemplate(out, "bottom", v)
+	}
+	if err != nil || out.Flush() != nil {
+		panic(http.ErrAbortHandler) // so that a part of a list never passes for the whole
+	}
+}
+
+// printable spells out control characters, and those that are invisible or reorder text.
+func printable(text string) string {
+	if !strings.ContainsFunc(text, func(c rune) bool { return !strconv.IsPrint(c) }) {
+		return strings.ToValidUTF8(text, "\uFFFD")
+	}
+	quoted := strconv.Quote(text)
+	return quoted[1 : len(quoted)-1]
+}
+
+// keyOf gives namespace/name, or the name alone.
+func keyOf(v graph.Vertex) string {
+	return printable(gardener.Key{Namespace: v.Namespace, Name: v.Name}.String())
+}
+
+// counted words a number of things, as in "1,250 BackupEntries".
+func counted(n int, thing string) string {
+	if stem, found := strings.CutSuffix(thing, "ry"); n != 1 && found {
+		thing = stem + "ries"
+	} else if n != 1 && strings.HasSuffix(thing, "s") {
+		thing += "es"
+	} else if n != 1 {
+		thing += "s"
+	}
+	return message.NewPrinter(language.English).Sprintf("%d %s", n, thing)
 }

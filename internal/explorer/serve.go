@@ -16,16 +16,11 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 )
 
-const (
-	seedPath  = "/debug/resource-dependency-graph"
-	shootPath = seedPath + "-shoot"
-)
-
 // Pages gives the page of each graph, by path, for a listener that is bound to that host.
 func Pages(set *endpoints.Set, boundTo string) map[string]http.Handler {
-	pages := map[string]http.Handler{}
-	for _, p := range newPages(set.Unrecorded()) {
-		pages[p.Path] = guardHost(boundTo, p)
+	pages, turns := map[string]http.Handler{}, make(chan struct{}, mostAtOnce)
+	for _, page := range graphPages {
+		pages[page.Path] = guardHost(boundTo, handler{page, set.Unrecorded(), turns})
 	}
 	return pages
 }
