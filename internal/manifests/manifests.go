@@ -1,0 +1,85 @@
+// Package manifests writes what kube-apiserver needs in order to call the server. All of it comes from the endpoint table.
+package manifests
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validation"
+	"sigs.k8s.io/yaml"
+)
+
+// Name is that of the Service and of both webhook configurations.
+const Name = "gardener-admission-controller"
+
+// Server says where kube-apiserver finds the server.
+type Server struct {
+	// Namespace holds the Service.
+	Namespace string
+	// URL, if set, is called instead of the Service's DNS name.
+	URL string
+	// ByService makes admission webhooks refer to the Service, for a server in the garden cluster itself.
+	ByService bool
+	// CABundle is PEM. Without it kube-apiserver uses its system's roots.
+	CABundle []byte
+}
+
+// Validate refuses what kube-apiserver would refuse, or could never call.
+func (s Server) Validate() error {
+	if faults := validation.ValidateNamespaceName(s.Namespace, false); len(faults) > 0 {
+		return fmt.Errorf("the namespace %q is invalid: %s", s.Namespace, strings.Join(faults, "; "))
+	}
+	if u, err := url.Parse(s.url("")); err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(s.URL, "?#") {
+		return errors.New("the URL must be https://HOST[:PORT], with no user, query or fragment")
+	}
+	return nil
+}
+
+func (s Server) url(path string) string {
+	if s.URL == "" {
+		return "https://" + Name + "." + s.Namespace + path
+	}
+	return strings.TrimRight(s.URL, "/") + path
+}
+
+// Certificates keeps only the certificates of a PEM file, so that a key beside them is never printed.
+func Certificates(text []byte) ([]byte, error) {
+	var bundle []byte
+	rest := []byte(strings.TrimPrefix(string(text), "\ufeff"))
+	for {
+		var block *pem.Block
+		if block, rest = pem.Decode(rest); block == nil {
+			break
+		}
+		if block.Type != "CERTIFICATE" {
+			continue
+		}
+		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
+			return nil, fmt.Errorf("a certificate is broken: %w", err)
+		}
+		bundle = append(bundle, pem.EncodeToMemory(block)...)
+	}
+	if bundle == nil {
+		return nil, errors.New("it holds no PEM certificate")
+	}
+	return bundle, nil
+}
+
+// Print writes objects as YAML documents.
+func Print(out io.Writer, objects ...any) error {
+	documents := make([]string, len(objects))
+	for i, object := range objects {
+		text, err := yaml.Marshal(object)
+		if err != nil {
+			return err
+		}
+		documents[i] = string(text)
+	}
+	_, err := io.WriteString(out, strings.Join(documents, "---\n"))
+	return err
+}
