@@ -19,9 +19,12 @@ const (
 	boxHeight    = 56
 	boxPadding   = 10
 	rowGap       = 10
-	columnGap    = 52
-	margin       = 24
-	missingGap   = 150
+	columnGap    = 44
+	gapPerBox    = 8
+	margin       = 28
+	missingGap   = 140
+	// widestFitted is the width up to which a drawing stays legible when it shrinks to the window.
+	widestFitted = 1600
 )
 
 // drawing is a neighbourhood laid out in columns, with the edges pointing right.
@@ -32,7 +35,12 @@ type drawing struct {
 	Guarded       bool
 	// Missing is set where no chain leads to the client.
 	Missing *missingLink
+
+	detours int
 }
+
+// Fits says that the drawing should shrink rather than scroll.
+func (d *drawing) Fits() bool { return d.Width <= widestFitted }
 
 type shape struct {
 	X, Y, Width, Height int
@@ -76,9 +84,10 @@ func (v *view) draw(n *neighbourhood, r *reading) *drawing {
 			shapes[b].Width = width
 			d.place(shapes[b], x, top+row*(boxHeight+rowGap))
 		}
-		x += width + columnGap
+		d.Width = x + width + margin
+		// Arrows that climb far need room to be told apart.
+		x += width + columnGap + gapPerBox*max(len(boxes), len(n.columns[column+1]))
 	}
-	d.Width = x - columnGap + margin
 	// The path comes last, to lie on top.
 	for _, onPath := range []bool{false, true} {
 		for _, a := range n.arrows {
@@ -95,7 +104,7 @@ func stackHeight(boxes int) int { return boxes*(boxHeight+rowGap) - rowGap }
 // order sorts each column, from the centre outwards, by where its boxes' neighbours stand, so that few arrows cross.
 func (n *neighbourhood) order() {
 	rows := map[*box]float64{}
-	for _, column := range slices.SortedFunc(maps.Keys(n.columns), func(a, b int) int { return a*a - b*b }) {
+	for _, column := range slices.SortedFunc(maps.Keys(n.columns), func(a, b int) int { return cmp.Or(a*a-b*b, a-b) }) {
 		sums, counts := map[*box]float64{}, map[*box]float64{}
 		for _, a := range n.arrows {
 			for _, ends := range [][2]*box{{a.from, a.to}, {a.to, a.from}} {
@@ -120,8 +129,8 @@ func (v *view) shapeOf(b *box, r *reading) *shape {
 	if b.folded() {
 		label := counted(len(b.members), first.Kind)
 		s := newShape(line{Class: "name", Text: label}, line{Class: "aside", Text: "list them"})
-		s.Class, s.Title, s.URL = "fold", label+", folded", v.with("fold", b.key(), "page", "")+"#found"
-		if b.key() == v.Query.Get("fold") {
+		s.Class, s.Title, s.URL = "fold", label+", folded", v.with("fold", b.key, "page", "")+foundAnchor
+		if b.key == v.Query.Get("fold") {
 			s.Class += " centre"
 		}
 		return s
@@ -130,7 +139,7 @@ func (v *view) shapeOf(b *box, r *reading) *shape {
 	switch {
 	case b.onPath:
 		s.Class = "path"
-	case b.column == 0:
+	case b.isCentre:
 		s.Class = "centre"
 	}
 	return s
@@ -171,17 +180,18 @@ func (d *drawing) place(s *shape, x, y int) {
 	d.Shapes = append(d.Shapes, s)
 }
 
-// addCurve leaves out an arrow that would have to cross a column.
 func (d *drawing) addCurve(a *arrow, from, to *shape) {
-	const bulge, apart = 22, 10
+	const bulge, apart = 24, 14
 	c := curve{Title: strings.Join(a.fields, ", ")}
 	switch step := a.to.column - a.from.column; {
 	case step == 1:
-		c.Data = bend(from.right(), from.middle(), to.X, to.middle(), columnGap/2, -columnGap/2)
+		pull := (to.X - from.right()) / 2
+		c.Data = bend(from.right(), from.middle(), to.X, to.middle(), pull, -pull)
 	case step == -1:
-		c.Data = bend(from.X, from.middle()+apart, to.right(), to.middle()+apart, -columnGap/2, columnGap/2)
-	case step != 0 || from == to:
-		return
+		pull := (from.X - to.right()) / 2
+		c.Data = bend(from.X, from.middle()+apart, to.right(), to.middle()+apart, -pull, pull)
+	case step != 0:
+		c.Data = d.detour(from, to)
 	case a.from.column < 0:
 		c.Data = bend(from.X, from.middle()+apart, to.X, to.middle()-apart, -bulge, -bulge)
 	default:
@@ -194,6 +204,14 @@ func (d *drawing) addCurve(a *arrow, from, to *shape) {
 		c.Class, d.Guarded = c.Class+" guarded", true
 	}
 	d.Curves = append(d.Curves, c)
+}
+
+// detour leads below the columns that lie between two boxes. Detours take turns among three lanes.
+func (d *drawing) detour(from, to *shape) string {
+	const below, clearance = 20, 11
+	offset := clearance + 4*(d.detours%3)
+	d.detours++
+	return fmt.Sprintf("M%d %dh%dV%dH%dV%dH%d", from.right(), from.middle()+below, offset, d.Height-margin+offset, to.X-offset-4, to.middle()+below, to.X)
 }
 
 // bend is a curve that leaves and arrives level, pulled sideways at each end.

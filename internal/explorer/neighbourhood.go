@@ -16,7 +16,7 @@ const (
 	tallestColumn = 11
 )
 
-// neighbourhood holds what lies around one vertex. A box's column is its distance: negative for what leads to the centre.
+// neighbourhood holds what lies around one vertex. The centre is in column 0, and what leads to it further left.
 type neighbourhood struct {
 	columns map[int][]*box
 	boxOf   map[graph.Vertex]*box
@@ -24,17 +24,16 @@ type neighbourhood struct {
 	between map[[2]*box]*arrow
 }
 
-// box is one vertex, or a fold: those of one kind in one column.
+// box is one vertex, or a fold: those of one kind at one distance.
 type box struct {
 	members []graph.Vertex
 	column  int
-	onPath  bool
+	// key names a fold in a URL, by distance and kind.
+	key              string
+	isCentre, onPath bool
 }
 
 func (b *box) folded() bool { return len(b.members) > 1 }
-
-// key names a fold in a URL.
-func (b *box) key() string { return strconv.Itoa(b.column) + "." + b.members[0].Kind }
 
 // arrow stands for every statement of an edge from one box to another.
 type arrow struct {
@@ -48,52 +47,77 @@ type arrow struct {
 // surround gathers what lies within so many hops on the given sides. A path from the centre is never folded.
 func (r *reading) surround(centre graph.Vertex, path []graph.Hop, hops int, sides ...side) *neighbourhood {
 	n := &neighbourhood{columns: map[int][]*box{}, boxOf: map[graph.Vertex]*box{}, between: map[[2]*box]*arrow{}}
-	n.add(&box{members: []graph.Vertex{centre}, onPath: len(path) > 0})
+	n.add(&box{members: []graph.Vertex{centre}, isCentre: true, onPath: len(path) > 0})
 	for i, h := range path {
 		n.add(&box{members: []graph.Vertex{h.To}, column: i + 1, onPath: true})
 		n.connect(h).onPath = true
 	}
-	// Both sides grow in step, so that a vertex on a cycle stands on the nearer one.
-	for distance := range hops {
-		for _, s := range sides {
-			n.grow(r, distance*int(s), s)
+	fronts := make([]*front, len(sides))
+	for i, s := range sides {
+		fronts[i] = &front{side: s, vertices: []graph.Vertex{centre}, reached: map[graph.Vertex]bool{centre: true}}
+	}
+	// The sides grow in step, so that a vertex on a cycle stands on the nearer one.
+	for range hops {
+		for _, f := range fronts {
+			n.grow(r, f)
 		}
 	}
 	return n
 }
 
-func (n *neighbourhood) grow(r *reading, column int, s side) {
+// front is how far a breadth-first search has come on one side.
+type front struct {
+	side     side
+	distance int // negative on the incoming side
+	vertices []graph.Vertex
+	reached  map[graph.Vertex]bool
+}
+
+func (n *neighbourhood) grow(r *reading, f *front) {
 	var hops []graph.Hop
-	fresh := map[graph.Vertex]bool{}
-	for _, b := range n.columns[column] {
-		for _, v := range b.members {
-			hops = append(hops, r.hops(v, s)...)
+	var next []graph.Vertex
+	fans := map[string]*box{}
+	f.distance += int(f.side)
+	for _, near := range f.vertices {
+		found := r.hops(near, f.side)
+		hops = append(hops, found...)
+		for _, h := range found {
+			far := f.side.farEnd(h)
+			if f.reached[far] {
+				continue
+			}
+			f.reached[far], next = true, append(next, far)
+			if n.boxOf[far] != nil {
+				continue
+			}
+			if fans[far.Kind] == nil {
+				fans[far.Kind] = &box{column: n.boxOf[near].column + int(f.side), key: strconv.Itoa(f.distance) + "." + far.Kind}
+			}
+			fans[far.Kind].members = append(fans[far.Kind].members, far)
 		}
 	}
-	byKind := map[string][]graph.Vertex{}
-	for _, h := range hops {
-		if v := s.farEnd(h); n.boxOf[v] == nil && !fresh[v] {
-			fresh[v] = true
-			byKind[v.Kind] = append(byKind[v.Kind], v)
-		}
-	}
-	n.fill(column+int(s), slices.Collect(maps.Values(byKind)), len(fresh))
+	f.vertices = next
+	n.addFans(slices.Collect(maps.Values(fans)))
 	for _, h := range hops {
 		n.connect(h)
 	}
 }
 
-// fill folds the largest fans first, until the rest fits.
-func (n *neighbourhood) fill(column int, fans [][]graph.Vertex, boxes int) {
-	slices.SortFunc(fans, func(a, b []graph.Vertex) int { return cmp.Or(len(b)-len(a), cmp.Compare(a[0].Kind, b[0].Kind)) })
+// addFans folds the largest first, until the rest fits.
+func (n *neighbourhood) addFans(fans []*box) {
+	slices.SortFunc(fans, func(a, b *box) int { return cmp.Or(len(b.members)-len(a.members), cmp.Compare(a.key, b.key)) })
+	boxes := 0
 	for _, fan := range fans {
-		if len(fan) > largestFan || boxes > tallestColumn {
-			n.add(&box{members: fan, column: column})
-			boxes -= len(fan) - 1
+		boxes += len(fan.members)
+	}
+	for _, fan := range fans {
+		if len(fan.members) > largestFan || boxes > tallestColumn {
+			n.add(fan)
+			boxes -= len(fan.members) - 1
 			continue
 		}
-		for _, v := range fan {
-			n.add(&box{members: []graph.Vertex{v}, column: column})
+		for _, v := range fan.members {
+			n.add(&box{members: []graph.Vertex{v}, column: fan.column, key: fan.key})
 		}
 	}
 }
@@ -125,7 +149,7 @@ func (n *neighbourhood) unfold(key string) []graph.Vertex {
 	var members []graph.Vertex
 	for _, column := range n.columns {
 		for _, b := range column {
-			if b.key() == key {
+			if b.key == key {
 				members = append(members, b.members...)
 			}
 		}

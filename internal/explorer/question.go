@@ -32,7 +32,7 @@ type answer struct {
 // formAbout starts a question about a vertex, or from it if it is a client.
 func (v *view) formAbout(centre graph.Vertex) form {
 	if centre.Kind == v.Serves.Kind {
-		return form{Client: keyOf(centre), Verb: "get"}
+		return form{Client: gardener.Key{Namespace: centre.Namespace, Name: centre.Name}.String(), Verb: "get"}
 	}
 	resource := vertexKinds[slices.IndexFunc(vertexKinds, func(r *gardener.Resource) bool { return r.Kind == centre.Kind })]
 	return form{Verb: "get", Resource: resource.Plural, Namespace: centre.Namespace, Name: centre.Name}
@@ -63,7 +63,7 @@ func (v *view) showAnswer(ctx context.Context, set *endpoints.Set) error {
 			v.Answer.graphPage = page
 		}
 	}
-	if explanation.Object == (graph.Vertex{}) {
+	if len(explanation.Path) == 0 && explanation.Reason != authorizer.NoPath {
 		return nil
 	}
 	return v.showChains(v.Answer.read(set))

@@ -21,6 +21,8 @@ const (
 	mostHops = 6
 	// usualHops leads from a Secret through its binding and its Shoot to a Seed.
 	usualHops = 3
+	// foundAnchor scrolls past the drawing to the members of a fold.
+	foundAnchor = "#found"
 )
 
 // view is all that a page shows. It follows from the URL and the garden alone.
@@ -96,7 +98,7 @@ func (v *view) showList(f filter) (err error) {
 	if v.Assumed = v.Large && f == (filter{}); v.Assumed {
 		f.Kind = gardener.Seeds.Kind
 	}
-	v.Filter, v.Paging.Total, v.Title = &f, len(v.listed), cmp.Or(f.Kind, "All")+" objects"
+	v.Filter, v.Paging.Total, v.Title = &f, len(v.listed), counted(len(v.listed), cmp.Or(f.Kind, "object"))
 	if named := graph.Vertex(f); slices.Contains(v.listed, named) && f.Name != "" {
 		err = v.showCentre(named)
 	} else if len(v.listed) == 1 && f.Name != "" {
@@ -141,11 +143,15 @@ func (v *view) onePage(all []graph.Vertex) ([]graph.Vertex, error) {
 	pages := max(1, (len(all)+pageSize-1)/pageSize)
 	page = min(page, pages)
 	v.Paging = paging{Total: len(all), Page: page, Pages: pages}
+	anchor := ""
+	if v.Drawing != nil {
+		anchor = foundAnchor
+	}
 	if page > 1 {
-		v.Paging.Previous = v.with("page", strconv.Itoa(page-1))
+		v.Paging.Previous = v.with("page", strconv.Itoa(page-1)) + anchor
 	}
 	if page < pages {
-		v.Paging.Next = v.with("page", strconv.Itoa(page+1))
+		v.Paging.Next = v.with("page", strconv.Itoa(page+1)) + anchor
 	}
 	return all[(page-1)*pageSize : min(len(all), page*pageSize)], nil
 }
