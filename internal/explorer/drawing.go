@@ -31,7 +31,6 @@ const (
 type drawing struct {
 	Width, Height int
 	Shapes        []*shape
-	Curves        []curve
 	Guarded       bool
 	// Missing is set where no chain leads to the client.
 	Missing *missingLink
@@ -46,6 +45,8 @@ type shape struct {
 	X, Y, Width, Height int
 	Class, Title, URL   string
 	Lines               []line
+	// Curves are the arrows that leave it.
+	Curves []curve
 }
 
 type line struct {
@@ -88,13 +89,8 @@ func (v *view) draw(n *neighbourhood, r *reading) *drawing {
 		// Arrows that climb far need room to be told apart.
 		x += width + columnGap + gapPerBox*max(len(boxes), len(n.columns[column+1]))
 	}
-	// The path comes last, to lie on top.
-	for _, onPath := range []bool{false, true} {
-		for _, a := range n.arrows {
-			if a.onPath == onPath {
-				d.addCurve(a, shapes[a.from], shapes[a.to])
-			}
-		}
+	for _, a := range n.arrows {
+		d.addCurve(a, shapes[a.from], shapes[a.to])
 	}
 	return d
 }
@@ -183,7 +179,8 @@ func (d *drawing) place(s *shape, x, y int) {
 func (d *drawing) addCurve(a *arrow, from, to *shape) {
 	const bulge, apart = 24, 14
 	c := curve{Title: strings.Join(a.fields, ", ")}
-	switch step := a.to.column - a.from.column; {
+	step := a.to.column - a.from.column
+	switch {
 	case step == 1:
 		pull := (to.X - from.right()) / 2
 		c.Data = bend(from.right(), from.middle(), to.X, to.middle(), pull, -pull)
@@ -199,11 +196,13 @@ func (d *drawing) addCurve(a *arrow, from, to *shape) {
 	}
 	if a.onPath {
 		c.Class = "path"
+	} else if step != 1 {
+		c.Class = "minor"
 	}
 	if !a.trusted {
 		c.Class, d.Guarded = c.Class+" guarded", true
 	}
-	d.Curves = append(d.Curves, c)
+	from.Curves = append(from.Curves, c)
 }
 
 // detour leads below the columns that lie between two boxes. Detours take turns among three lanes.

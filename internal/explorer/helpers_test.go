@@ -53,14 +53,7 @@ func siteWith(t testing.TB, objects ...string) *site {
 }
 
 func sourceOf(objects ...string) manifest.Source {
-	return func(visit func(manifest.Document) error) error {
-		for _, object := range objects {
-			if err := visit(manifest.Document{JSON: []byte(object)}); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	return manifest.Paths([]string{"-"}, strings.NewReader("---\n"+strings.Join(objects, "\n---\n")))
 }
 
 func core(kind, namespace, name, rest string) string {

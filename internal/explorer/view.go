@@ -114,7 +114,12 @@ func (v *view) showCentre(centre graph.Vertex) (err error) {
 	if v.Hops, err = v.number("hops", mostHops); err != nil {
 		return err
 	}
-	around := v.surround(centre, nil, v.Hops, outgoing, incoming)
+	// A Seed and its ManagedSeed lead to each other. In either's drawing, the Seed stands on the left.
+	sides := []side{incoming, outgoing}
+	if centre.Kind == gardener.Seeds.Kind {
+		slices.Reverse(sides)
+	}
+	around := v.surround(centre, nil, v.Hops, sides...)
 	v.Drawing = v.draw(around, v.reading)
 	return v.showFold(around)
 }

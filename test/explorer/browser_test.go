@@ -40,7 +40,7 @@ func serve(t *testing.T) string {
 	marked := fmt.Sprintf(`{"apiVersion":"core.gardener.cloud/v1beta1","kind":"Shoot","metadata":{"namespace":"garden-odd","name":"marked"},
 		"spec":{"seedName":"gcp-us","exposureClassName":%q}}`, markup)
 	snapshot, err := manifest.Load(func(visit func(manifest.Document) error) error {
-		return cmp.Or(sample.Garden()(visit), visit(manifest.Document{JSON: []byte(marked)}))
+		return cmp.Or(sample.Garden()(visit), manifest.Paths([]string{"-"}, strings.NewReader(marked))(visit))
 	}, logr.Discard())
 	rig.Must(t, err)
 	cfg, _, err := config.Load("", config.Overrides{})
