@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the path of helm, promtool or golangci-lint, and installs it into the user's cache first if need be.
+# Prints the path of helm or golangci-lint, and installs it into the user's cache first if need be.
 set -euo pipefail
 
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/garden-admission"
@@ -26,14 +26,11 @@ helm)
     echo "$cache/helm-$version/helm"
   fi
   ;;
-promtool)
-  command -v promtool || from_conda prometheus 2.34.0 promtool
-  ;;
 golangci-lint)
   from_conda golangci-lint 2.12.2 golangci-lint
   ;;
 *)
-  echo "usage: $0 helm|promtool|golangci-lint" >&2
+  echo "usage: $0 helm|golangci-lint" >&2
   exit 2
   ;;
 esac

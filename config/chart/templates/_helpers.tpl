@@ -1,0 +1,35 @@
+{{/* Names are fixed: a garden has one admission controller, and the match conditions know its objects by name. */}}
+
+{{- define "admission.selector" -}}
+app.kubernetes.io/name: gardener-admission-controller
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "admission.labels" -}}
+{{ include "admission.selector" . }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- define "admission.metadata" -}}
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "admission.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "admission.config" -}}
+{{- $config := deepCopy .Values.config }}
+{{- $fixed := dict "apiVersion" "admissioncontroller.config.gardener.cloud/v1alpha1" "kind" "AdmissionControllerConfiguration" }}
+{{- $_ := set $fixed "server" (dict
+  "webhooks" (dict "port" 2719 "tls" (dict "serverCertDir" "/etc/gardener-admission-controller/srv"))
+  "healthProbes" (dict "port" 2722)
+  "metrics" (dict "port" 2723)) }}
+{{- if .Values.runtime.kubeconfigSecret }}
+{{- $_ = set $fixed "gardenClientConnection" (dict "kubeconfig" "/etc/gardener-admission-controller/garden/kubeconfig") }}
+{{- end }}
+{{- mergeOverwrite $config $fixed | toYaml }}
+{{- end }}
+
+{{/* The configured limits, as a JSON list. */}}
+{{- define "admission.limits" -}}
+{{ dig "server" "resourceAdmissionConfiguration" "limits" list .Values.config | toJson }}
+{{- end }}

@@ -1,0 +1,118 @@
+{{- if .Values.runtime.enabled }}
+{{- $config := include "admission.config" . }}
+{{- $checksums := dict "checksum/config" (sha256sum $config) }}
+{{- if eq .Values.certificates.source "generated" }}
+{{- include "admission.generate" . }}
+{{- $_ := set $checksums "checksum/certificate" (get .Values.generatedData "tls.crt" | sha256sum) }}
+{{- end }}
+{{- $image := printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) }}
+{{- with .Values.image.digest }}{{ $image = printf "%s@%s" $.Values.image.repository . }}{{ end }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: gardener-admission-controller
+  {{- include "admission.metadata" . | nindent 2 }}
+data:
+  config.yaml: |
+    {{- $config | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: gardener-admission-controller
+  {{- include "admission.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicaCount }}
+  revisionHistoryLimit: 2
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      {{- include "admission.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (dict) .Values.podLabels (include "admission.labels" . | fromYaml) | toYaml | nindent 8 }}
+      annotations:
+        {{- merge $checksums .Values.podAnnotations | toYaml | nindent 8 }}
+    spec:
+      serviceAccountName: gardener-admission-controller
+      automountServiceAccountToken: {{ empty .Values.runtime.kubeconfigSecret }}
+      # The server takes 5 s to leave the Service, and up to 20 s for the requests in flight.
+      terminationGracePeriodSeconds: 30
+      {{- range $key, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
+      {{- if $value }}
+      {{ $key }}: {{ toJson $value }}
+      {{- end }}
+      {{- end }}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              {{- include "admission.selector" $ | nindent 14 }}
+        {{- end }}
+      containers:
+        - name: gardener-admission-controller
+          image: {{ quote $image }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args: [--config=/etc/gardener-admission-controller/config/config.yaml]
+          ports:
+            - {name: https, containerPort: 2719}
+            - {name: probes, containerPort: 2722}
+            - {name: metrics, containerPort: 2723}
+          livenessProbe:
+            httpGet: {path: /healthz, port: probes}
+            initialDelaySeconds: 15
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: probes}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources: {{ toJson .Values.resources }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: config, mountPath: /etc/gardener-admission-controller/config, readOnly: true}
+            - {name: certificate, mountPath: /etc/gardener-admission-controller/srv, readOnly: true}
+            {{- if .Values.runtime.kubeconfigSecret }}
+            - {name: garden, mountPath: /etc/gardener-admission-controller/garden, readOnly: true}
+            {{- end }}
+      volumes:
+        - name: config
+          configMap: {name: gardener-admission-controller}
+        - name: certificate
+          secret:
+            secretName: {{ include "admission.tlsSecret" . | quote }}
+            defaultMode: 288 # 0440
+            items:
+              - {key: tls.crt, path: tls.crt}
+              - {key: tls.key, path: tls.key}
+        {{- with .Values.runtime.kubeconfigSecret }}
+        - name: garden
+          secret: {secretName: {{ quote . }}, defaultMode: 288}
+        {{- end }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: gardener-admission-controller
+  {{- include "admission.metadata" . | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "admission.selector" . | nindent 6 }}
+{{- end }}

@@ -1,0 +1,51 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: gardener-admission-controller
+  {{- include "admission.metadata" . | nindent 2 }}
+automountServiceAccountToken: false
+{{- if .Values.garden.enabled }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gardener-admission-controller
+  labels:
+    {{- include "admission.labels" . | nindent 4 }}
+rules:
+  # Watched.
+  - apiGroups: [core.gardener.cloud]
+    resources: [backupbuckets, backupentries, controllerdeployments, controllerinstallations, projects, secretbindings, seeds, shoots]
+    verbs: [get, list, watch]
+  - {apiGroups: [seedmanagement.gardener.cloud], resources: [gardenlets, managedseeds], verbs: [get, list, watch]}
+  - {apiGroups: [operations.gardener.cloud], resources: [bastions], verbs: [get, list, watch]}
+  - {apiGroups: [security.gardener.cloud], resources: [credentialsbindings], verbs: [get, list, watch]}
+  - {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [namespaces, serviceaccounts], verbs: [get, list, watch]}
+  # Read when a request needs it.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get]}
+  - {apiGroups: [core.gardener.cloud], resources: [internalsecrets, shootstates], verbs: [get]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
+  # Tells whether kube-apiserver passes selectors on.
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  {{- range include "admission.limits" . | fromJsonArray }}
+  {{- if and (hasKey . "count") (not (has "*" .resources)) (not (has "*" .apiGroups)) }}
+  # Counted for a limit.
+  - {apiGroups: {{ toJson .apiGroups }}, resources: {{ toJson .resources }}, verbs: [list]}
+  {{- end }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: gardener-admission-controller
+  labels:
+    {{- include "admission.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gardener-admission-controller}
+subjects:
+  - {kind: ServiceAccount, name: gardener-admission-controller, namespace: {{ .Release.Namespace | quote }}}
+  {{- range .Values.garden.extraSubjects }}
+  - {{ toJson . }}
+  {{- end }}
+{{- end }}
