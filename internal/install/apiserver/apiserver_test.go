@@ -76,7 +76,7 @@ func newKey() *ecdsa.PrivateKey { return must(ecdsa.GenerateKey(elliptic.P256(),
 func caSecret(key *ecdsa.PrivateKey, lifetime time.Duration, isCA bool) map[string][]byte {
 	template := &x509.Certificate{NotBefore: start, NotAfter: start.Add(lifetime), IsCA: isCA, BasicConstraintsValid: true}
 	template.Subject.CommonName = "ca"
-	certificate := must(certutil.EncodeCertificates(&x509.Certificate{Raw: must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))}))
+	certificate := encodeCertificate(must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)))
 	return map[string][]byte{"ca.crt": certificate, "ca.key": must(keyutil.MarshalPrivateKeyToPEM(key)), bundleKey: certificate}
 }
 
@@ -143,13 +143,9 @@ func TestTransitionalBundle(t *testing.T) {
 	}
 	for _, test := range []struct{ live, wanted, want string }{
 		{"", "A", ""}, {"A", "A", ""}, {"A", "AB", ""}, {"BA", "AB", ""},
-		{"AB", "B", "AB"}, {"A", "B", "AB"}, {"B AB", "B", "BA"},
+		{"AB", "B", "AB"}, {"A", "B", "AB"}, {"AB", "CB", "ABC"},
 	} {
-		var live [][]byte
-		for _, names := range strings.Fields(test.live) {
-			live = append(live, bundle(names))
-		}
-		if got := must(transitionalBundle(live, bundle(test.wanted))); string(got) != string(bundle(test.want)) {
+		if got := transitionalBundle(bundle(test.live), bundle(test.wanted)); string(got) != string(bundle(test.want)) {
 			t.Errorf("%+v: got another bundle", test)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"slices"
@@ -78,11 +79,7 @@ func (a authority) issue(namespace string, now time.Time) (keyPair, error) {
 	if err != nil {
 		return keyPair{}, fmt.Errorf("signing the server certificate: %w", err)
 	}
-	certificatePEM, err := certutil.EncodeCertificates(&x509.Certificate{Raw: signed})
-	if err != nil {
-		return keyPair{}, err
-	}
-	issued := keyPair{certificate: certificatePEM, key: keyPEM}
+	issued := keyPair{certificate: encodeCertificate(signed), key: keyPEM}
 	if err := a.verify(issued, namespace, now); err != nil {
 		return keyPair{}, fmt.Errorf("secret %q cannot sign a usable server certificate: %w", caName, err)
 	}
@@ -116,25 +113,26 @@ func generateRSAKey(bits int) (*rsa.PrivateKey, []byte, error) {
 	return key, encoded, err
 }
 
-// transitionalBundle is the union of the live bundles and the wanted one, or nil if wanted already has all of them.
-func transitionalBundle(live [][]byte, wanted []byte) ([]byte, error) {
-	var union []*x509.Certificate
-	add := func(bundle []byte) []*x509.Certificate {
-		// A live bundle that does not parse gives no trust that could be lost.
-		certificates, _ := certutil.ParseCertsPEM(bundle)
-		for _, certificate := range certificates {
-			if !slices.ContainsFunc(union, certificate.Equal) {
-				union = append(union, certificate)
-			}
+// transitionalBundle is the union of both bundles, or nil if wanted has every certificate of live.
+func transitionalBundle(live, wanted []byte) []byte {
+	// A live bundle that does not parse gives no trust that could be lost.
+	union, _ := certutil.ParseCertsPEM(live)
+	next, _ := certutil.ParseCertsPEM(wanted)
+	if !slices.ContainsFunc(union, func(c *x509.Certificate) bool { return !slices.ContainsFunc(next, c.Equal) }) {
+		return nil
+	}
+	for _, certificate := range next {
+		if !slices.ContainsFunc(union, certificate.Equal) {
+			union = append(union, certificate)
 		}
-		return certificates
 	}
-	for _, bundle := range live {
-		add(bundle)
+	var encoded []byte
+	for _, certificate := range union {
+		encoded = append(encoded, encodeCertificate(certificate.Raw)...)
 	}
-	kept := add(wanted)
-	if !slices.ContainsFunc(union, func(c *x509.Certificate) bool { return !slices.ContainsFunc(kept, c.Equal) }) {
-		return nil, nil
-	}
-	return certutil.EncodeCertificates(union...)
+	return encoded
+}
+
+func encodeCertificate(der []byte) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: certutil.CertificateBlockType, Bytes: der})
 }

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/garden-admission/internal/install/encryption"
 	"example.com/garden-admission/internal/install/engine"
@@ -114,29 +115,28 @@ func (r *run) deployVirtual(ctx context.Context) error {
 			CABundle []byte `json:"caBundle"`
 		} `json:"spec"`
 	}
-	var live [][]byte
+	r.caBundle, r.transitionalBundles = r.authority.bundle, map[schema.GroupVersion][]byte{}
 	for _, api := range servedAPIs {
-		found, err := engine.Get[registration](ctx, r.virtual, object.RefOf(apiService(api, nil)))
+		live, err := engine.Get[registration](ctx, r.virtual, object.RefOf(apiService(api, nil)))
 		if err != nil {
 			return err
 		}
-		if found != nil {
-			live = append(live, found.Spec.CABundle)
+		if live == nil {
+			continue
+		}
+		if union := transitionalBundle(live.Spec.CABundle, r.caBundle); union != nil {
+			r.transitionalBundles[api] = union
 		}
 	}
-	var err error
-	if r.caBundle, err = transitionalBundle(live, r.authority.bundle); err != nil {
-		return err
-	}
-	if r.caBundle != nil {
+	if len(r.transitionalBundles) > 0 {
 		if err := r.virtual.Deploy(ctx, r.virtualSet(r.facts)); err != nil {
 			return err
 		}
 		if safe, err := r.afterRollout(ctx, "taking the old CA out of the APIServices"); !safe {
 			return err
 		}
+		clear(r.transitionalBundles)
 	}
-	r.caBundle = r.authority.bundle
 	return r.virtual.Deploy(ctx, r.virtualSet(r.facts))
 }
 

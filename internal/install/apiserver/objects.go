@@ -71,8 +71,10 @@ type facts struct {
 	serverCertificate              keyPair
 	token                          []byte
 	encryptionConfiguration        []byte
-	caBundle                       []byte
 	clusterIP                      netip.Addr
+	caBundle                       []byte
+	// transitionalBundles replace caBundle in the APIServices that must still trust an old CA.
+	transitionalBundles map[schema.GroupVersion][]byte
 }
 
 // assumedFacts stand in where there is no cluster to ask. The address is one that is reserved for documentation.
@@ -198,7 +200,11 @@ func (v *Values) virtualSet(f facts) engine.Set {
 		set.Objects = append(set.Objects, endpointSlice(f.clusterIP))
 	}
 	for _, api := range servedAPIs {
-		set.Objects = append(set.Objects, apiService(api, f.caBundle))
+		bundle, transitional := f.transitionalBundles[api]
+		if !transitional {
+			bundle = f.caBundle
+		}
+		set.Objects = append(set.Objects, apiService(api, bundle))
 	}
 	return set
 }
