@@ -1,0 +1,164 @@
+package release_test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"debug/elf"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+
+	"example.com/garden-admission/certs"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/source/sample"
+	"example.com/garden-admission/test/internal/rig"
+)
+
+const version = "v7.8.9-rc.1"
+
+// makeRelease builds for this machine's architecture alone; internal/release tests an index of several.
+func makeRelease(t *testing.T, target string, variables ...string) (folder string) {
+	t.Helper()
+	folder = filepath.Join(t.TempDir(), "a folder")
+	platform := "linux/" + runtime.GOARCH
+	run(t, "make", append(variables, target, "DIST="+folder, "VERSION="+version, "COMMIT=c0ffee", "IMAGE_PLATFORMS="+platform, "DIST_PLATFORMS="+platform)...)
+	return folder
+}
+
+// unpack gives an image's file system, and its entrypoint within that.
+func unpack(t *testing.T, dist, tag string) (root string, entrypoint []string) {
+	t.Helper()
+	folder, root := t.TempDir(), t.TempDir()
+	run(t, "tar", "-xf", filepath.Join(dist, name+"_"+version+"_image.tar"), "-C", folder)
+	tags, err := layout.ImageIndexFromPath(folder)
+	rig.Must(t, err)
+	list, err := tags.IndexManifest()
+	rig.Must(t, err)
+	for _, entry := range list.Manifests {
+		if entry.Annotations["org.opencontainers.image.ref.name"] != tag {
+			continue
+		}
+		index, err := tags.ImageIndex(entry.Digest)
+		rig.Must(t, err)
+		platforms, err := index.IndexManifest()
+		rig.Must(t, err)
+		image, err := index.Image(platforms.Manifests[0].Digest)
+		rig.Must(t, err)
+		manifest, err := image.Manifest()
+		rig.Must(t, err)
+		for _, layer := range manifest.Layers {
+			run(t, "tar", "-xzf", filepath.Join(folder, "blobs", "sha256", layer.Digest.Hex), "-C", root)
+		}
+		config, err := image.ConfigFile()
+		rig.Must(t, err)
+		return root, append([]string{root + config.Config.Entrypoint[0]}, config.Config.Entrypoint[1:]...)
+	}
+	t.Fatalf("the archive has no tag %s", tag)
+	return "", nil
+}
+
+// underOperator starts an image as gardener-operator does.
+func underOperator(t *testing.T, garden *rig.Garden, dist, tag string) (*rig.Server, func() string) {
+	const access = "/var/run/secrets/gardener.cloud/shoot/generic-kubeconfig/"
+	root, entrypoint := unpack(t, dist, tag)
+	pair, err := certs.Issue(time.Now().Add(time.Hour), name, name+".garden")
+	rig.Must(t, err)
+	kubeconfig, token := gardenAccess(t, garden, "kube-system", root+access+"token")
+	return pod{root: root, command: append(entrypoint, "--config="+configPath), webhookPort: rig.FreePort(t), ca: pair.Certificate, files: map[string][]byte{
+		configPath:            read(t, "testdata", "operator-config.yaml"),
+		access + "kubeconfig": kubeconfig,
+		access + "token":      token,
+		"/etc/gardener-admission-controller/srv/tls.crt": pair.Certificate,
+		"/etc/gardener-admission-controller/srv/tls.key": pair.Key,
+	}}.start(t)
+}
+
+func TestImage(t *testing.T) {
+	dist := makeRelease(t, "image")
+	root, entrypoint := unpack(t, dist, version)
+	program := read(t, root, name)
+	garden := rig.StartGarden(t)
+	garden.Put(t, sample.Garden())
+	garden.Put(t, rig.YAML(`
+{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: kube-system, name: gardener-admission-controller}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: "gardener.cloud:admission-controller"}
+roleRef: {kind: ClusterRole, name: admission-controller}
+subjects: [{kind: ServiceAccount, namespace: kube-system, name: gardener-admission-controller}]`))
+
+	t.Run("is static and stamped", func(t *testing.T) {
+		file, err := elf.NewFile(bytes.NewReader(program))
+		rig.Must(t, err)
+		if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP || p.Type == elf.PT_DYNAMIC }) {
+			t.Error("the binary is linked dynamically")
+		}
+		if got := run(t, entrypoint[0], "--version=raw"); !strings.Contains(got, `"`+version+`"`) || !strings.Contains(got, "c0ffee") {
+			t.Errorf("the version is %s", got)
+		}
+		here, err := os.Getwd()
+		rig.Must(t, err)
+		if bytes.Contains(program, []byte(filepath.Join(here, "..", "..", "cmd", name, "main.go"))) {
+			t.Error("the binary depends on where the source lies")
+		}
+	})
+
+	// The first rule is enforced by default, and the second is not.
+	for tag, want := range map[string][2]string{version: {"enforce", "audit"}, version + "-audit": {"audit", "audit"}, version + "-enforce": {"enforce", "enforce"}} {
+		t.Run("runs under gardener-operator as "+tag, func(t *testing.T) {
+			server, stop := underOperator(t, garden, dist, tag)
+			if !server.May(t, "aws-eu", "get", gardener.Secrets, shop, "aws-credentials") || server.May(t, "gcp-us", "get", gardener.Secrets, shop, "aws-credentials") {
+				t.Error("credentials are not for their seed alone")
+			}
+			if allowed := server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused"); allowed != (want[1] == "audit") {
+				t.Errorf("an unrelated delete in %s mode: allowed is %v", want[1], allowed)
+			}
+			if _, found := server.Metric(t, report.Prefix+"hardening_findings_total", `rule="pinned-selectors"`, `mode="`+want[0]+`"`); !found {
+				t.Errorf("pinned-selectors is not in %s mode", want[0])
+			}
+			if status, body := server.Get(server.ProbesURL + "/healthz"); status != http.StatusOK {
+				t.Errorf("/healthz: %d %s", status, body)
+			}
+			if log := stop(); !strings.Contains(log, version) || strings.Contains(log, `"level":"warn"`) || strings.Contains(log, "is forbidden") {
+				t.Error("the log lacks the version, or complains of the configuration or the role")
+			}
+		})
+	}
+
+	t.Run("takes ARGS", func(t *testing.T) {
+		server, _ := underOperator(t, garden, makeRelease(t, "image", "ARGS=--unknown-requests=deny --hardening=enforce"), version)
+		review := rig.AdmissionReview(rig.Gardenlet("aws-eu"), rig.Object(gardener.Projects, "", "new"), nil)
+		if server.Admit(t, "/webhooks/admission/seedrestriction", review).Allowed || server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused") {
+			t.Error("a flag has no effect")
+		}
+	})
+
+	t.Run("is reproduced by make dist, with checksums", func(t *testing.T) {
+		downloads := makeRelease(t, "dist")
+		var sums string
+		for _, command := range []string{name, "garden-installer"} {
+			file := fmt.Sprintf("%s_%s_linux_%s", command, version, runtime.GOARCH)
+			content := read(t, downloads, file)
+			sums += fmt.Sprintf("%x  %s\n", sha256.Sum256(content), file)
+			if help := run(t, filepath.Join(downloads, file), "--help"); !strings.Contains(help, command) {
+				t.Errorf("%s says %s", file, help)
+			}
+			if command == name && !bytes.Equal(content, program) {
+				t.Error("two builds of the server differ")
+			}
+		}
+		if got := string(read(t, downloads, "SHA256SUMS")); got != sums {
+			t.Errorf("SHA256SUMS: got\n%swant\n%s", got, sums)
+		}
+	})
+}
