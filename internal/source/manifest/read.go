@@ -1,28 +1,23 @@
 // Package manifest feeds the state from files, and answers live reads from the same objects.
+// Its errors name the file and the place, and never quote the input, which may be a Secret.
 package manifest
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"sigs.k8s.io/yaml"
 
 	"example.com/garden-admission/internal/decode"
 )
 
-// Document is one object of a file. JSON is valid only during the call that receives it.
-type Document struct {
-	// Position names the file and the place in it.
-	Position string
-	JSON     []byte
-}
-
-// Source calls visit for each of its documents, and stops at the first error.
+// Source calls visit for each of its documents, and stops at the first error. A List gives its items.
 type Source func(visit func(Document) error) error
 
 // Paths reads files, folders and, for "-", stdin.
@@ -57,50 +52,40 @@ func FS(files fs.FS) Source {
 	return func(visit func(Document) error) error { return readFolder("", files, visit) }
 }
 
+var extensions = []string{".yaml", ".yml", ".json"}
+
 func readFolder(root string, files fs.FS, visit func(Document) error) error {
 	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", filepath.Join(root, name), err)
 		}
 		hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
 		if hidden && entry.IsDir() {
 			return fs.SkipDir
 		}
-		if extension := strings.ToLower(path.Ext(name)); hidden || entry.IsDir() || extension != ".yaml" && extension != ".yml" && extension != ".json" {
+		if hidden || entry.IsDir() || !slices.Contains(extensions, strings.ToLower(path.Ext(name))) {
 			return nil
 		}
 		file, err := files.Open(name)
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", filepath.Join(root, name), err)
 		}
 		defer file.Close()
 		return readFile(filepath.Join(root, name), file, visit)
 	})
 }
 
+// sniffed is how much of a file must be JSON for it to be read as a stream of JSON.
+const sniffed = 64 << 10
+
 func readFile(name string, file io.Reader, visit func(Document) error) error {
-	number := 0
-	for text, err := range decode.Documents(file) {
-		number++
-		position := fmt.Sprintf("%s, document %d", name, number)
-		if err == nil {
-			text, err = yaml.YAMLToJSON(text)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: neither YAML nor JSON", position)
-		}
-		var list struct {
-			Kind  string       `json:"kind"`
-			Items []decode.Raw `json:"items"`
-		}
-		if decode.Into(text, &list) != nil || !strings.HasSuffix(list.Kind, "List") {
-			list.Items = []decode.Raw{text}
-		}
-		for _, item := range list.Items {
-			if err := visit(Document{position, item}); err != nil {
-				return fmt.Errorf("%s: %w", position, err)
-			}
-		}
+	text := bufio.NewReaderSize(decode.Text(file), sniffed)
+	start, err := text.Peek(sniffed)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", name, err)
 	}
-	return nil
+	if opening, isJSON := sniffJSON(start); isJSON {
+		return readJSON(Document{File: name}, text, opening, visit)
+	}
+	return readYAML(name, text, visit)
 }

@@ -1,36 +1,40 @@
 package manifest
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"hash/maphash"
 	"maps"
-	"slices"
-	"strings"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
 )
 
+// DefaultNamespace is where an object without one goes, as with kubectl.
+const DefaultNamespace = "default"
+
 // Snapshot is a garden made of manifests. It implements state.Live, within the role that Gardener grants.
 type Snapshot struct {
 	Garden *state.Garden
-	// Skipped counts the documents of other kinds.
-	Skipped int
+	// Loaded counts the objects that were taken, and Skipped the documents of other kinds.
+	Loaded, Skipped int
+	// Complete, if set by the caller, says that the garden has no object beyond these.
+	Complete bool
+
 	objects map[*gardener.Resource]map[gardener.Key]*stored
+	doubts  []*doubt
+	seed    maphash.Seed
 }
 
 // stored is as much of an object as any live read looks at.
 type stored struct {
 	Metadata struct {
 		gardener.Key
+		GenerateName      string            `json:"generateName,omitempty"`
 		Labels            map[string]string `json:"labels,omitempty"`
 		DeletionTimestamp string            `json:"deletionTimestamp,omitempty"`
 	} `json:"metadata"`
@@ -38,11 +42,19 @@ type stored struct {
 		SeedName string `json:"seedName,omitempty"`
 	} `json:"spec"`
 	Data map[string]string `json:"data,omitempty"`
+
+	digest uint64
+}
+
+// doubt is something that was assumed, and where first.
+type doubt struct {
+	assumption, first string
+	count             int
 }
 
 // Load reads all of a source.
 func Load(source Source, log logr.Logger) (*Snapshot, error) {
-	s := &Snapshot{Garden: state.NewGarden(log), objects: map[*gardener.Resource]map[gardener.Key]*stored{}}
+	s := &Snapshot{Garden: state.NewGarden(log), objects: map[*gardener.Resource]map[gardener.Key]*stored{}, seed: maphash.MakeSeed()}
 	for _, kind := range state.Kinds {
 		s.Garden.Replace(kind, nil)
 	}
@@ -52,86 +64,127 @@ func Load(source Source, log logr.Logger) (*Snapshot, error) {
 	return s, nil
 }
 
-func (s *Snapshot) add(document Document) error {
-	var header struct {
-		APIVersion string `json:"apiVersion"`
-		Kind       string `json:"kind"`
+// Lacks reports whether the garden may have objects of a resource although the manifests hold none.
+func (s *Snapshot) Lacks(resource *gardener.Resource) bool {
+	return !s.Complete && resource.Readable && len(s.objects[resource]) == 0
+}
+
+// Warnings say what had to be assumed.
+func (s *Snapshot) Warnings() []string {
+	var warnings []string
+	for _, d := range s.doubts {
+		warning := d.first + " " + d.assumption
+		if d.count > 1 {
+			warning += fmt.Sprintf(" (and %d more like it)", d.count-1)
+		}
+		warnings = append(warnings, warning)
 	}
-	_ = decode.Into(document.JSON, &header) // what has no header is of no kind that we know
-	resource := gardener.ByKind(schema.FromAPIVersionAndKind(header.APIVersion, header.Kind).Group, header.Kind)
+	return warnings
+}
+
+func (s *Snapshot) doubt(document Document, name, assumption string) {
+	for _, d := range s.doubts {
+		if d.assumption == assumption {
+			d.count++
+			return
+		}
+	}
+	s.doubts = append(s.doubts, &doubt{assumption, fmt.Sprintf("%s: %s %s", document.Position(), document.Type.Kind, name), 1})
+}
+
+func (s *Snapshot) add(document Document) error {
+	resource := gardener.ByKind(document.Type.Group, document.Type.Kind)
 	if resource == nil {
+		if meant := gardener.ByKind(gardener.CoreGroup, document.Type.Kind); meant != nil && document.Type.Version == "" {
+			return fmt.Errorf("the %s has no apiVersion", meant.Kind)
+		}
 		s.Skipped++
 		return nil
 	}
-	object := &stored{}
-	if err := decode.Into(document.JSON, object); err != nil {
+	data, err := document.AsStored()
+	if err != nil {
 		return err
 	}
-	if object.Metadata.Name == "" {
+	object, trimmed, err := parse(resource, data)
+	switch meta := &object.Metadata; {
+	case err != nil:
+		return err
+	case meta.Name == "" && meta.GenerateName != "":
+		s.Skipped++
+		return nil
+	case meta.Name == "":
 		return fmt.Errorf("the %s has no metadata.name", resource.Kind)
+	case !resource.Namespaced:
+		meta.Namespace = ""
+	case meta.Namespace == "":
+		s.doubt(document, meta.Name, "has no namespace, so it counts as in "+DefaultNamespace)
+		if document.JSON, err = InNamespace(data, DefaultNamespace); err != nil {
+			return err
+		}
+		return s.add(document)
+	}
+	s.Loaded++
+	if kind := state.KindOf(resource); kind != nil {
+		s.Garden.Apply(kind, trimmed)
+	}
+	s.store(document, resource, object)
+	return nil
+}
+
+func parse(resource *gardener.Resource, data []byte) (object *stored, trimmed state.Trimmed, err error) {
+	object = &stored{}
+	if kind := state.KindOf(resource); kind != nil {
+		trimmed = kind.Trim(data)
+	}
+	// Shoots are the bulk of a dump, and the state keeps all that is read of them, so they are decoded only once.
+	if resource == gardener.Shoots && trimmed.Name != "" {
+		object.Metadata.Key = trimmed.Key
+		return object, trimmed, nil
+	}
+	return object, trimmed, decode.Into(data, object)
+}
+
+func (s *Snapshot) store(document Document, resource *gardener.Resource, object *stored) {
+	key, view := object.Metadata.Key, s.Garden.View()
+	switch resource {
+	case gardener.Shoots:
+		shoot := view.Shoot(key)
+		object.Spec.SeedName = shoot.SeedName
+		if shoot.ManagedIssuer && shoot.UID == "" {
+			s.doubt(document, key.String(), "has no UID, so the name of its issuer Secret is not known")
+		}
+	case gardener.Seeds:
+		if view.Seed(key.Name).Metadata.UID == "" {
+			s.doubt(document, key.Name, "has no UID, so the BackupBucket named after that is not recognised")
+		}
 	}
 	if resource != gardener.ConfigMaps {
 		maps.DeleteFunc(object.Data, func(key, _ string) bool { return key != "description" && key != "hostname" })
 	}
-	if !resource.Namespaced {
-		object.Metadata.Namespace = ""
-	}
 	if s.objects[resource] == nil {
 		s.objects[resource] = map[gardener.Key]*stored{}
 	}
-	s.objects[resource][object.Metadata.Key] = object
-	if kind := state.KindOf(resource); kind != nil {
-		s.Garden.Apply(kind, kind.Trim(document.JSON))
+	object.digest = maphash.Bytes(s.seed, document.JSON)
+	if earlier := s.objects[resource][key]; earlier != nil && earlier.digest != object.digest {
+		s.doubt(document, key.String(), "differs from an earlier copy, and replaces it")
 	}
-	return nil
+	s.objects[resource][key] = object
 }
 
-var errOutsideRole = errors.New("the role that Gardener grants may not read it")
-
-// Get implements state.Live.
-func (s *Snapshot) Get(_ context.Context, resource *gardener.Resource, key gardener.Key, _ state.Extent) ([]byte, error) {
-	if !resource.Namespaced {
-		key.Namespace = ""
+// InNamespace sets an object's metadata.namespace.
+func InNamespace(object []byte, namespace string) ([]byte, error) {
+	var members map[string]json.RawMessage
+	var parts struct {
+		Metadata map[string]json.RawMessage `json:"metadata"`
 	}
-	switch object := s.objects[resource][key]; {
-	case !resource.Readable:
-		return nil, fmt.Errorf("reading %s %s: %w", resource.Kind, key, errOutsideRole)
-	case object == nil:
-		return nil, fmt.Errorf("reading %s %s: %w", resource.Kind, key, state.ErrNotFound)
-	default:
-		return json.Marshal(object)
-	}
-}
-
-// List implements state.Live.
-func (s *Snapshot) List(_ context.Context, asked *gardener.Resource, query state.Query) ([][]byte, error) {
-	resource := gardener.ByPlural(asked.Group, asked.Plural)
-	if resource == nil || !resource.Readable {
-		return nil, fmt.Errorf("listing %s: %w", asked, errOutsideRole)
-	}
-	byLabel, labelErr := labels.Parse(query.LabelSelector)
-	byField, fieldErr := fields.ParseSelector(query.FieldSelector)
-	if err := errors.Join(labelErr, fieldErr); err != nil {
+	if err := cmp.Or(decode.Into(object, &members), decode.Into(object, &parts)); err != nil {
 		return nil, err
 	}
-	var matches []*stored
-	for key, object := range s.objects[resource] {
-		if (query.Namespace == "" || key.Namespace == query.Namespace) && byLabel.Matches(labels.Set(object.Metadata.Labels)) &&
-			byField.Matches(fields.Set{"spec.seedName": object.Spec.SeedName}) {
-			matches = append(matches, object)
-		}
+	metadata := map[string]any{}
+	for name, value := range parts.Metadata {
+		metadata[name] = value
 	}
-	slices.SortFunc(matches, func(a, b *stored) int { return strings.Compare(a.Metadata.String(), b.Metadata.String()) })
-	var items [][]byte
-	for _, object := range matches[:min(int64(len(matches)), query.Limit)] {
-		item, err := json.Marshal(object)
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, item)
-	}
-	return items, nil
+	metadata["namespace"] = namespace
+	members["metadata"], _ = json.Marshal(metadata) // it was JSON
+	return json.Marshal(members)
 }
-
-// SelectorsSupported implements state.Live, as a current API server would.
-func (*Snapshot) SelectorsSupported(context.Context) (bool, error) { return true, nil }

@@ -1,0 +1,66 @@
+package manifest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/state"
+)
+
+var errOutsideRole = errors.New("the role that Gardener grants may not read it")
+
+// Get implements state.Live.
+func (s *Snapshot) Get(_ context.Context, resource *gardener.Resource, key gardener.Key, _ state.Extent) ([]byte, error) {
+	if !resource.Namespaced {
+		key.Namespace = ""
+	}
+	switch object := s.objects[resource][key]; {
+	case !resource.Readable:
+		return nil, fmt.Errorf("reading %s %s: %w", resource.Kind, key, errOutsideRole)
+	case object == nil:
+		return nil, fmt.Errorf("reading %s %s: %w", resource.Kind, key, state.ErrNotFound)
+	default:
+		return json.Marshal(object)
+	}
+}
+
+// List implements state.Live.
+func (s *Snapshot) List(_ context.Context, asked *gardener.Resource, query state.Query) ([][]byte, error) {
+	resource := gardener.ByPlural(asked.Group, asked.Plural)
+	if resource == nil || !resource.Readable {
+		return nil, fmt.Errorf("listing %s: %w", asked, errOutsideRole)
+	}
+	byLabel, labelErr := labels.Parse(query.LabelSelector)
+	byField, fieldErr := fields.ParseSelector(query.FieldSelector)
+	if err := errors.Join(labelErr, fieldErr); err != nil {
+		return nil, err
+	}
+	var matches []*stored
+	for key, object := range s.objects[resource] {
+		if (query.Namespace == "" || key.Namespace == query.Namespace) && byLabel.Matches(labels.Set(object.Metadata.Labels)) &&
+			byField.Matches(fields.Set{"spec.seedName": object.Spec.SeedName}) {
+			matches = append(matches, object)
+		}
+	}
+	slices.SortFunc(matches, func(a, b *stored) int { return strings.Compare(a.Metadata.String(), b.Metadata.String()) })
+	var items [][]byte
+	for _, object := range matches[:min(int64(len(matches)), query.Limit)] {
+		item, err := json.Marshal(object)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+// SelectorsSupported implements state.Live, as a current API server would.
+func (*Snapshot) SelectorsSupported(context.Context) (bool, error) { return true, nil }
