@@ -21,6 +21,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 func main() {
 	root := serverCommand()
 	root.AddCommand(demoCommand())
+	root.AddCommand(explainCommand(), whoCanCommand(), reachCommand(), checkCommand(), sizesCommand(), compareCommand(), uiCommand())
 	root.AddCommand(manifestsCommand())
 	ran, err := root.ExecuteC()
 	if err == nil {

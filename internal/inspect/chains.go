@@ -91,12 +91,17 @@ func walkFrom(g *graph.Graph, start graph.Vertex, clients *gardener.Resource, no
 func (w *walk) ends(limit int) []End {
 	ends := []End{}
 	for _, s := range w.stops[:min(limit, len(w.stops))] {
-		path := slices.Clone(s.closed)
-		for v := s.at; v != w.visited[0]; v = w.arrivals[v].From {
-			path = append(path, w.arrivals[v])
-		}
-		slices.Reverse(path)
-		ends = append(ends, End{s.at, s.why, hopsOf(path)})
+		ends = append(ends, End{s.at, s.why, hopsOf(append(w.pathTo(s.at), s.closed...))})
 	}
 	return ends
+}
+
+// pathTo is empty for the start, and for a vertex that was not visited.
+func (w *walk) pathTo(v graph.Vertex) []graph.Hop {
+	var path []graph.Hop
+	for hop := w.arrivals[v]; hop.To == v; hop = w.arrivals[v] {
+		path, v = append(path, hop), hop.From
+	}
+	slices.Reverse(path)
+	return path
 }

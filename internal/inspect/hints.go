@@ -41,7 +41,7 @@ func (in *inquiry) hints(e *Explanation, result authorizer.Result) []string {
 	case e.Reason == authorizer.NoPath:
 		hints = append(hints, in.chainHints(e, result.Authorizer)...)
 	case e.Reason == authorizer.SelectorMissing:
-		add("Ask again with %s, which the client must send too.", selectorFlag(result.Row.Selector, result.Client))
+		add("The client must send %s. A log line shows no selectors, so give them as flags.", selectorFlag(result.Row.Selector, result.Client))
 	case e.Reason == authorizer.NameMissing:
 		add("Ask again with the name of one object.")
 	case e.Reason == authorizer.KindMissing:
@@ -113,7 +113,9 @@ func (in *inquiry) deadEndHint(at graph.Vertex, a *authorizer.Authorizer) string
 	if g.Exists(at, in.now) {
 		return hint
 	}
-	for _, v := range g.Vertices(in.now, func(v graph.Vertex) bool { return v.Kind == at.Kind && (v.Namespace == at.Namespace || v.Name == at.Name) }) {
+	for _, v := range g.Vertices(in.now, func(v graph.Vertex) bool {
+		return v.Kind == at.Kind && (v.Namespace == at.Namespace || v.Name == at.Name)
+	}) {
 		if v.Name == at.Name && v != at {
 			return hint + " There is a " + describe(v) + "."
 		}

@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/spelling"
+	"example.com/garden-admission/pkg/graph"
 )
 
 // Verbs lists those that some rule speaks of.
@@ -24,6 +26,8 @@ var shortNames = map[string]*gardener.Resource{
 	"ctrldeploy": gardener.ControllerDeployments, "ctrlinst": gardener.ControllerInstallations, "ctrlreg": gardener.ControllerRegistrations,
 	"ev": gardener.CoreEvents, "expclass": gardener.ExposureClasses, "ms": gardener.ManagedSeeds, "ns": gardener.Namespaces,
 	"nscpfl": gardener.NamespacedCloudProfiles, "sa": gardener.ServiceAccounts, "sb": gardener.SecretBindings, "wi": gardener.WorkloadIdentities,
+	"expcls": gardener.ExposureClasses, "gl": gardener.Gardenlets, "glet": gardener.Gardenlets, "ins": gardener.InternalSecrets,
+	"nsprofile": gardener.NamespacedCloudProfiles,
 }
 
 // knownResources lists those that rules speak of, then the garden's others, of which only the names are known.
@@ -40,6 +44,18 @@ var knownResources = sync.OnceValue(func() []*gardener.Resource {
 	slices.SortFunc(others, func(a, b *gardener.Resource) int { return strings.Compare(a.String(), b.String()) })
 	return slices.Concat(gardener.Resources, others)
 })
+
+var versionPrefix = regexp.MustCompile(`^v\d+((alpha|beta)\d+)?\.`)
+
+// resourceOf gives the resource of an object's type, by Kubernetes' naming convention if no rule speaks of it.
+func resourceOf(kind schema.GroupVersionKind) *gardener.Resource {
+	return cmp.Or(gardener.ByKind(kind.Group, kind.Kind), guessResource(kind))
+}
+
+// resourceOfVertex relies on no two groups having the same kind in a graph.
+func resourceOfVertex(v graph.Vertex) *gardener.Resource {
+	return gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool { return r.Kind == v.Kind })]
+}
 
 func guessResource(kind schema.GroupVersionKind) *gardener.Resource {
 	plural, _ := meta.UnsafeGuessKindToResource(kind)
@@ -67,7 +83,8 @@ func ResolveResource(text string) (*gardener.Resource, error) {
 	}
 	suggestion := suggest(written, spellings)
 	if _, edits := spelling.Nearest(written, spellings); name != "" && group != "" && edits > 2 {
-		return &gardener.Resource{Group: group, Plural: name}, nil
+		version := versionPrefix.FindString(group)
+		return &gardener.Resource{Group: strings.TrimPrefix(group, version), Version: strings.TrimSuffix(version, "."), Plural: name}, nil
 	}
 	return nil, fmt.Errorf("unknown resource %q%s", text, cmp.Or(suggestion, "; write a custom resource as PLURAL.GROUP"))
 }

@@ -1,0 +1,63 @@
+package inspect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/gardener"
+)
+
+// Asker is who asks, as flags say it: a seed's gardenlet, a shoot's, or any user.
+type Asker struct {
+	Seed, Shoot string
+	User        string
+	Groups      []string
+}
+
+// Required is Identity for a question that somebody must ask.
+func (a Asker) Required() (Identity, error) {
+	who, err := a.Identity()
+	if who == nil {
+		return Identity{}, cmp.Or(err, errors.New("say who asks: --seed NAME, --shoot NAMESPACE/NAME, or --as USER with --as-group GROUP"))
+	}
+	return *who, err
+}
+
+// Identity gives nil if nobody is named.
+func (a Asker) Identity() (*Identity, error) {
+	switch {
+	case a.User != "":
+		return &Identity{a.User, append([]string{}, a.Groups...)}, nil
+	case len(a.Groups) > 0:
+		return nil, errors.New("--as-group needs --as")
+	case a.Seed != "":
+		return new(SeedGardenlet(a.Seed)), nil
+	case a.Shoot == "":
+		return nil, nil
+	}
+	shoot, err := ParseShoot(a.Shoot)
+	return new(ShootGardenlet(shoot)), err
+}
+
+// Verify refuses a seed or shoot that is a slip for one of the garden's. Any other may be one that is yet to register.
+func (a Asker) Verify(set *endpoints.Set) error {
+	kind, name, list, group := gardener.Seeds, a.Seed, Seeds, gardener.SeedsGroup
+	if a.Shoot != "" {
+		kind, name, list, group = gardener.Shoots, a.Shoot, Shoots, gardener.ShootsGroup
+	}
+	if name == "" {
+		return nil
+	}
+	known := list(set)
+	if slices.Contains(known, name) || suggest(name, known) == "" {
+		return nil
+	}
+	who, err := a.Identity()
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("the garden has no %s %q%s\nTo ask for it all the same: --as %s --as-group %s", kind.Kind, name, suggest(name, known), who.User, group)
+}

@@ -1,0 +1,150 @@
+package inspect
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/pkg/graph"
+)
+
+// sampler picks questions evenly from many sorts, so that 10,000 Shoots' Secrets do not crowd out one Bastion.
+// The same garden gives the same questions.
+type sampler struct {
+	*inquiry
+	random *rand.Rand
+	most   int
+	sorts  map[string][]Question
+}
+
+// sample gives up to most questions, by the one user if there is one, and else by gardenlets.
+func (in *inquiry) sample(most int, only *Identity) []Question {
+	s := &sampler{in, rand.New(rand.NewPCG(1, 1)), most, map[string][]Question{}}
+	for _, e := range endpoints.Authorizations {
+		var askers []Identity
+		if only != nil {
+			askers = []Identity{*only}
+		} else {
+			for _, client := range pick(s, in.clients(e.Authorizer)) {
+				askers = append(askers, gardenletOf(client))
+			}
+		}
+		s.addFor(e.Authorizer, askers)
+	}
+	return s.draw()
+}
+
+// agent is a user whom an authorizer knows.
+type agent struct {
+	role
+	identity Identity
+}
+
+// pick gives no more of the values than could be asked about, in a random order.
+func pick[T any](s *sampler, values []T) []T {
+	s.random.Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
+	return values[:min(len(values), s.most)]
+}
+
+func (s *sampler) add(who agent, sort string, action Action) {
+	sort = who.authorizer.Name + " " + action.Resource + " " + sort
+	s.sorts[sort] = append(s.sorts[sort], Question{who.identity, action})
+}
+
+func (s *sampler) addFor(a *authorizer.Authorizer, askers []Identity) {
+	var agents []agent
+	for _, identity := range askers {
+		if client, isClient := a.Identify(identity.User, identity.Groups); isClient {
+			agents = append(agents, agent{role{a, client}, identity})
+		}
+	}
+	if len(agents) == 0 {
+		return
+	}
+	g := a.Graph(s.Garden)
+	anyone := func() agent { return agents[s.random.IntN(len(agents))] }
+	for _, who := range agents {
+		own := slices.SortedFunc(maps.Keys(s.leadingTo(g, who.target())), graph.Compare)
+		for _, object := range pick(s, own) {
+			s.addObject(who, "own", object)
+		}
+	}
+	for _, object := range pick(s, g.Vertices(s.now, func(graph.Vertex) bool { return true })) {
+		s.addObject(anyone(), "any", object)
+	}
+	for _, row := range a.Rows {
+		if who := anyone(); row.Covers(who.client.Role) {
+			for _, action := range withoutObject(row, who.client) {
+				s.add(who, "blanket", action)
+			}
+		}
+	}
+}
+
+// addObject asks with a verb that needs a chain, and with delete, which tells a lost link from a lost vertex.
+func (s *sampler) addObject(who agent, sort string, object graph.Vertex) {
+	resource := resourceOfVertex(object)
+	for _, row := range who.authorizer.Rows {
+		if row.Resource != resource || !row.Covers(who.client.Role) || row.Only != nil || len(row.Path) == 0 || object.Name == "" {
+			continue
+		}
+		s.add(who, sort, actionOn(row.Path[0], object))
+		if slices.Contains(row.Path, "delete") {
+			s.add(who, sort+" delete", actionOn("delete", object))
+		}
+	}
+}
+
+// withoutObject asks about a row's blanket grants, and about the loose forms that hardening rules refuse.
+func withoutObject(row authorizer.Row, client gardener.Client) []Action {
+	plain := Action{Verb: "list", Group: row.Resource.Group, Resource: row.Resource.Plural, Namespace: row.Namespace.For(client)}
+	if row.Only != nil {
+		plain.Namespace = gardener.GardenNamespace
+	}
+	with := func(change func(*Action)) Action {
+		action := plain
+		change(&action)
+		return action
+	}
+	actions := []Action{plain, with(func(a *Action) { a.Verb = "create" })}
+	if selector := row.Selector; selector != nil && selector.OnLabels {
+		actions = append(actions,
+			with(func(a *Action) { a.LabelSelector = selector.Text().For(client) }),
+			with(func(a *Action) { a.LabelSelector = "!no-such-label" }))
+	} else if selector != nil {
+		actions = append(actions, with(func(a *Action) { a.FieldSelector = selector.Text().For(client) }))
+	}
+	if slices.Contains(row.Path, "delete") {
+		actions = append(actions, with(func(a *Action) {
+			if a.Verb, a.Name = "delete", "no-such-object"; row.Resource.Namespaced {
+				a.Namespace = gardener.GardenNamespace
+			}
+		}))
+	}
+	return actions
+}
+
+// draw takes one question of each sort in turn.
+func (s *sampler) draw() []Question {
+	sorts := slices.Sorted(maps.Keys(s.sorts))
+	s.random.Shuffle(len(sorts), func(i, j int) { sorts[i], sorts[j] = sorts[j], sorts[i] })
+	longest := 0
+	for _, sort := range sorts {
+		s.sorts[sort] = pick(s, s.sorts[sort])
+		longest = max(longest, len(s.sorts[sort]))
+	}
+	var questions []Question
+	drawn := map[string]bool{}
+	for round := range longest {
+		for _, sort := range sorts {
+			if all := s.sorts[sort]; round < len(all) && len(questions) < s.most && !drawn[all[round].String()] {
+				drawn[all[round].String()] = true
+				questions = append(questions, all[round])
+			}
+		}
+	}
+	return questions
+}
