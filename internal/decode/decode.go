@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	kubejson "sigs.k8s.io/json"
+
+	"example.com/garden-admission/internal/rawjson"
 )
 
 // asKubernetes makes the library agree with sigs.k8s.io/json.
@@ -35,8 +38,13 @@ func (r *Raw) UnmarshalJSON(value []byte) error {
 	return nil
 }
 
-// Into decodes data into the fields that target has.
+// Into decodes data into the fields that target, a pointer, has.
 func Into(data []byte, target any) error {
+	value := reflect.ValueOf(target).Elem()
+	if rawjson.Whole(data, planFor(value.Type())(data, rawjson.Space(data, 0), 0, value)) {
+		return nil
+	}
+	// A plan knows only that it failed; the library knows why.
 	return withoutInput(json.Unmarshal(data, target, asKubernetes))
 }
 

@@ -41,7 +41,7 @@ var Kubeconfig = rule.Typed(gardener.Secrets, func(_ context.Context, c *rule.Ca
 })
 
 func checkKubeconfig(c *rule.Call, text, oldText []byte) admission.Verdict {
-	config, err := kubeconfig.Parse(text)
+	config, err := kubeconfig.Outline(text)
 	if err != nil {
 		return admission.Deny(http.StatusBadRequest, rule.InvalidKubeconfig, "data.kubeconfig cannot be read: "+err.Error())
 	}

@@ -1,0 +1,81 @@
+package kubeconfig
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+)
+
+var blob = strings.Repeat("TUlJ", 400)
+
+func FuzzOutline(f *testing.F) {
+	for _, text := range []string{
+		"users:\n- name: u\n  user:\n    client-key-data: BLOB\n    tokenFile: /x\nclusters:\n- name: c\n  cluster:\n    certificate-authority-data: BLOB\n",
+		`{"users": [{"name": "u", "user": {"client-certificate-data": "BLOB", "as-uid": "1"}}]}`,
+		"users:\r\n- user:\r\n    client-key-data: BLOB\r\n",
+		"users: [{user: {client-key-data: BLOBx}}]",
+		"users: [{user: {client-key-data: BLOB=}}]",
+		"users: [{user: {client-key-data: BLOB BLOB}}]",
+		`users: [{user: {client-key-data: "BLOB\n"}}]`,
+		`users: [{user: {client-key-data: "BLOBQQ==\nQUJD"}}]`,
+		"users: [{user: {client-key-data: " + strings.Repeat("1", 200) + "}}]",
+		"users: [{user: {client-key-data: 0x" + strings.Repeat("0", 198) + "}}]",
+		"users: [{name: x-data BLOB}, {name: x-data BLOB}]",
+		"a: &x-dataBLOB {exec: {}}\nb: &x-dataBLOBAAAA {}\nusers: [{user: *x-dataBLOB}]",
+		"x-data BLOB: 1\nusers: []",
+		"users: [{name: a, user: &u {client-key-data: BLOB}}, {name: b, user: {<<: *u, as: root}}]",
+		"users: [{user: {client-key-data: BLOB, client-key-data: 5}}]",
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		data := []byte(strings.ReplaceAll(text, "BLOB", blob))
+		want, wantErr := clientcmd.Load(data)
+		got, err := Outline(data)
+		if len(data) <= largest && ((err == nil) != (wantErr == nil) || err == nil && !reflect.DeepEqual(withoutBlobs(got), withoutBlobs(want))) {
+			t.Errorf("got %v, %v; client-go gives %v, %v", got, err, want, wantErr)
+		}
+	})
+}
+
+func withoutBlobs(config *api.Config) *api.Config {
+	for _, cluster := range config.Clusters {
+		cluster.CertificateAuthorityData = nil
+	}
+	for _, user := range config.AuthInfos {
+		user.ClientCertificateData, user.ClientKeyData = nil, nil
+	}
+	return config
+}
+
+func TestOutlineSkipsBlobsInYAMLAndJSON(t *testing.T) {
+	for _, text := range []string{"users:\n- user:\n    client-key-data: " + blob, `{"users":[{"user":{"client-key-data":"` + blob + `"}}]}`} {
+		config, err := Outline([]byte(text))
+		if err != nil || !strings.HasPrefix(string(config.AuthInfos[""].ClientKeyData), markerPrefix) {
+			t.Errorf("%.50s was parsed in full: %v", text, err)
+		}
+	}
+}
+
+func TestEveryOffendingUserAndFieldIsNamed(t *testing.T) {
+	config, err := Parse([]byte("users: [{name: b, user: {exec: {}, as: x}}, {name: fine, user: {token: t}}, {name: a, user: {tokenFile: /x}}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := Unsafe(config), []string{`user "a" has tokenFile`, `user "b" has as, exec`}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := Unsafe(config, "tokenFile"); len(got) != 1 {
+		t.Errorf("tokenFile is not tolerated: %q", got)
+	}
+}
+
+func TestAKubeconfigLargerThanASecretIsRefused(t *testing.T) {
+	if _, err := Outline([]byte("users: [{user: {client-key-data: " + strings.Repeat(blob, 700) + "}}]")); err == nil || !strings.Contains(err.Error(), "1 MiB") {
+		t.Errorf("got %v", err)
+	}
+}

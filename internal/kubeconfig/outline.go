@@ -1,0 +1,72 @@
+package kubeconfig
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/base64"
+	"strconv"
+
+	"k8s.io/client-go/tools/clientcmd/api"
+)
+
+const (
+	// shortestBlob is the length from which replacing a value pays.
+	shortestBlob   = 128
+	base64Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
+)
+
+// markerPrefix is random, so that no kubeconfig can hold a marker of its own.
+var markerPrefix = "m" + rand.Text()
+
+// Outline is Parse for a caller that does not use the inline certificates and keys, which it may find replaced.
+//
+// Those are nine tenths of a kubeconfig, and the YAML parser reads them a character at a time. So each is swapped for a
+// short marker first. The result counts only if every marker turns up as the whole value of such a field, which proves
+// that nothing else has changed; otherwise the original is parsed.
+func Outline(data []byte) (*api.Config, error) {
+	if len(data) <= largest {
+		if shortened, markers := replaceBlobs(data); len(markers) > 0 {
+			if config, err := Parse(shortened); err == nil && holdsAll(config, markers) {
+				return config, nil
+			}
+		}
+	}
+	return Parse(data)
+}
+
+func replaceBlobs(rest []byte) (shortened []byte, markers map[string]bool) {
+	markers = map[string]bool{}
+	for {
+		_, value, found := bytes.Cut(rest, []byte("-data"))
+		if !found {
+			return append(shortened, rest...), markers
+		}
+		value = bytes.TrimLeft(value, `": `)
+		shortened, rest = append(shortened, rest[:len(rest)-len(value)]...), value
+		if end := len(value) - len(bytes.TrimLeft(value, base64Alphabet)); isBlob(value[:end]) {
+			marker := markerPrefix + strconv.Itoa(len(markers))
+			markers[marker] = true
+			shortened, rest = base64.StdEncoding.AppendEncode(shortened, []byte(marker)), value[end:]
+		}
+	}
+}
+
+// isBlob accepts long base64 that YAML cannot take for a number.
+func isBlob(value []byte) bool {
+	if len(value) < shortestBlob || len(bytes.TrimLeft(value, "0123456789abcdefABCDEFxXoO+")) == 0 {
+		return false
+	}
+	_, err := base64.StdEncoding.AppendDecode(nil, value)
+	return err == nil
+}
+
+func holdsAll(config *api.Config, markers map[string]bool) bool {
+	for _, cluster := range config.Clusters {
+		delete(markers, string(cluster.CertificateAuthorityData))
+	}
+	for _, user := range config.AuthInfos {
+		delete(markers, string(user.ClientCertificateData))
+		delete(markers, string(user.ClientKeyData))
+	}
+	return len(markers) == 0
+}
