@@ -52,10 +52,10 @@ type review struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Spec       struct {
-		User               string     `json:"user"`
-		Groups             []string   `json:"groups"`
-		BetaGroups         []string   `json:"group"`
-		ResourceAttributes Attributes `json:"resourceAttributes"`
+		User               string      `json:"user"`
+		Groups             []string    `json:"groups"`
+		BetaGroups         []string    `json:"group"`
+		ResourceAttributes *Attributes `json:"resourceAttributes"`
 	} `json:"spec"`
 }
 
@@ -78,7 +78,10 @@ func (r *review) parse(body []byte) (err error) {
 }
 
 func (r *review) request() *Request {
-	request := &Request{User: r.Spec.User, Groups: r.Spec.Groups, Attributes: r.Spec.ResourceAttributes}
+	request := &Request{User: r.Spec.User, Groups: r.Spec.Groups}
+	if r.Spec.ResourceAttributes != nil {
+		request.Attributes = *r.Spec.ResourceAttributes
+	}
 	if r.APIVersion == betaVersion && r.Kind == reviewKind {
 		request.Groups = r.Spec.BetaGroups
 	}
