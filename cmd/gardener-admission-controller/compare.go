@@ -18,9 +18,10 @@ func compareCommand() *cobra.Command {
 		Use:   "compare",
 		Short: "Before a switch: compare our answers with those of a live garden's authorizers",
 		Long: "Asks the live garden, by SubjectAccessReview, and ourselves the same sample of questions, and groups the differences by cause.\n" +
-			"It changes nothing, and needs no more than the admission controller's own role. The sample garden has no incumbent to ask.\n" +
+			"It changes nothing, and needs no more than the admission controller's own role.\n" +
+			"Manifests have no incumbent, so there our own audit mode stands in, which shows what the hardening rules change.\n" +
 			"Exits with 0 if there is no difference, 1 if there is one, and 2 if it cannot answer.",
-		Example: examples("compare --kubeconfig garden.kubeconfig", "compare --kubeconfig garden.kubeconfig --hardening=audit --questions 5000"),
+		Example: examples("compare --hardening=audit --sample", "compare --seed aws-eu --sample"),
 		Args:    cobra.NoArgs,
 	}
 	flags := command.Flags()
@@ -32,6 +33,5 @@ func compareCommand() *cobra.Command {
 		options.Who = shared.asker
 		return inspect.Compare(ctx, &shared.origin, options)
 	})
-	flags.Lookup("garden").Hidden, flags.Lookup("sample").Hidden = true, true
 	return command
 }

@@ -1,16 +1,12 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	authorizationv1 "k8s.io/api/authorization/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 
 	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/endpoints"
@@ -31,6 +27,8 @@ type CompareOptions struct {
 
 // Comparison is how our answers differ from those of the authorizers that a garden runs.
 type Comparison struct {
+	// Live is false for manifests, where a stand-in was asked.
+	Live bool `json:"live"`
 	// Asked is the sum of ByRBAC, Agreed and the differences. Settled counts those that agreed only when asked again.
 	Asked   int          `json:"asked"`
 	ByRBAC  int          `json:"byRBAC"`
@@ -73,8 +71,8 @@ func (a Answer) isByRBAC() bool { return a.Allowed && strings.HasPrefix(a.Reason
 
 type comparer struct {
 	*Comparison
-	set     *endpoints.Set
-	reviews authorizationclient.SubjectAccessReviewInterface
+	set       *endpoints.Set
+	incumbent incumbent
 	// incumbentAllows says that something other than RBAC has allowed a question.
 	incumbentAllows bool
 }
@@ -97,7 +95,7 @@ func Compare(ctx context.Context, origin *Origin, options CompareOptions) (*Comp
 	meter := newProgress(origin.Stderr)
 	defer meter.clear()
 	mismatches, err := c.askBoth(ctx, questions, meter)
-	if err == nil && len(mismatches) > 0 {
+	if err == nil && len(mismatches) > 0 && c.Live {
 		mismatches, err = c.askAgain(ctx, mismatches, options.Pause, meter)
 	}
 	if err != nil {
@@ -117,40 +115,27 @@ func Compare(ctx context.Context, origin *Origin, options CompareOptions) (*Comp
 }
 
 func newComparer(ctx context.Context, origin *Origin, options CompareOptions) (*comparer, error) {
-	if origin.manifests() != nil {
-		return nil, errors.New("compare asks a live garden's authorizers, so it takes --kubeconfig and --context, not --garden or --sample")
-	}
 	if options.Questions < 1 || options.Rate <= 0 {
 		return nil, errors.New("--questions and --rate must be above 0")
 	}
-	connection, err := origin.connect()
-	if err != nil {
-		return nil, err
-	}
-	connection.QPS, connection.Burst, connection.Timeout = options.Rate, 1, time.Minute
-	client, err := authorizationclient.NewForConfig(connection)
-	if err != nil {
-		return nil, err
-	}
 	set, err := origin.Open(ctx)
-	return &comparer{Comparison: &Comparison{Groups: []CauseGroup{}, Hints: []string{}}, set: set, reviews: client.SubjectAccessReviews()}, err
+	if err != nil {
+		return nil, err
+	}
+	c := &comparer{Comparison: &Comparison{Groups: []CauseGroup{}, Hints: []string{}}, set: set}
+	if c.Live = origin.manifests() == nil; c.Live {
+		c.incumbent, err = liveIncumbent(origin, options.Rate)
+	} else {
+		c.incumbent = standIn(set)
+		c.Hints = append(c.Hints, "No live garden was asked. The incumbent here is ourselves in audit mode, so only hardening rules can show.")
+	}
+	return c, err
 }
 
 func (c *comparer) askIncumbent(ctx context.Context, q Question) (Answer, error) {
-	request := q.request()
-	review, err := c.reviews.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: q.User, Groups: q.Groups, ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: q.Verb, Group: q.Group, Resource: q.Resource, Subresource: q.Subresource, Namespace: q.Namespace, Name: q.Name,
-			LabelSelector: request.LabelSelector, FieldSelector: request.FieldSelector,
-		},
-	}}, metav1.CreateOptions{})
-	if err != nil {
-		return Answer{}, fmt.Errorf("asking the garden: %w", err)
-	}
-	status := review.Status
-	answer := Answer{status.Allowed, strings.TrimSpace(status.Reason + orElse(status.EvaluationError, " error: ", ""))}
+	answer, err := c.incumbent(ctx, q)
 	c.incumbentAllows = c.incumbentAllows || answer.Allowed && !answer.isByRBAC()
-	return answer, nil
+	return answer, err
 }
 
 // askBoth counts the questions that need no further look, and gives the others.
@@ -204,8 +189,10 @@ func (c *comparer) group(ctx context.Context, differences []Difference) error {
 		}
 		c.Groups[i].Differences = append(c.Groups[i].Differences, difference)
 	}
-	// By chance of the alphabet, this puts the unexplained first.
-	slices.SortFunc(c.Groups, func(a, b CauseGroup) int { return strings.Compare(b.Sort+b.Name, a.Sort+a.Name) })
+	order := []string{Unexplained, Hardening, Correction}
+	slices.SortFunc(c.Groups, func(a, b CauseGroup) int {
+		return cmp.Or(slices.Index(order, a.Sort)-slices.Index(order, b.Sort), strings.Compare(a.Name, b.Name))
+	})
 	return nil
 }
 

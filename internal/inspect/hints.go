@@ -79,13 +79,15 @@ func scopeHints(action Action) []string {
 }
 
 func (in *inquiry) chainHints(e *Explanation, a *authorizer.Authorizer) []string {
-	var hints []string
+	hints := in.nameHints(e.Object, a.Graph(in.Garden))
 	for _, end := range e.Ends {
 		var hint string
 		switch last := len(end.Path) - 1; {
 		case end.Why == WindowClosed:
 			hint = fmt.Sprintf("The bootstrap window opens when the Seed's client certificate expires, "+
 				"or when %s has the annotation gardener.cloud/operation=renew-kubeconfig.", describe(end.Path[last].StatedBy))
+		case end.Why == OtherClient && last >= 0 && end.Path[last].StatedBy == end.At:
+			hint = fmt.Sprintf("If %s should use it too, look at its %s.", describe(e.Client), end.Path[last].Field)
 		case end.Why == OtherClient && last >= 0:
 			hint = fmt.Sprintf("If it should lead to %s, look at %s of %s.", describe(e.Client), end.Path[last].Field, describe(end.Path[last].StatedBy))
 		case end.Why == OtherClient:
@@ -93,7 +95,7 @@ func (in *inquiry) chainHints(e *Explanation, a *authorizer.Authorizer) []string
 		case end.At.Kind == gardener.Shoots.Kind && in.Garden.SeedGraph.Exists(end.At, in.now):
 			hint = describe(end.At) + " has no spec.seedName: it is not scheduled yet, is self-hosted, or is gone."
 		default:
-			hint = in.deadEndHint(end.At, a)
+			hint = deadEndHint(end.At)
 		}
 		if !slices.Contains(hints, hint) && len(hints) < 3 {
 			hints = append(hints, hint)
@@ -102,29 +104,33 @@ func (in *inquiry) chainHints(e *Explanation, a *authorizer.Authorizer) []string
 	return hints
 }
 
-func (in *inquiry) deadEndHint(at graph.Vertex, a *authorizer.Authorizer) string {
-	var kinds, neighbours []string
+func deadEndHint(at graph.Vertex) string {
+	var kinds []string
 	for _, resource := range couldExtend([]graph.Vertex{at}) {
 		kinds = append(kinds, resource.Kind)
 	}
 	slices.Sort(kinds)
-	hint := "Nothing links " + describe(at) + " any further. Look at the objects that could: " + strings.Join(kinds, ", ") + "."
-	g := a.Graph(in.Garden)
-	if g.Exists(at, in.now) {
-		return hint
+	return "Look at the objects that could link " + describe(at) + ": " + strings.Join(kinds, ", ") + "."
+}
+
+// nameHints look for the object that was meant, if nothing names this one.
+func (in *inquiry) nameHints(object graph.Vertex, g *graph.Graph) []string {
+	if g.Exists(object, in.now) {
+		return nil
 	}
+	var neighbours []string
 	for _, v := range g.Vertices(in.now, func(v graph.Vertex) bool {
-		return v.Kind == at.Kind && (v.Namespace == at.Namespace || v.Name == at.Name)
+		return v.Kind == object.Kind && (v.Namespace == object.Namespace) != (v.Name == object.Name)
 	}) {
-		if v.Name == at.Name && v != at {
-			return hint + " There is a " + describe(v) + "."
+		if v.Name == object.Name {
+			return []string{"The namespace may be a slip: there is a " + describe(v) + "."}
 		}
 		neighbours = append(neighbours, v.Name)
 	}
-	if suggestion := suggest(at.Name, neighbours); suggestion != "" && !slices.Contains(neighbours, at.Name) {
-		hint += " The name may be a slip" + suggestion
+	if suggestion := suggest(object.Name, neighbours); suggestion != "" {
+		return []string{"The name may be a slip" + suggestion}
 	}
-	return hint
+	return nil
 }
 
 // describe gives Kind namespace/name.

@@ -12,7 +12,11 @@ import (
 func (*Reach) ExitCode() int { return 0 }
 
 func (r *Reach) write(p *page) {
-	p.lead(bold, describe(r.Client)+" reaches "+counted(len(r.Objects), "object"), " by a chain, and has %s", counted(len(r.Grants), "blanket grant"))
+	more := ""
+	if len(r.Grants) > 0 {
+		more = ", and more by blanket grants"
+	}
+	p.lead(bold, describe(r.Client)+" reaches "+counted(len(r.Objects), "object"), " by a chain%s", more)
 	p.line("  User: %s", r.Identity)
 	if len(r.ChildSeeds) > 0 {
 		p.line("  Child seeds, whose objects are included: %s", strings.Join(r.ChildSeeds, ", "))
@@ -23,7 +27,7 @@ func (r *Reach) write(p *page) {
 	r.writeCredentials(p)
 }
 
-// writeObjects makes one table of each run of objects with the same kind and verbs.
+// writeObjects makes one table of the objects that have the same kind and verbs.
 func (r *Reach) writeObjects(p *page) {
 	var titles []string
 	rows := map[string][][]string{}
