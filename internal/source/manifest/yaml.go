@@ -70,14 +70,12 @@ func (f *yamlFile) tooLarge(line int) error {
 }
 
 func (f *yamlFile) take(line []byte) error {
+	line = bytes.TrimPrefix(line, byteOrderMark) // of a file that was appended to another
 	if len(line) >= 3 && (line[0] == '-' || line[0] == '.') && separator.Match(line) {
 		if err := f.endDocument(); err != nil {
 			return err
 		}
 		line = bytes.TrimSpace(line[3:])
-	}
-	if len(line) > 0 && line[0] == byteOrderMark[0] { // of a file that was appended to another
-		line = bytes.TrimPrefix(line, byteOrderMark)
 	}
 	content := bytes.TrimLeft(line, " \t")
 	switch {

@@ -1,0 +1,153 @@
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	seedYAML  = "apiVersion: core.gardener.cloud/v1beta1\nkind: Seed\nmetadata:\n  name: a\n"
+	otherYAML = "apiVersion: core.gardener.cloud/v1beta1\nkind: Seed\nmetadata:\n  name: b\n"
+	seedJSON  = `{"apiVersion":"core.gardener.cloud/v1beta1","kind":"Seed","metadata":{"name":"a"}}`
+	otherJSON = `{"apiVersion":"core.gardener.cloud/v1beta1","kind":"Seed","metadata":{"name":"b"}}`
+)
+
+func text(content string) Source { return Paths([]string{"-"}, strings.NewReader(content)) }
+
+// objectsOf gives the documents that have a type, decoded.
+func objectsOf(t *testing.T, source Source) (objects []any, err error) {
+	err = source(func(d Document) error {
+		var object map[string]any
+		if d.Type.Kind != "" {
+			if err := json.Unmarshal(d.JSON, &object); err != nil || object["kind"] != d.Type.Kind {
+				t.Errorf("%s is no %s: %v", d.JSON, d.Type.Kind, err)
+			}
+			objects = append(objects, object)
+		}
+		return nil
+	})
+	return objects, err
+}
+
+func entry(document, indent string) string {
+	return indent + "- " + strings.ReplaceAll(strings.TrimSpace(document), "\n", "\n"+indent+"  ") + "\n"
+}
+
+func TestEveryFormGivesTheSameObjects(t *testing.T) {
+	clean := seedYAML + "---\n" + otherYAML
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	var want []any
+	if err := json.Unmarshal([]byte("["+seedJSON+","+otherJSON+"]"), &want); err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range map[string]string{
+		"clean":                 clean,
+		"CRLF":                  strings.ReplaceAll(clean, "\n", "\r\n"),
+		"byte order marks":      "\uFEFF" + seedYAML + "---\n\uFEFF" + otherYAML,
+		"appended file":         seedYAML + "\uFEFF---\n" + otherYAML,
+		"UTF-16":                utf16,
+		"empty documents":       "# title\n---\n---\n" + seedYAML + "--- # next\n# nothing\n---\nnull\n---\n" + otherYAML + "---",
+		"directives":            "%YAML 1.1\n---\n" + seedYAML + "...\n%YAML 1.2\n---\n" + otherYAML + "...\n",
+		"flow style":            "{apiVersion: core.gardener.cloud/v1beta1, kind: Seed, metadata: {name: a}}\n--- " + otherJSON,
+		"JSON documents":        seedJSON + "\n---\n" + otherJSON,
+		"JSON lines":            "\uFEFF" + seedJSON + "\r\n" + otherJSON,
+		"JSON array":            "[" + seedJSON + ",\n" + otherJSON + "]\n",
+		"JSON List":             `{"apiVersion":"v1","items":[` + seedJSON + "," + otherJSON + `],"kind":"List"}`,
+		"List in a List":        `{"kind":"List","items":[` + seedJSON + `,{"kind":"List","items":[` + otherJSON + `]}]}`,
+		"typed JSON list":       `{"items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"} }],"kind":"SeedList","apiVersion":"core.gardener.cloud/v1beta1"}`,
+		"typed YAML list":       "apiVersion: core.gardener.cloud/v1beta1\nitems:\n- metadata: {name: a}\n- metadata: {name: b}\nkind: SeedList\n",
+		"YAML List":             "apiVersion: v1\nitems:\n" + entry(seedYAML, "") + entry(otherYAML, "") + "kind: List\n",
+		"YAML sequence":         entry(seedYAML, "") + entry(otherYAML, ""),
+		"empty Lists":           "kind: List\nitems: []\n---\nkind: List\nitems:\n---\n" + clean,
+		"anchors and merges":    "kind: List\nitems:\n- &a " + seedJSON + "\n- <<: *a\n  metadata: {name: b}\n",
+		"other programs' files": "on: push\n1: .inf\nx: !Ref y\nx: z\nitems: [1, {a: b}]\n---\njust text\n---\n- a\n---\nkind: [1]\n---\n" + clean,
+	} {
+		if got, err := objectsOf(t, text(content)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+}
+
+// largeList is cut into several batches. Its items hold text that looks like the List's own.
+func largeList(indent string, items int) string {
+	var list strings.Builder
+	list.WriteString("apiVersion: v1\nitems: # all\n")
+	for i := range items {
+		list.WriteString(entry(fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c%d}\ndata:\n  a: |\n    ---\n    items:\n    - x\n\n    # y\n  b: %s",
+			i, strings.Repeat("z", 30_000)), indent) + "# between\n")
+	}
+	return list.String() + "kind: List\nmetadata:\n  resourceVersion: \"\"\n"
+}
+
+func TestALargeListIsReadAsAWholeOneWouldBe(t *testing.T) {
+	for _, indent := range []string{"", "  "} {
+		content := largeList(indent, 100)
+		var want struct{ Items []any }
+		if err := yaml.Unmarshal([]byte(content), &want); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := objectsOf(t, text(content)); err != nil || len(got) != 100 || !reflect.DeepEqual(got, want.Items) {
+			t.Errorf("indented by %q: got %d objects that differ, %v", indent, len(got), err)
+		}
+	}
+}
+
+func TestErrorsNameThePlaceAndQuoteNothing(t *testing.T) {
+	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s, namespace: n1}\n"
+	large := largeList("", 100)
+	lineOf := func(content, marker string) int {
+		return 1 + strings.Count(content[:strings.Index(content, marker)], "\n")
+	}
+	brokenAt := func(marker string) [2]string {
+		return [2]string{strings.Replace(large, marker, "hunter2: a: b", 1), fmt.Sprintf(":%d: neither", lineOf(large, marker))}
+	}
+	longJSON := `{"kind":"List","items":[` + strings.Repeat(seedJSON+",\n", 5000)
+	for name, c := range map[string][2]string{
+		"indentation":      {seedYAML + "---\n" + secret + "data: hunter2: x\n", ":9: neither YAML nor JSON: a line is indented wrongly"},
+		"tab":              {secret + "data:\n\ta: hunter2\n", ":5: neither YAML nor JSON: a tab"},
+		"alias":            {secret + "data: {a: *hunter2}\n", "an alias has no anchor"},
+		"tag":              {secret + "data: {a: !!int hunter2}\n", ":1: neither"},
+		"no separator":     {seedYAML + otherYAML, ":5: neither YAML nor JSON: a key is repeated"},
+		"text after":       {"  a: b\n" + secret, "text follows"},
+		"template":         {secret + "data:\n{{ toYaml .hunter2 }}\n", "render it first"},
+		"first batch":      brokenAt("metadata: {name: c3}"),
+		"later batch":      brokenAt("metadata: {name: c60}"),
+		"last batch":       brokenAt("metadata: {name: c99}"),
+		"after the items":  brokenAt("kind: List"),
+		"cut JSON":         {longJSON + `{"data":"hunter2`, ":5001: the JSON ends too early"},
+		"JSON cut cleanly": {`{"items":[` + seedJSON + `]`, ":1: the JSON ends too early"},
+		"invalid JSON":     {longJSON + "hunter2,\n" + seedJSON + "]}", ":5001: invalid JSON"},
+		"wrong type":       {secret + "data: {a: [hunter2]}\n", ":1: the value at /data/a has the wrong type"},
+		"no name":          {"kind: List\nitems:\n" + entry(seedYAML, "") + "- {apiVersion: v1, kind: Secret}\n", ":1, item 2: the Secret has no metadata.name"},
+		"no apiVersion":    {"kind: Shoot\nmetadata: {name: s}\n", "the Shoot has no apiVersion"},
+		"too large":        {"a: " + strings.Repeat("x", largestPiece), ":1: the YAML document is larger than 16 MiB"},
+		"compressed":       {"\x1f\x8b\x08\x00hunter2", "is it compressed"},
+	} {
+		_, err := load(text(c[0]))
+		if err == nil || !strings.HasPrefix(err.Error(), "standard input") || !strings.Contains(err.Error(), c[1]) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v, want %q", name, err, c[1])
+		}
+	}
+}
+
+func TestAFolderGivesItsManifestsOnly(t *testing.T) {
+	var positions []string
+	err := FS(fstest.MapFS{
+		"a/seeds.YML": {Data: []byte("# two\n" + seedYAML + "---\n\n" + otherYAML)}, "b.json": {Data: []byte("[" + seedJSON + "]")},
+		"README.md": {Data: []byte("a: b: c")}, ".github/ci.yaml": {Data: []byte("a: b: c")}, "empty.yaml": {},
+	})(func(d Document) error {
+		positions = append(positions, d.Position())
+		return nil
+	})
+	if want := []string{"a/seeds.YML:2", "a/seeds.YML:8", "b.json, item 1"}; err != nil || !slices.Equal(positions, want) {
+		t.Errorf("got %q, %v; want %q", positions, err, want)
+	}
+}
