@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -29,9 +30,10 @@ func Issue(notAfter time.Time, hosts ...string) (Pair, error) {
 	if err != nil {
 		return Pair{}, err
 	}
+	notBefore := slices.MinFunc([]time.Time{time.Now(), notAfter}, time.Time.Compare).Add(-time.Hour) // clocks differ
 	template := &x509.Certificate{
 		Subject:   pkix.Name{CommonName: hosts[0]},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: notAfter, // clocks differ
+		NotBefore: notBefore, NotAfter: notAfter,
 		KeyUsage: x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 		BasicConstraintsValid: true, IsCA: true,
 	}
@@ -61,7 +63,19 @@ func (p Pair) Write(folder string) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	return errors.Join(
-		os.WriteFile(filepath.Join(folder, "tls.key"), p.Key, 0o600),
-		os.WriteFile(filepath.Join(folder, "tls.crt"), p.Certificate, 0o600))
+	return errors.Join(replace(filepath.Join(folder, "tls.key"), p.Key), replace(filepath.Join(folder, "tls.crt"), p.Certificate))
+}
+
+// replace makes a new file, because one that is written over keeps its mode.
+func replace(path string, content []byte) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".new-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(content)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
 }

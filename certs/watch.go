@@ -62,14 +62,12 @@ func (w *Watcher) Run(ctx context.Context) {
 			}
 		}, time.Second)
 	})
-	var lastComplaint time.Time
+	var lastComplaint, complainedOf time.Time
 	wait.UntilWithContext(ctx, func(context.Context) {
 		notAfter := w.NotAfter()
 		expiry.Set(float64(notAfter.Unix()))
-		if time.Now().Before(notAfter) {
-			lastComplaint = time.Time{}
-		} else if time.Since(lastComplaint) > 10*time.Minute {
-			lastComplaint = time.Now()
+		if time.Now().After(notAfter) && (!notAfter.Equal(complainedOf) || time.Since(lastComplaint) > 10*time.Minute) {
+			lastComplaint, complainedOf = time.Now(), notAfter
 			w.log.Error(errors.New("the serving certificate has expired"), "Callers will refuse to connect", "path", w.path, "notAfter", notAfter)
 		}
 	}, time.Second)

@@ -4,6 +4,7 @@ package logging
 import (
 	"io"
 	stdlog "log"
+	"regexp"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -33,12 +34,15 @@ func Setup(out io.Writer, level, format string) logr.Logger {
 	return log.WithName("admission-controller")
 }
 
+// callersFault matches what any caller can cause at will. Every TCP probe aborts a handshake.
+var callersFault = regexp.MustCompile(`^(http: TLS handshake error|http2: (server|received GOAWAY)|timeout waiting for)`)
+
 // lineWriter takes what net/http logs.
 type lineWriter struct{ log logr.Logger }
 
 func (w lineWriter) Write(line []byte) (int, error) {
 	log, message := w.log, strings.TrimSpace(string(line))
-	if strings.Contains(message, "TLS handshake error") { // every TCP probe causes one
+	if callersFault.MatchString(message) {
 		log = log.V(1)
 	}
 	log.Info(message)

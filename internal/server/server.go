@@ -22,6 +22,7 @@ import (
 
 const (
 	headerTimeout = 10 * time.Second
+	pingAfter     = 2 * time.Second
 	// idleTimeout outlasts kube-apiserver's, so that we never close a connection that it is about to use.
 	idleTimeout = 5 * time.Minute
 	// gracePeriod is what requests in flight get after the shutdown delay.
@@ -111,8 +112,12 @@ func (s *Server) listen(certificate *certs.Watcher) (listeners []listener, err e
 	}
 	https := open("webhooks", config.Listener{BindAddress: cfg.Server.Webhooks.BindAddress, Port: cfg.Server.Webhooks.Port}, s.closingWhileDraining(webhooks))
 	https.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: certificate.GetCertificate}
-	// The streams' windows add up to less than the connection's, so bodies that wait for room cannot starve the others.
-	https.HTTP2 = &http.HTTP2Config{MaxConcurrentStreams: 60, MaxReceiveBufferPerStream: 64 << 10, MaxReceiveBufferPerConnection: 4<<20 - 1}
+	https.HTTP2 = &http.HTTP2Config{
+		// The streams' windows add up to less than the connection's, so bodies that wait for room cannot starve the others.
+		MaxConcurrentStreams: 60, MaxReceiveBufferPerStream: 64 << 10, MaxReceiveBufferPerConnection: 4<<20 - 1,
+		// HTTP/2 has no timeout for headers, but a caller that is stuck in the middle of them cannot answer a ping.
+		SendPingTimeout: pingAfter, PingTimeout: headerTimeout - pingAfter,
+	}
 
 	probes := beside("healthProbes", cfg.Server.HealthProbes)
 	// A restart would not bring the garden back, so liveness does not depend on it.

@@ -17,6 +17,10 @@ import (
 // So small requests never queue, and a caller that sends nothing holds no room.
 const freeBytes = 64 << 10
 
+// mostDiscarded bounds how much of a refused body is read and dropped. A caller whose connection is closed while it
+// still sends may never get to read the refusal.
+const mostDiscarded = 16 << 20
+
 // Fault is why a body was not read.
 type Fault struct {
 	Code    int32
@@ -61,6 +65,15 @@ func (b *Body) Release() {
 
 // Read reads a JSON request's body, waiting for room if it is large. The caller releases it, after a fault too.
 func (rooms Rooms) Read(r *http.Request, body *Body) *Fault {
+	fault := rooms.read(r, body)
+	if fault != nil && r.Body != nil && r.ContentLength <= mostDiscarded {
+		body.Release()
+		_, _ = io.CopyN(io.Discard, r.Body, mostDiscarded) // the fault stands, however the body ends
+	}
+	return fault
+}
+
+func (rooms Rooms) read(r *http.Request, body *Body) *Fault {
 	limit := rooms[len(rooms)-1].largestBody
 	if r.ContentLength > limit {
 		return tooLarge(limit)

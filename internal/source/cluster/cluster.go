@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,6 +35,9 @@ type Cluster struct {
 	feeds          []*feed
 	selectors      selectorSupport
 	forbidden      sync.Map // the known resources whose refusal has been logged
+	// requiredKinds is closed once every kind that is not optional has been loaded.
+	requiredKinds     chan struct{}
+	closeRequiredOnce sync.Once
 }
 
 // New prepares a connection, without using it yet. The config's rate limit applies to live reads.
@@ -56,7 +60,7 @@ func New(config *rest.Config, log logr.Logger) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the garden: %w", err)
 	}
-	c := &Cluster{Garden: state.NewGarden(log), Heartbeat: 30 * time.Second, log: log}
+	c := &Cluster{Garden: state.NewGarden(log), Heartbeat: 30 * time.Second, log: log, requiredKinds: make(chan struct{})}
 	if c.reads, err = rest.UnversionedRESTClientForConfigAndClient(config, httpClient); err != nil {
 		return nil, fmt.Errorf("connecting to the garden: %w", err)
 	}
@@ -81,6 +85,16 @@ func (c *Cluster) Run(ctx context.Context) {
 	group.Go(func() { c.learnServerVersion(ctx) })
 	group.Go(func() { c.followGardenerVersion(ctx) })
 	group.Wait()
+}
+
+func (c *Cluster) hasRequiredKinds() bool {
+	return !slices.ContainsFunc(state.Kinds, func(kind *state.Kind) bool { return !kind.Optional && !c.Garden.Seen(kind) })
+}
+
+func (c *Cluster) noteLoaded() {
+	if c.hasRequiredKinds() {
+		c.closeRequiredOnce.Do(func() { close(c.requiredKinds) })
+	}
 }
 
 // Pending is nil once the Garden is ready. Until then it says which kinds have not arrived, and why.

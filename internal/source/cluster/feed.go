@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -53,23 +54,27 @@ func (f *feed) run(ctx context.Context) {
 		Name: f.kind.Plural, Logger: &quiet, Backoff: new(retries),
 	})
 	for backoff := retries; ctx.Err() == nil; {
-		started := time.Now()
+		started, settled := time.Now(), f.cluster.hasRequiredKinds()
 		err := reflector.ListAndWatchWithContext(ctx)
 		if time.Since(started) > time.Minute {
 			backoff = retries
 		}
 		pause := backoff.Step()
-		if apierrors.IsNotFound(err) && f.cluster.Garden.MarkMissing(f.kind) {
+		var wake <-chan struct{}
+		switch notFound := apierrors.IsNotFound(err); {
+		case ctx.Err() != nil:
+		case notFound && !settled && f.kind.Optional && !f.cluster.Garden.Seen(f.kind):
+			// Until gardener-apiserver is registered, all its kinds answer 404. That does not make them missing.
+			wake = f.cluster.requiredKinds
+		case notFound && f.cluster.Garden.MarkMissing(f.kind):
 			f.health.missing()
 			pause = max(pause, min(missingKindPause, f.cluster.Heartbeat/2))
-		} else if ctx.Err() == nil {
-			if inner := errors.Unwrap(err); inner != nil {
-				err = inner
-			}
-			f.health.failed(err)
+		default:
+			f.health.failed(cmp.Or(errors.Unwrap(err), err), listed)
 		}
 		select {
 		case <-ctx.Done():
+		case <-wake:
 		case <-time.After(pause):
 		}
 	}
@@ -93,7 +98,8 @@ func (f *feed) Replace(objects []any, _ string) error {
 		trimmed[i] = object.(*item).trimmed
 	}
 	f.cluster.Garden.Replace(f.kind, trimmed)
-	f.health.heard()
+	f.health.note(listed)
+	f.cluster.noteLoaded()
 	return nil
 }
 

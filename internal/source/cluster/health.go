@@ -14,37 +14,39 @@ import (
 
 const repeatFailureAfter = time.Minute
 
+// proof is a sign that a kind is current. Each is stronger than the one before.
+type proof int
+
+const (
+	listed    proof = iota // a list has arrived
+	connected              // a watch has begun
+	heard                  // a watch has delivered an event, or has ended when it should
+)
+
 // health follows whether a kind's watch delivers.
 type health struct {
 	log logr.Logger
 
-	mu        sync.Mutex
-	healthy   bool
-	absent    bool
-	silent    bool
+	mu      sync.Mutex
+	healthy bool
+	absent  bool
+	// needed is what it takes to be healthy again: lists may work where watches fail, and a silent watch had begun too.
+	needed    proof
 	since     time.Time // the last sign of health
 	failure   error
 	lastLogAt time.Time
 }
 
-// heard notes a sign of life: a list, an event, or a watch that ended when it should.
-func (h *health) heard() {
+func (h *health) note(given proof) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if given < h.needed {
+		return
+	}
 	if h.failure != nil || h.absent {
 		h.log.Info("The kind is being watched")
 	}
-	h.healthy, h.absent, h.silent, h.failure, h.since = true, false, false, nil, time.Now()
-}
-
-// connected notes a new watch. After a silence that proves nothing: the last one had begun as well.
-func (h *health) connected() {
-	h.mu.Lock()
-	silent := h.silent
-	h.mu.Unlock()
-	if !silent {
-		h.heard()
-	}
+	h.healthy, h.absent, h.needed, h.failure, h.since = true, false, listed, nil, time.Now()
 }
 
 // missing notes that the garden has no such kind, which is as current as an answer can be.
@@ -57,15 +59,14 @@ func (h *health) missing() {
 	h.healthy, h.absent, h.failure, h.since = true, true, nil, time.Now()
 }
 
-// failed notes that the kind is not being watched. err is nil if the watch merely ended.
-func (h *health) failed(err error) {
+// failed notes that the kind is not being watched. err is nil if that is routine, as when a watch has expired.
+func (h *health) failed(err error, needed proof) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	silent := errors.Is(err, errSilent)
-	if h.healthy && !silent {
+	if h.healthy && !errors.Is(err, errSilent) {
 		h.since = time.Now()
 	}
-	h.healthy, h.silent = false, h.silent || silent
+	h.healthy, h.needed = false, max(h.needed, needed)
 	if err == nil {
 		return
 	}
@@ -74,6 +75,12 @@ func (h *health) failed(err error) {
 		h.log.Error(err, "The kind cannot be watched; retrying")
 	}
 	h.failure = err
+}
+
+func (h *health) needs(given proof) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.needed == given
 }
 
 func (h *health) lastFailure() error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strconv"
 	"time"
 
@@ -64,17 +65,23 @@ func (lw *listWatch) List(options metav1.ListOptions) (runtime.Object, error) {
 	return list, nil
 }
 
+// trialLifetime is for the watch after a broken one: by ending on time it proves itself, even if nothing happens.
+const trialLifetime = 2 * time.Second
+
 func (lw *listWatch) Watch(options metav1.ListOptions) (watch.Interface, error) {
-	heartbeat := lw.cluster.Heartbeat
-	body, err := lw.open(heartbeat+heartbeat/3, map[string]string{
+	lifetime := lw.cluster.Heartbeat
+	if lw.health.needs(heard) {
+		lifetime = min(lifetime, trialLifetime)
+	}
+	body, err := lw.open(lifetime+lw.cluster.Heartbeat/3, map[string]string{
 		"watch": "true", "allowWatchBookmarks": "true", "resourceVersion": options.ResourceVersion,
-		"timeoutSeconds": strconv.Itoa(int(heartbeat.Seconds())),
+		"timeoutSeconds": strconv.Itoa(int(lifetime.Seconds())),
 	})
 	if err != nil {
-		lw.health.failed(err)
+		lw.health.failed(err, connected)
 		return nil, err
 	}
-	lw.health.connected()
+	lw.health.note(connected)
 	events := &eventDecoder{lw.feed, body, decode.NewStream(body)}
 	return watch.NewStreamWatcherWithLogger(lw.log.V(1), events, apierrors.NewClientErrorReporter(500, "GET", "ClientWatchDecoding")), nil
 }
@@ -92,7 +99,8 @@ func (lw *listWatch) open(patience time.Duration, parameters map[string]string) 
 	body := &watchedBody{patience: patience}
 	body.ctx, body.cancel = context.WithCancelCause(lw.ctx)
 	body.alarm = time.AfterFunc(patience, func() { body.cancel(errSilent) })
-	if body.source, err = get.Stream(body.ctx); err != nil {
+	// The client's own retries would hide a failure from the log, the probe and the metric.
+	if body.source, err = get.MaxRetries(0).Stream(body.ctx); err != nil {
 		err = body.explain(err)
 		body.alarm.Stop()
 		body.cancel(nil)
@@ -139,19 +147,27 @@ type eventDecoder struct {
 
 func (d *eventDecoder) Close() { _ = d.body.Close() }
 
-// Decode ends a broken watch with io.EOF too, so that the reflector resumes it instead of listing again.
+// Decode ends a watch that was cut with io.EOF too, so that the reflector resumes it instead of listing again.
 func (d *eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
 	data, err := d.stream.Next()
 	switch {
 	case errors.Is(err, io.EOF):
-		d.health.heard()
+		d.health.note(heard)
 		return "", nil, io.EOF
 	case errors.Is(err, context.Canceled):
 		return "", nil, io.EOF
 	case err != nil:
-		d.health.failed(err)
+		d.health.failed(err, heard)
 		return "", nil, io.EOF
 	}
+	kind, object, err := d.parse(data)
+	if err != nil {
+		d.health.failed(err, heard)
+	}
+	return kind, object, err
+}
+
+func (d *eventDecoder) parse(data []byte) (watch.EventType, runtime.Object, error) {
 	var event struct {
 		Type   watch.EventType `json:"type"`
 		Object decode.Raw      `json:"object"`
@@ -164,9 +180,17 @@ func (d *eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
 		if err := decode.Into(event.Object, status); err != nil {
 			return "", nil, err
 		}
-		d.health.failed(apierrors.FromObject(status))
+		if status.Code == http.StatusGone {
+			d.health.failed(nil, listed)
+		} else {
+			d.health.failed(apierrors.FromObject(status), heard)
+		}
 		return event.Type, status, nil
 	}
-	d.health.heard()
-	return event.Type, &item{trimmed: d.kind.Trim(event.Object)}, nil
+	trimmed := d.kind.Trim(event.Object)
+	if trimmed.ResourceVersion == "" { // the next watch would begin at the present, and miss deletions
+		return "", nil, errors.New("the watch delivers something that is no event")
+	}
+	d.health.note(heard)
+	return event.Type, &item{trimmed: trimmed}, nil
 }

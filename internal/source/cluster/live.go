@@ -30,6 +30,12 @@ func (c *Cluster) Get(ctx context.Context, resource *gardener.Resource, key gard
 		get.SetHeader("Accept", asMetadata)
 	}
 	object, err := c.read(ctx, resource, get.Name(key.Name))
+	var head struct {
+		Metadata gardener.Key `json:"metadata"`
+	}
+	if err == nil && (decode.Into(object, &head) != nil || head.Metadata.Name != key.Name) {
+		err = errors.New("the answer is not that object") // and must not pass for one without labels
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading %s %s: %w", resource.Kind, key, err)
 	}
@@ -80,7 +86,11 @@ func (c *Cluster) List(ctx context.Context, resource *gardener.Resource, query s
 }
 
 func (c *Cluster) read(ctx context.Context, resource *gardener.Resource, get *rest.Request) ([]byte, error) {
-	result := get.Do(logr.NewContext(ctx, logr.Discard())) // the refusal that follows a failure is logged, within limits
+	ctx = logr.NewContext(ctx, logr.Discard()) // the refusal that follows a failure is logged, within limits
+	result := get.Do(ctx)
+	if apierrors.IsUnauthorized(result.Error()) { // which has made the client read its token file again
+		result = get.Do(ctx)
+	}
 	err := result.Error()
 	switch {
 	case err == nil:
