@@ -82,7 +82,7 @@ func TestUnreadableFiles(t *testing.T) {
 		{"apiVersion: garden-installer/v1alpha1\nkind: seed", `kind: Unsupported value: "seed"`},
 		{validSeed + "---\n" + validGarden, "line 5: a second document"},
 		{validSeed + "zones: [a]\nzones: [b]", `line 5: mapping key "zones" already defined`},
-		{validSeed + "ingress:\n\tnamespace: a", "line 5"},
+		{validSeed + "ingress:\n\tnamespace: a", "line 5: found character that cannot start any token (common causes: a tab"},
 		{validSeed + "zone: a", "zone: unknown field; known here: apiVersion, exposureClassHandlers,"},
 		{validSeed + "# caf\xe9\n", "UTF-8"},
 		{validSeed + strings.Repeat("#", 256<<10), "larger than the limit of 256 KiB"},

@@ -51,7 +51,7 @@ func Parse(r io.Reader) (*Document, error) {
 		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w (common causes: a tab, a non-breaking space, a pasted code fence, a missing quote)", err)
 		}
 		if isNull(document.Content[0]) {
 			continue
