@@ -34,7 +34,7 @@ var (
 		"graphs":    func() []*graphPage { return graphPages },
 		"kinds":     func() []*gardener.Resource { return vertexKinds },
 		"verbs":     func() []string { return inspect.Verbs },
-		"printable": printable, "key": keyOf, "counted": counted, "lackNote": inspect.LackNote,
+		"printable": inspect.Printable, "key": keyOf, "counted": counted, "lackNote": inspect.LackNote,
 	}).Parse(pageText))
 
 	styleDigest = sha256.Sum256([]byte(style))
@@ -119,18 +119,9 @@ func (h handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
-// printable spells out control characters, and those that are invisible or reorder text.
-func printable(text string) string {
-	if !strings.ContainsFunc(text, func(c rune) bool { return !strconv.IsPrint(c) }) {
-		return strings.ToValidUTF8(text, "\uFFFD")
-	}
-	quoted := strconv.Quote(text)
-	return quoted[1 : len(quoted)-1]
-}
-
 // keyOf gives namespace/name, or the name alone.
 func keyOf(v graph.Vertex) string {
-	return printable(gardener.Key{Namespace: v.Namespace, Name: v.Name}.String())
+	return inspect.Printable(gardener.Key{Namespace: v.Namespace, Name: v.Name}.String())
 }
 
 // counted words a number of things, as in "1,250 BackupEntries".
