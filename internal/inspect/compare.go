@@ -87,7 +87,7 @@ func Compare(ctx context.Context, origin *Origin, options CompareOptions) (*Comp
 	if err = errors.Join(err, options.Who.Verify(c.set)); err != nil {
 		return nil, err
 	}
-	questions := newInquiry(c.set).sample(options.Questions, only)
+	questions := newInquiry(c.set).sample(ctx, options.Questions, only)
 	if len(questions) == 0 {
 		return nil, errors.New("there is nothing to ask: the garden has no Seed or Shoot, or the user is no client of the authorizers")
 	}

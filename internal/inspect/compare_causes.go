@@ -27,7 +27,7 @@ var (
 	lostLink = Cause{Correction, "graph", "The objects state a chain that the incumbent has lost, as Gardener's controller does when objects are " +
 		"deleted or re-created. If so, these go away when it restarts."}
 	olderField      = Cause{Correction, "older-fields", "The chain uses secretRef where credentialsRef is absent, which the incumbent ignores."}
-	bootstrapWindow = Cause{Correction, "bootstrap-window", "We open and close the bootstrap window at once; the incumbent waits for an event."}
+	bootstrapWindow = Cause{Correction, "bootstrap-window", "We open the bootstrap window at the instant of expiry; the incumbent waits for an event."}
 	missingKind     = Cause{Correction, "missing-kinds", "The garden does not serve a kind that could refer to the object, so we allow only leftovers to be deleted."}
 	unexplained     = Cause{Sort: Unexplained, Description: "No known difference accounts for these. Ask explain about each before you switch."}
 )
@@ -52,20 +52,23 @@ func (c *comparer) causeOf(ctx context.Context, d Difference) (Cause, error) {
 		return Cause{Hardening, e.Finding.Rule, "The rule is in " + e.Finding.Mode + " mode here, unlike in the incumbent."}, nil
 	case e.Reason == authorizer.KindMissing:
 		return missingKind, nil
-	case lostChain && slices.ContainsFunc(e.Path, Hop.isOlderField):
-		return olderField, nil
-	case lostChain && slices.ContainsFunc(e.Path, func(h Hop) bool { return !h.OpensAfter.IsZero() }):
-		return bootstrapWindow, nil
 	case lostChain:
-		return lostLink, nil
+		return causeOfLoss(e.Path), nil
 	case e.Reason == authorizer.NoPath && d.Question.Verb == "delete":
 		return c.causeOfDelete(ctx, e)
 	}
 	return unexplained, nil
 }
 
-func (h Hop) isOlderField() bool {
-	return strings.HasSuffix(h.Field, ".secretRef")
+// causeOfLoss is for a chain that the incumbent does not know.
+func causeOfLoss(path []Hop) Cause {
+	switch {
+	case slices.ContainsFunc(path, func(h Hop) bool { return strings.HasSuffix(h.Field, ".secretRef") }):
+		return olderField
+	case slices.ContainsFunc(path, func(h Hop) bool { return !h.OpensAfter.IsZero() }):
+		return bootstrapWindow
+	}
+	return lostLink
 }
 
 // causeOfDelete is for a delete that only the incumbent allows. It does so for an object that it knows no link of,
@@ -82,11 +85,8 @@ func (c *comparer) causeOfDelete(ctx context.Context, e *Explanation) (Cause, er
 	if err != nil || len(owners) == 0 {
 		return unexplained, err
 	}
-	switch answer, err := c.askIncumbent(ctx, Question{gardenletOf(owners[0].client), update}); {
-	case err != nil || !answer.foundNoChain():
+	if answer, err := c.askIncumbent(ctx, Question{gardenletOf(owners[0].client), update}); err != nil || !answer.foundNoChain() {
 		return unexplained, err
-	case slices.ContainsFunc(in.path(owners[0].result), Hop.isOlderField):
-		return olderField, nil
 	}
-	return lostLink, nil
+	return causeOfLoss(in.path(owners[0].result)), nil
 }

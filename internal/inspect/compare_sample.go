@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"context"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -18,11 +20,14 @@ type sampler struct {
 	random *rand.Rand
 	most   int
 	sorts  map[string][]Question
+	// secrets are some that exist. A graph knows only those that something refers to.
+	secrets []graph.Vertex
 }
 
 // sample gives up to most questions, by the one user if there is one, and else by gardenlets.
-func (in *inquiry) sample(most int, only *Identity) []Question {
-	s := &sampler{in, rand.New(rand.NewPCG(1, 1)), most, map[string][]Question{}}
+func (in *inquiry) sample(ctx context.Context, most int, only *Identity) []Question {
+	s := &sampler{in, rand.New(rand.NewPCG(1, 1)), most, map[string][]Question{}, nil}
+	s.secrets, _ = in.listSecrets(ctx, state.Query{Limit: int64(most)}) // without them the other questions still hold
 	for _, e := range endpoints.Authorizations {
 		var askers []Identity
 		if only != nil {
@@ -74,6 +79,11 @@ func (s *sampler) addFor(a *authorizer.Authorizer, askers []Identity) {
 	}
 	for _, object := range pick(s, g.Vertices(s.now, func(graph.Vertex) bool { return true })) {
 		s.addObject(anyone(), "any", object)
+	}
+	for _, secret := range s.secrets {
+		if !g.Exists(secret, s.now) {
+			s.add(anyone(), "unreferenced", actionOn("delete", secret))
+		}
 	}
 	for _, row := range a.Rows {
 		if who := anyone(); row.Covers(who.client.Role) {

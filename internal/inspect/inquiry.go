@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/garden-admission/internal/authorization"
+	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
@@ -73,6 +74,20 @@ func names(vertices []graph.Vertex) []string {
 }
 
 func keyOf(v graph.Vertex) gardener.Key { return gardener.Key{Namespace: v.Namespace, Name: v.Name} }
+
+// listSecrets reads their names only.
+func (in *inquiry) listSecrets(ctx context.Context, query state.Query) ([]graph.Vertex, error) {
+	items, err := in.Live.List(ctx, gardener.Secrets, query)
+	var secrets []graph.Vertex
+	for _, item := range items {
+		var secret objectMeta
+		if err := decode.Into(item, &secret); err != nil {
+			return nil, err
+		}
+		secrets = append(secrets, state.Vertex(gardener.Secrets, secret.Metadata.Namespace, secret.Metadata.Name))
+	}
+	return secrets, err
+}
 
 // gardenletOf gives the identity of a Seed's or a Shoot's gardenlet.
 func gardenletOf(client graph.Vertex) Identity {

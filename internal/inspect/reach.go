@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"example.com/garden-admission/internal/authorization"
-	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
@@ -196,13 +195,8 @@ func actionOn(verb string, object graph.Vertex) Action {
 // addSeedSecrets names what the grant on the seed's own namespace exposes.
 func (in *inquiry) addSeedSecrets(ctx context.Context, r *Reach) {
 	namespace := gardener.SeedNamespacePrefix + r.Client.Name
-	items, err := in.Live.List(ctx, gardener.Secrets, state.Query{Namespace: namespace, Limit: math.MaxInt32})
-	for _, item := range items {
-		var secret struct {
-			Metadata gardener.Key `json:"metadata"`
-		}
-		err = errors.Join(err, decode.Into(item, &secret))
-		v := state.Vertex(gardener.Secrets, namespace, secret.Metadata.Name)
+	secrets, err := in.listSecrets(ctx, state.Query{Namespace: namespace, Limit: math.MaxInt32})
+	for _, v := range secrets {
 		if in.decide(ctx, Question{r.Identity, actionOn("get", v)}).Outcome == authorization.Allowed {
 			r.Credentials = append(r.Credentials, v)
 		}

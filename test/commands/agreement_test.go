@@ -1,0 +1,249 @@
+package commands_test
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-logr/logr"
+
+	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/inspect"
+	"example.com/garden-admission/internal/source/manifest"
+	"example.com/garden-admission/internal/source/sample"
+	"example.com/garden-admission/pkg/graph"
+	"example.com/garden-admission/pkg/handlers"
+	"example.com/garden-admission/test/internal/recorded"
+	"example.com/garden-admission/test/internal/rig"
+)
+
+var verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete"}
+
+func open(t *testing.T, source manifest.Source, mode string) *endpoints.Set {
+	cfg, _, err := config.Load("", config.Overrides{Hardening: mode})
+	rig.Must(t, err)
+	snapshot, err := manifest.Load(source, logr.Discard())
+	rig.Must(t, err)
+	return endpoints.New(cfg, snapshot.Garden, snapshot, logr.Discard())
+}
+
+// serve loads the garden a second time, behind HTTPS.
+func serve(t *testing.T, garden fs.FS, mode string) rig.Caller {
+	handler, err := handlers.New(t.Context(), handlers.Options{Config: []byte(configHeader + "hardening: {mode: " + mode + "}"), Manifests: garden})
+	rig.Must(t, err)
+	server := httptest.NewTLSServer(handler)
+	t.Cleanup(server.Close)
+	return rig.Caller{Client: server.Client(), URL: server.URL}
+}
+
+type gardenlet struct {
+	inspect.Identity
+	name, path string
+	reach      *inspect.Reach
+}
+
+func gardenlets(t *testing.T, set *endpoints.Set) []gardenlet {
+	var all []gardenlet
+	for _, seed := range inspect.Seeds(set) {
+		all = append(all, gardenlet{Identity: inspect.SeedGardenlet(seed), name: seed, path: rig.SeedAuthorizer})
+	}
+	for _, name := range inspect.Shoots(set) {
+		if shoot, err := inspect.ParseShoot(name); err == nil {
+			all = append(all, gardenlet{Identity: inspect.ShootGardenlet(shoot), name: name, path: rig.ShootAuthorizer})
+		}
+	}
+	for i := range all {
+		var err error
+		all[i].reach, err = inspect.ReachOf(t.Context(), set, all[i].Identity, inspect.Scope{})
+		rig.Must(t, err)
+	}
+	return all
+}
+
+// objects lists all that the graphs know, and some that they do not.
+func objects(set *endpoints.Set) []graph.Vertex {
+	all := []graph.Vertex{{Kind: "Secret", Namespace: "seed-seed0", Name: "copy"}, {Kind: "Secret", Namespace: "garden", Name: "absent"}}
+	for _, e := range endpoints.Authorizations {
+		all = append(all, e.Authorizer.Graph(set.Garden).Vertices(set.Now(), func(v graph.Vertex) bool { return v.Name != "" })...)
+	}
+	slices.SortFunc(all, graph.Compare)
+	return slices.Compact(all)
+}
+
+func resourceOf(v graph.Vertex) *gardener.Resource {
+	return gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool { return r.Kind == v.Kind })]
+}
+
+func actionOn(verb string, v graph.Vertex) inspect.Action {
+	return inspect.Action{Verb: verb, Group: resourceOf(v).Group, Resource: resourceOf(v).Plural, Namespace: v.Namespace, Name: v.Name}
+}
+
+func TestExplainWhoCanReachAndHTTPSAgree(t *testing.T) {
+	gardens := map[string]fs.FS{"sample": sample.Files}
+	for _, name := range []string{"seed-authorizer", "shoot-authorizer", "seed-restriction", "shoot-restriction"} {
+		gardens[name] = recorded.Read(t, name).Manifests(t)
+	}
+	for seed := range uint64(12) {
+		gardens[fmt.Sprint("random-", seed)] = randomGarden(seed)
+	}
+	seen := map[string]bool{}
+	for name, garden := range gardens {
+		for i, mode := range []string{"audit", "enforce"} {
+			t.Run(name+" "+mode, func(t *testing.T) {
+				set, random := open(t, manifest.FS(garden), mode), rand.New(rand.NewPCG(uint64(i), 0))
+				server, clients := serve(t, garden, mode), gardenlets(t, set)
+				for _, object := range objects(set) {
+					verb := []string{"get", "delete", verbs[random.IntN(len(verbs))]}[random.IntN(3)]
+					audience, err := inspect.WhoCan(t.Context(), set, actionOn(verb, object))
+					rig.Must(t, err)
+					for range 2 {
+						who := clients[random.IntN(len(clients))]
+						if named := slices.Concat(audience.Seeds, audience.Shoots); len(named) > 0 && random.IntN(3) == 0 {
+							name := named[random.IntN(len(named))]
+							who = clients[max(0, slices.IndexFunc(clients, func(g gardenlet) bool { return g.name == name }))]
+						}
+						e := agree(t, set, server, who, verb, object, audience)
+						seen[e.Reason] = true
+						for _, end := range e.Ends {
+							seen[end.Why] = true
+						}
+					}
+				}
+			})
+		}
+	}
+	for _, reason := range []string{
+		authorizer.PathFound, authorizer.NoPath, authorizer.SpecialCase, authorizer.AlwaysAllowed, authorizer.UnreferencedDelete,
+		"hardening-generated-secret", "hardening-related-deletes", inspect.DeadEnd, inspect.OtherClient, inspect.WindowClosed,
+	} {
+		if !seen[reason] {
+			t.Errorf("no question came to %s", reason)
+		}
+	}
+}
+
+func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, verb string, object graph.Vertex, audience *inspect.Audience) *inspect.Explanation {
+	question := inspect.Question{Identity: who.Identity, Action: actionOn(verb, object)}
+	e, err := inspect.Explain(t.Context(), set, question)
+	rig.Must(t, err)
+	review := rig.AccessReview(rig.User{Username: who.User, Groups: who.Groups}, verb, resourceOf(object), object.Namespace, object.Name)
+	named := slices.Contains(audience.Seeds, who.name) || slices.Contains(audience.Shoots, who.name)
+	listed := slices.ContainsFunc(who.reach.Objects, func(r inspect.Reached) bool { return r.Vertex == object && slices.Contains(r.Verbs, verb) })
+	granted := slices.ContainsFunc(who.reach.Grants, func(g inspect.Grant) bool {
+		return g.Resource == question.Resource && g.Reason == e.Reason && slices.Contains(g.Verbs, verb)
+	})
+	if served := server.Authorize(t, who.path, review).Allowed; e.Allowed != served || named != served || served && !listed && !granted || listed && !served {
+		t.Errorf("%s: HTTPS %t, explain %t (%s), who-can %t, reach lists it %t, or a grant %t", question, served, e.Allowed, e.Reason, named, listed, granted)
+	}
+	if object.Kind == "Secret" && verb == "get" && (listed || object.Name == "copy" && !e.Allowed) && slices.Contains(who.reach.Credentials, object) != e.Allowed {
+		t.Errorf("%s: the credentials to rotate disagree with %t", question, e.Allowed)
+	}
+	if !e.Allowed && !slices.Equal(e.Seeds, audience.Seeds) {
+		t.Errorf("%s: explain names %v, and who-can %v", question, e.Seeds, audience.Seeds)
+	}
+	if e.Reason == authorizer.PathFound {
+		expectChain(t, question, e.Path, object, e.Client)
+	}
+	if (e.Reason == authorizer.NoPath) != (len(e.Ends) > 0) && !strings.HasPrefix(e.Reason, endpoints.HardeningPrefix) {
+		t.Errorf("%s: %s, with %d ends", question, e.Reason, len(e.Ends))
+	}
+	for _, end := range e.Ends {
+		if end.Why == inspect.WindowClosed {
+			end.Path = end.Path[:len(end.Path)-1]
+		}
+		expectChain(t, question, end.Path, object, end.At)
+	}
+	for _, permission := range audience.Gardenlets {
+		if permission.Reason == authorizer.PathFound {
+			expectChain(t, question, permission.Path, object, permission.Client)
+		}
+	}
+	return e
+}
+
+func expectChain(t *testing.T, question inspect.Question, path []inspect.Hop, from, to graph.Vertex) {
+	for _, hop := range path {
+		if hop.From != from || hop.Field == "" || hop.StatedBy.Name == "" {
+			t.Errorf("%s: the chain %+v is broken", question, path)
+		}
+		from = hop.To
+	}
+	if from != to {
+		t.Errorf("%s: the chain %+v does not lead to %s", question, path, to)
+	}
+}
+
+func TestExplainGivesTheRecordedVerdicts(t *testing.T) {
+	for _, name := range []string{"seed-authorizer", "shoot-authorizer"} {
+		suite, asked := recorded.Read(t, name), 0
+		set := open(t, manifest.FS(suite.Manifests(t)), "audit")
+		for i, row := range suite.Rows {
+			target, user, verb := row.Target, suite.Users[row.User], row.Verbs[i%len(row.Verbs)]
+			if target.Selectors.LabelSelector != nil || target.Selectors.FieldSelector != nil {
+				continue // they are structured, which no flag can say
+			}
+			question := inspect.Question{Identity: inspect.Identity{User: user.Username, Groups: user.Groups}, Action: inspect.Action{
+				Verb: verb, Group: target.Group, Resource: target.Resource, Subresource: target.Subresource, Namespace: target.Namespace, Name: target.Name,
+			}}
+			want := slices.Contains(row.Allowed, verb)
+			switch e, err := inspect.Explain(t.Context(), set, question); {
+			case err != nil && want:
+				t.Errorf("%s: %v", question, err)
+			case err != nil, !want && !strings.HasSuffix(row.Path, "/"+e.Authorizer): // the row is of the authorizer that does not know the user
+			case e.Allowed != want:
+				t.Errorf("%s: got %t (%s), recorded %t", question, e.Allowed, e.Reason, want)
+			default:
+				asked++
+			}
+		}
+		if asked < len(suite.Rows)/4 {
+			t.Errorf("%s: only %d of %d rows were compared", name, asked, len(suite.Rows))
+		}
+	}
+}
+
+func TestADumpWithoutAKindSaysSoWhereThatChangesTheAnswer(t *testing.T) {
+	changed := 0
+	for _, garden := range []fs.FS{randomGarden(1), randomGarden(2), recorded.Read(t, "seed-authorizer").Manifests(t)} {
+		whole := open(t, manifest.FS(garden), "audit")
+		clients := gardenlets(t, whole)
+		for _, left := range gardener.Resources {
+			partial := open(t, func(visit func(manifest.Document) error) error {
+				return manifest.FS(garden)(func(d manifest.Document) error {
+					if d.Type.Kind == left.Kind {
+						return nil
+					}
+					return visit(d)
+				})
+			}, "audit")
+			for _, who := range []gardenlet{clients[0], clients[1], clients[len(clients)-1]} {
+				changed += expectLackNamed(t.Context(), t, partial, who, left)
+			}
+		}
+	}
+	if changed < 100 {
+		t.Errorf("only %d answers changed", changed)
+	}
+}
+
+func expectLackNamed(ctx context.Context, t *testing.T, partial *endpoints.Set, who gardenlet, left *gardener.Resource) (changed int) {
+	for _, object := range who.reach.Objects {
+		question := inspect.Question{Identity: who.Identity, Action: actionOn(object.Verbs[0], object.Vertex)}
+		e, err := inspect.Explain(ctx, partial, question)
+		rig.Must(t, err)
+		if !e.Allowed {
+			if changed++; !slices.Contains(e.Lacking, left.Plural) {
+				t.Errorf("%s: refused for lack of %s, but names %v", question, left, e.Lacking)
+			}
+		}
+	}
+	return changed
+}

@@ -1,0 +1,152 @@
+package commands_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"example.com/garden-admission/test/internal/rig"
+)
+
+const (
+	credentials = " aws-credentials -n garden-shop --sample"
+	forbidden   = `secrets "aws-credentials" is forbidden: User "gardener.cloud:system:seed:aws-eu" cannot get resource "secrets" in API group "" in the namespace "garden-shop"`
+)
+
+func TestExplain(t *testing.T) {
+	term := newTerminal(t)
+	term.expect("gac explain get Secrets"+credentials+" --seed aws-eu", 0, "Allowed", "credentialsRef of CredentialsBinding garden-shop/aws", "RBAC", "!\x1b")
+	term.expect("gac explain get secret"+credentials+" --seed gcp-us", 1, "Refused", "ends at Seed aws-eu,", "Seeds that may: aws-eu, aws-eu-2", "!manifests hold no")
+	term.expect("gac explain get secret/edge-credentials -n garden-shop --shoot garden-shop/edge --sample", 0, "-> Shoot garden-shop/edge")
+	term.expect("gac explain get secret aws-credentials --seed aws-eu --sample", 1, "add -n", "there is a Secret garden-shop/aws-credentials")
+	term.expect("gac explain get secret aws-credential -n garden-shop --seed aws-eu --sample", 1, `did you mean "aws-credentials"?`)
+	term.expect("gac explain get secret"+credentials+" --as gardener.cloud:system:seed:aws-eu", 1, "not-a-client", "add --as-group gardener.cloud:system:seeds.")
+	term.expect("gac explain get secret"+credentials+" --as gardener.cloud:system:seed:aws-eu --as-group gardener.cloud:system:seeds", 0)
+	term.expect("gac explain get pods --seed aws-eu --sample", 1, "no-rule")
+	term.expect("gac explain list shoots -l '!x' --seed aws-eu --sample", 1, "hardening-pinned-selectors")
+	term.expect("gac explain list shoots -l '!x' --seed aws-eu --sample --hardening audit", 0, "pinned-selectors will refuse")
+	term.expect("gac explain list bastions --field-selector spec.seedName=aws-eu --seed aws-eu --sample", 0, "selector-met")
+	term.expect("gac explain patch shoot checkout -n garden-shop --subresource binding --seed aws-eu --sample", 1, "wrong-subresource")
+	term.expect("gac explain --sample --error '"+forbidden+"'", 0, "Allowed: get secrets aws-credentials -n garden-shop")
+	term.expect("echo '"+forbidden+"' | gac explain --sample --error - --seed gcp-us", 1, "seed:gcp-us")
+}
+
+func TestWhatCannotBeAnsweredExitsWith2(t *testing.T) {
+	term := newTerminal(t)
+	term.write("broken", "users: [{user: {token: *hunter2}}]")
+	term.write("closed", fmt.Sprintf("{clusters: [{name: c, cluster: {server: 'https://127.0.0.1:%d'}}], contexts: [{name: c, context: {cluster: c}}], current-context: c}", rig.FreePort(t)))
+	for script, want := range map[string]string{
+		"gac explain get secrts x --seed aws-eu --sample":            `did you mean "secrets"?`,
+		"gac explain gte secrets x --seed aws-eu --sample":           `did you mean "get"?`,
+		"gac reach --seed aws-ue --sample":                           `did you mean "aws-eu"?`,
+		"gac reach --seed elsewhere --sample":                        `no Seed "elsewhere"`,
+		"gac reach --shoot garden-shop/egde --sample":                `did you mean "garden-shop/edge"?`,
+		"gac reach --shoot edge --sample":                            "NAMESPACE/NAME",
+		"gac reach --sample":                                         "say who asks",
+		"gac reach --seed aws-eu --sample -o yaml":                   "text or json",
+		"gac reach --seed aws-eu --sample --garden x":                "none of the others",
+		"gac reach --seed aws-eu --garden absent.yaml":               "absent.yaml: no such file",
+		"gac reach --seed aws-eu":                                    "no garden is named",
+		"gac reach --seed aws-eu --kubeconfig absent":                "absent: no such file",
+		"gac reach --seed aws-eu --kubeconfig broken":                "broken cannot be read",
+		"gac reach --seed aws-eu --kubeconfig closed":                "connection refused",
+		"gac reach --seed aws-eu --kubeconfig closed --context nope": `"nope"`,
+		"gac explain --sample --error 'all is well'":                 "is forbidden",
+		"gac explain list shoots -l 'a b' --seed aws-eu --sample":    "selector",
+		"gac sizes --limit big --sample":                             `not "big"`,
+		"gac check -f - --garden - < /dev/null":                      "only one flag",
+		"echo 'replicas: 2' | gac check -f - --sample":               "no object is in",
+	} {
+		term.expect(script, 2, want, "!hunter2", "!8080")
+	}
+}
+
+func TestNamesCannotControlTheTerminal(t *testing.T) {
+	term := newTerminal(t)
+	term.write("garden.yaml", `{apiVersion: core.gardener.cloud/v1beta1, kind: Shoot, metadata: {name: "x\e[2J\u009b\u202e\nAllowed", namespace: garden}, spec: {seedName: a, cloudProfileName: p}}`)
+	for _, command := range []string{"explain get cloudprofile p --seed a", "who-can get cloudprofile p", "reach --seed a", "sizes --limit 1", "check -f garden.yaml"} {
+		term.expect("gac "+command+" --garden garden.yaml", 0, `x\x1b[2J\u009b\u202e\nAllowed`, "!\x1b", "!\u009b", "!\u202e")
+		term.expect("gac "+command+" --garden garden.yaml -o json", 0, `x\u001b[2J\u009b\u202e\nAllowed`)
+	}
+	term.expect("gac who-can get cloudprofile p --garden garden.yaml", 0, "The manifests hold no managedseeds, seeds.")
+}
+
+func TestReachNarrows(t *testing.T) {
+	term := newTerminal(t)
+	term.expect("gac reach --seed aws-eu --verb get --resource secret --sample", 0,
+		"garden-shop/dns-credentials", "through the child seed aws-eu-2", "in `seed-aws-eu`", "!gcp-credentials", "!shoots:", "!unreferenced")
+	term.expect("gac reach --seed aws-eu --verb delete --sample", 0, "other tenants' included", "!cloudprofiles")
+	term.expect("gac reach --seed aws-eu --verb delete --sample --hardening enforce", 0, "own leftover", "!other tenants' included")
+}
+
+func TestCompletion(t *testing.T) {
+	term := newTerminal(t)
+	term.expect("gac completion bash | bash -n", 0)
+	term.expect("gac __complete explain w", 0, "watch", "!get")
+	term.expect("gac __complete explain get sh", 0, "shoots\nshootstates\n")
+	term.expect("gac __complete who-can --sample -n garden-shop get shoot c", 0, "catalog\ncheckout\n")
+	term.expect("gac __complete reach --sample --seed aws", 0, "aws-eu\naws-eu-2\n", "!gcp-us")
+	term.expect("gac __complete reach --seed ''", 0, "!Error")
+}
+
+func TestEveryExampleInTheHelpRuns(t *testing.T) {
+	term := newTerminal(t)
+	for _, command := range []string{"explain", "who-can", "reach", "check", "sizes", "compare"} {
+		examples := regexp.MustCompile(`(?m)^  .*gardener-admission-controller .*--sample.*$`).FindAllString(term.run("gac "+command+" --help").stdout, -1)
+		if len(examples) == 0 {
+			t.Errorf("%s has no example", command)
+		}
+		for _, example := range examples {
+			if got := term.run(example); got.code > 1 || got.stdout == "" || got.stderr != "" {
+				t.Errorf("%s: %+v", example, got)
+			}
+			var answer any
+			term.decode(example, &answer)
+			expectDocumented(t, command, answer)
+		}
+	}
+}
+
+func expectDocumented(t *testing.T, path string, value any) {
+	switch value := value.(type) {
+	case nil:
+		t.Errorf("%s is null", path)
+	case []any:
+		for _, element := range value {
+			expectDocumented(t, path, element)
+		}
+	case map[string]any:
+		reference := page(t, "commands.md")
+		for key, member := range value {
+			if !strings.Contains(reference, "`"+key+"`") {
+				t.Errorf("docs/commands.md lacks %s.%s", path, key)
+			}
+			if key != "patch" {
+				expectDocumented(t, path+"."+key, member)
+			}
+		}
+	}
+}
+
+func TestUIServesUntilItIsStopped(t *testing.T) {
+	command := newTerminal(t).command("exec gardener-admission-controller ui --sample")
+	stdout, err := command.StdoutPipe()
+	rig.Must(t, err)
+	rig.Must(t, command.Start())
+	defer command.Process.Kill() //nolint:errcheck // it has exited unless the test failed
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	rig.Must(t, err)
+	response, err := http.Get(regexp.MustCompile(`http://127\.0\.0\.1:\S+`).FindString(line) + "?kind=Seed")
+	rig.Must(t, err)
+	defer response.Body.Close()
+	if body, _ := io.ReadAll(response.Body); !strings.Contains(string(body), "gcp-us") {
+		t.Errorf("the page lacks a seed: %s", body)
+	}
+	rig.Must(t, command.Process.Signal(syscall.SIGTERM))
+	rig.Must(t, command.Wait())
+}

@@ -1,0 +1,100 @@
+package commands_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/inspect"
+	"example.com/garden-admission/internal/source/sample"
+	"example.com/garden-admission/test/internal/controlplane"
+	"example.com/garden-admission/test/internal/rig"
+)
+
+// authorizedBy makes kube-apiserver ask a server after RBAC.
+func authorizedBy(t *testing.T, server *rig.Server) func(*envtest.Arguments) {
+	term := newTerminal(t)
+	chain := "apiVersion: apiserver.config.k8s.io/v1\nkind: AuthorizationConfiguration\nauthorizers:\n- {type: RBAC, name: rbac}\n"
+	for _, e := range endpoints.Authorizations {
+		term.write(e.Name, fmt.Sprintf("{clusters: [{name: c, cluster: {server: %q, certificate-authority: %q}}], users: [{name: u}], "+
+			"contexts: [{name: c, context: {cluster: c, user: u}}], current-context: c}", server.URL+e.Path, filepath.Join(server.CertDir, "tls.crt")))
+		chain += fmt.Sprintf("- {type: Webhook, name: %s, webhook: {authorizedTTL: 1ns, unauthorizedTTL: 1ns, timeout: 30s, failurePolicy: Deny, "+
+			"subjectAccessReviewVersion: v1, matchConditionSubjectAccessReviewVersion: v1, matchConditions: [{expression: %q}], "+
+			"connectionInfo: {type: KubeConfigFile, kubeConfigFile: %q}}}\n", e.Name, e.MatchCondition, filepath.Join(term.folder, e.Name))
+	}
+	term.write("chain", chain)
+	return func(flags *envtest.Arguments) {
+		flags.Disable("authorization-mode").Set("authorization-config", filepath.Join(term.folder, "chain"))
+	}
+}
+
+func TestOnALiveGarden(t *testing.T) {
+	incumbent := rig.NewServer(t, "")
+	garden := rig.StartGarden(t, authorizedBy(t, incumbent))
+	garden.Put(t, sample.Garden())
+	incumbent.Section("gardenClientConnection")["kubeconfig"] = garden.Kubeconfig
+	incumbent.Section("hardening")["mode"] = "audit"
+	incumbent.Start(t).WaitReady(t)
+	live := " --kubeconfig=" + garden.Kubeconfig
+
+	t.Run("recipes", func(t *testing.T) {
+		followRecipes(t, live[1:], "would block", "Blocked in") // the API server adds to each object's metadata
+		newTerminal(t).expect("gac sizes --resource shoots --limit 700"+live, 0, "of 6 objects", "Blocked in the project shop")
+		newTerminal(t).expect("gac sizes"+live, 0, "Largest objects", "!Not read")
+	})
+
+	t.Run("the documented dump gives the live answer", func(t *testing.T) {
+		term := newTerminal(t)
+		tools, err := controlplane.Assets()
+		rig.Must(t, err)
+		dump := regexp.MustCompile("(?s)kubectl get -A.*?\n```").FindString(page(t, "commands.md"))
+		term.expect("export KUBECONFIG="+garden.Kubeconfig+"\n"+tools+string(os.PathSeparator)+dump[:len(dump)-3], 0)
+		var fromDump, fromGarden inspect.Reach
+		term.decode("gac reach --seed aws-eu --garden dump.json", &fromDump)
+		term.decode("KUBECONFIG="+garden.Kubeconfig+" gac reach --seed aws-eu", &fromGarden)
+		if len(fromDump.Objects) == 0 || fmt.Sprint(fromDump.Objects) != fmt.Sprint(fromGarden.Objects) {
+			t.Errorf("the dump gives %v, and the garden %v", fromDump.Objects, fromGarden.Objects)
+		}
+	})
+
+	t.Run("a user who may not read is told so", func(t *testing.T) {
+		_, kubeconfig := garden.AddUser(t, "stranger")
+		newTerminal(t).expect("gac reach --seed aws-eu --kubeconfig "+kubeconfig, 2, "forbidden")
+		newTerminal(t).expect("gac sizes --kubeconfig "+kubeconfig, 2, "forbidden")
+	})
+
+	t.Run("compare", func(t *testing.T) {
+		name := metav1.ObjectMeta{Name: "seeds-read-projects"}
+		rig.Must(t, garden.Admin.Create(t.Context(), &rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
+			{APIGroups: []string{gardener.CoreGroup}, Resources: []string{"projects"}, Verbs: []string{"get", "list"}},
+		}}))
+		rig.Must(t, garden.Admin.Create(t.Context(), &rbacv1.ClusterRoleBinding{
+			ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: "Group", Name: gardener.SeedsGroup}},
+		}))
+		term, compare := newTerminal(t), "gac compare --rate 1000 --pause 10ms"+live
+		term.expect(compare+" --hardening audit --questions 200", 0, "No differences", "Asked 200;", "!left out 0 ", "Gardener v1.150.0 is supported")
+
+		var c inspect.Comparison
+		term.decode(compare+" --hardening enforce --seed gcp-us --questions 150", &c)
+		var causes []string
+		for _, group := range c.Groups {
+			causes = append(causes, group.Sort+" "+group.Name)
+		}
+		if !c.Live || !slices.Equal(causes, []string{"hardening pinned-selectors", "hardening related-deletes"}) {
+			t.Errorf("got %+v", c)
+		}
+
+		rig.Must(t, incumbent.Process.Kill())
+		incumbent.Wait(t)
+		term.expect(compare+" --questions 6 --seed gcp-us", 1, "Unexplained", "The incumbent allowed nothing", "!Correction")
+	})
+}
