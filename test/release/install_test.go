@@ -35,7 +35,8 @@ func startCluster(t *testing.T) cluster {
 
 func (c cluster) helm(t *testing.T, args ...string) string {
 	t.Helper()
-	return run(t, helm(t), append(args, "--namespace=garden", "--kubeconfig", c.kubeconfig)...)
+	cache := "KUBECACHEDIR=" + path.Dir(c.kubeconfig) // or helm would write to ~/.kube
+	return run(t, "env", append([]string{cache, helm(t), "--namespace=garden", "--kubeconfig", c.kubeconfig}, args...)...)
 }
 
 func (c cluster) secret(t *testing.T, secretName string) map[string][]byte {
@@ -186,7 +187,7 @@ func TestChartInARealCluster(t *testing.T) {
 		if !maps.Equal(firstPod, garden.podTemplate(t).Annotations) {
 			t.Error("the rollback does not restore the pods")
 		}
-		garden.helm(t, append(apply, "--set=certificates.extraHosts={admission.example}")...)
+		garden.helm(t, "upgrade", "admission", chart, "--reuse-values", "--set=certificates.extraHosts={admission.example}")
 		if now := garden.secret(t, name+"-tls"); !bytes.Equal(now["ca.crt"], first["ca.crt"]) || bytes.Equal(now["tls.crt"], first["tls.crt"]) {
 			t.Error("a new host must get a new certificate from the same CA")
 		}

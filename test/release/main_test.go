@@ -42,7 +42,7 @@ func try(program string, args ...string) (string, error) {
 	command.Dir, command.Stderr = controlplane.Root(), &stderr
 	output, err := command.Output()
 	if err != nil {
-		err = fmt.Errorf("%s %s: %w\n%s", filepath.Base(program), args[0], err, &stderr)
+		err = fmt.Errorf("%w\n%s", err, &stderr)
 	}
 	return string(output), err
 }
