@@ -79,7 +79,7 @@ func readFolder(root string, files fs.FS, visit func(Document) error) error {
 const sniffed = 64 << 10
 
 func readFile(name string, file io.Reader, visit func(Document) error) error {
-	text := bufio.NewReaderSize(decode.Text(file), sniffed)
+	text := bufio.NewReaderSize(decode.Text(bufio.NewReaderSize(file, sniffed)), sniffed) // Text alone reads 4 KiB at a time
 	start, err := text.Peek(sniffed)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", name, err)

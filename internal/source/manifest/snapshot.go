@@ -1,7 +1,9 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"hash/maphash"
@@ -58,7 +60,30 @@ func Load(source Source, log logr.Logger) (*Snapshot, error) {
 	for _, kind := range state.Kinds {
 		s.Garden.Replace(kind, nil)
 	}
-	if err := source(s.add); err != nil {
+	// Cutting a large file into objects takes as long as decoding them, so the two run side by side.
+	documents := make(chan Document, 16)
+	var refusal error
+	adding, stopAdding := context.WithCancel(context.Background())
+	go func() {
+		defer stopAdding()
+		for document := range documents {
+			if err := s.add(document); err != nil {
+				refusal = fmt.Errorf("%s: %w", document.Position(), err)
+				return
+			}
+		}
+	}()
+	err := source(func(document Document) error {
+		document.JSON = bytes.Clone(document.JSON)
+		select {
+		case documents <- document:
+		case <-adding.Done():
+		}
+		return adding.Err()
+	})
+	close(documents)
+	<-adding.Done()
+	if err := cmp.Or(refusal, err); err != nil {
 		return nil, err
 	}
 	return s, nil
