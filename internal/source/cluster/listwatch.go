@@ -82,7 +82,7 @@ func (lw *listWatch) Watch(options metav1.ListOptions) (watch.Interface, error) 
 		return nil, err
 	}
 	lw.health.note(connected)
-	events := &eventDecoder{lw.feed, body, decode.NewStream(body)}
+	events := &eventDecoder{feed: lw.feed, body: body, stream: decode.NewStream(body)}
 	return watch.NewStreamWatcherWithLogger(lw.log.V(1), events, apierrors.NewClientErrorReporter(500, "GET", "ClientWatchDecoding")), nil
 }
 
@@ -143,12 +143,17 @@ type eventDecoder struct {
 	*feed
 	body   *watchedBody
 	stream *decode.Stream
+	// ended is set by an error event, after which a clean end is no sign of health.
+	ended bool
 }
 
 func (d *eventDecoder) Close() { _ = d.body.Close() }
 
 // Decode ends a watch that was cut with io.EOF too, so that the reflector resumes it instead of listing again.
 func (d *eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
+	if d.ended {
+		return "", nil, io.EOF
+	}
 	data, err := d.stream.Next()
 	switch {
 	case errors.Is(err, io.EOF):
@@ -175,7 +180,7 @@ func (d *eventDecoder) parse(data []byte) (watch.EventType, runtime.Object, erro
 	if err := decode.Into(data, &event); err != nil {
 		return "", nil, err
 	}
-	if event.Type == watch.Error {
+	if d.ended = event.Type == watch.Error; d.ended {
 		status := &metav1.Status{}
 		if err := decode.Into(event.Object, status); err != nil {
 			return "", nil, err

@@ -26,6 +26,8 @@ type Server struct {
 	// Config is written as the configuration file. Section finds its way in it.
 	Config map[string]any
 	Args   []string
+	// Env is added to the environment, as KEY=VALUE.
+	Env []string
 	// CertDir holds Certificate, which Caller trusts.
 	CertDir               string
 	Certificate           certs.Pair
@@ -88,7 +90,7 @@ func (s *Server) Start(t testing.TB) *Server {
 	Must(t, err)
 	defer log.Close()
 	command := exec.Command(Binary(t), append([]string{"--config=" + path}, s.Args...)...)
-	command.Env, command.Stdout, command.Stderr = append(os.Environ(), "KUBECONFIG="), log, log
+	command.Env, command.Stdout, command.Stderr = slices.Concat(os.Environ(), []string{"KUBECONFIG="}, s.Env), log, log
 	Must(t, command.Start())
 	exited := make(chan struct{})
 	s.Process, s.exited = command.Process, exited

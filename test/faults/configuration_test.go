@@ -1,0 +1,152 @@
+package faults_test
+
+import (
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/test/internal/rig"
+)
+
+func (s *scene) enforcesSize() {
+	s.t.Helper()
+	s.answers(http.StatusOK, resourceSize, s.creation(configMap(10)))
+	s.answers(http.StatusForbidden, resourceSize, s.creation(configMap(2000)))
+}
+
+// renameWebhooks gives the listener the name that it has in both older layouts.
+func (s *scene) renameWebhooks() (server map[string]any) {
+	server = s.Section("server")
+	server["https"] = server["webhooks"]
+	delete(server, "webhooks")
+	return server
+}
+
+func TestThe2020LayoutHasOneListener(t *testing.T) {
+	s := newScene(t)
+	server := s.renameWebhooks()
+	delete(server, "healthProbes")
+	delete(server, "metrics")
+	certificate, key := filepath.Join(s.CertDir, "server.pem"), filepath.Join(s.CertDir, "server-key.pem")
+	rig.Must(t, os.Rename(filepath.Join(s.CertDir, "tls.crt"), certificate))
+	rig.Must(t, os.Rename(filepath.Join(s.CertDir, "tls.key"), key))
+	s.Section("server", "https")["tls"] = map[string]any{"serverCertPath": certificate, "serverKeyPath": key}
+	s.ProbesURL, s.MetricsURL = s.URL, s.URL
+	s.limitSize("1Ki")
+	s.run().enforcesSize()
+	if count, _ := s.Metric(t, prefix+"rejected_resources_total"); count != 1 || !s.passes("/healthz") {
+		t.Error("/metrics or /healthz is not on the HTTPS port")
+	}
+	if s.logged("\tinfo\t", "Listening") != 1 {
+		t.Error("want one listener, and a log in text")
+	}
+}
+
+func TestTheMixedLayoutHasSeparateProbes(t *testing.T) {
+	s := newScene(t)
+	s.renameWebhooks()
+	s.limitSize("1Ki")
+	s.run().enforcesSize()
+	if count, _ := s.Metric(t, prefix+"rejected_resources_total"); count != 1 {
+		t.Errorf("%v rejections are counted", count)
+	}
+}
+
+func TestAnUnknownKeyIsNamedAtEveryLevel(t *testing.T) {
+	s := newScene(t)
+	s.Config["logLevel"] = "error"
+	s.Section("server")["enableDebugHandler"] = true
+	s.run().awaitLog(`"level":"warn"`, "server.enableDebugHandler", "enableDebugHandlers")
+	if s.logged(`"level":"info"`) > 0 {
+		t.Error("logLevel is ignored")
+	}
+}
+
+func TestContentTypesAreIgnored(t *testing.T) {
+	s := newScene(t)
+	for _, key := range []string{"contentType", "acceptContentTypes"} {
+		s.Section("gardenClientConnection")[key] = "application/vnd.kubernetes.protobuf"
+	}
+	s.run().is(true, readsCloud("$home"))
+	if s.proxy.count(func(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "protobuf") })+s.logged(`"level":"warn"`, "ontentType") > 0 {
+		t.Error("a content type is used, or warned of")
+	}
+}
+
+func TestFlagsBeatTheFile(t *testing.T) {
+	s := newScene(t)
+	s.Config["unknownRequests"], s.Section("hardening")["mode"] = "allow", "audit"
+	s.Args = []string{"--unknown-requests=deny", "--hardening=enforce"}
+	s.put(manifest(gardener.Secrets, "$ns", "unreferenced", ""))
+	s.run().is(false, question{"$away", "delete", gardener.Secrets, "$ns", "unreferenced"})
+	if _, err := post(s.Client, s.URL+"/webhooks/future", s.allowedAdmission(), declared); err == nil || !strings.Contains(err.Error(), "404") {
+		t.Errorf("an unknown path gets %v", err)
+	}
+}
+
+func TestKUBECONFIGBeatsTheFile(t *testing.T) {
+	s := newScene(t)
+	s.Section("gardenClientConnection")["kubeconfig"] = filepath.Join(t.TempDir(), "absent")
+	s.Env = []string{"KUBECONFIG=" + s.proxy.kubeconfig}
+	s.run().is(true, readsCloud("$home"))
+}
+
+func TestMistakesStopTheStartAndAreNamed(t *testing.T) {
+	const canary = "canary-0815"
+	ownUser := func(user string) func(*scene) {
+		return func(s *scene) { writeFile(s.t, s.proxy.kubeconfig, kubeconfig(`server: "`+s.proxy.URL+`"`, user)) }
+	}
+	for name, c := range map[string]struct {
+		mistake func(*scene)
+		named   []string
+	}{
+		"invalid values":    {func(s *scene) { s.limitSize("-1"); s.Config["logLevel"] = "loud" }, []string{"limits[0].size", "logLevel"}},
+		"an unknown rule":   {func(s *scene) { s.Section("hardening", "rules")["no-such-rule"] = "audit" }, []string{"no-such-rule"}},
+		"an unknown mode":   {func(s *scene) { s.Args = []string{"--hardening=strict"} }, []string{"strict"}},
+		"an unknown flag":   {func(s *scene) { s.Args = []string{"--kubeconfig=x"} }, []string{"--kubeconfig"}},
+		"an argument":       {func(s *scene) { s.Args = []string{"surplus"} }, []string{"surplus"}},
+		"no --config":       {func(s *scene) { s.Args = []string{"--config="} }, []string{"--config is required"}},
+		"an absent file":    {func(s *scene) { s.Args = []string{"--config=" + s.CertDir + "/absent.yaml"} }, []string{"absent.yaml"}},
+		"no certificate":    {func(s *scene) { rig.Must(s.t, os.RemoveAll(s.CertDir)) }, []string{"tls.crt"}},
+		"a bad port":        {func(s *scene) { s.Section("server", "metrics")["port"] = 70000 }, []string{"server.metrics"}},
+		"a port in use":     {func(s *scene) { s.Section("server", "webhooks")["port"] = s.proxy.Listener.Addr().(*net.TCPAddr).Port }, []string{"server.webhooks", "in use"}},
+		"exec":              {ownUser("token: " + canary + ", exec: {command: login}"), []string{"has exec"}},
+		"files and a guise": {ownUser("client-key: key.pem, as: admin"), []string{"client-key, as"}},
+		"a broken user":     {ownUser("token: [" + canary + "]"), []string{"not a kubeconfig"}},
+		"an absent token":   {ownUser("tokenFile: absent-token"), []string{"absent-token"}},
+		"a list of paths":   {func(s *scene) { s.Env = []string{"KUBECONFIG=" + s.proxy.kubeconfig + ":" + s.proxy.kubeconfig} }, []string{"no such file"}},
+		"only ~/.kube/config": {func(s *scene) {
+			home := s.t.TempDir()
+			rig.Must(s.t, os.CopyFS(filepath.Join(home, ".kube"), os.DirFS(filepath.Dir(s.proxy.kubeconfig))))
+			rig.Must(s.t, os.Rename(filepath.Join(home, ".kube", "kubeconfig"), filepath.Join(home, ".kube", "config")))
+			s.Env = []string{"HOME=" + home, "KUBERNETES_SERVICE_HOST="}
+			delete(s.Config, "gardenClientConnection")
+		}, []string{"KUBECONFIG", "no pod"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := &scene{t: t, proxy: newProxy(t, sharedGarden(t).Controller)}
+			s.Server = rig.NewServer(t, s.proxy.kubeconfig)
+			c.mistake(s)
+			s.Start(t)
+			s.exitsWith(1)
+			if log := s.Log(t); !hasAll(log, c.named...) || strings.Contains(log, canary) {
+				t.Errorf("want %q, and no credential", c.named)
+			}
+		})
+	}
+}
+
+func TestVersionAndHelpExitWithZero(t *testing.T) {
+	t.Parallel()
+	for flag, want := range map[string]string{"--version": "gardener-admission-controller v", "--version=raw": "GitVersion:", "-h": "--config", "--help": "--shutdown-delay"} {
+		if output, err := exec.Command(rig.Binary(t), flag).Output(); err != nil || !strings.Contains(string(output), want) {
+			t.Errorf("%s: %v\n%s", flag, err, output)
+		}
+	}
+}
