@@ -20,7 +20,7 @@ const (
 )
 
 // All handlers of a process share the room for large bodies.
-var rooms = webhookio.Rooms{webhookio.NewRoom(1<<20, 12<<20), webhookio.NewRoom(largestBody, 28<<20)}
+var rooms = webhookio.Rooms{webhookio.NewRoom(1<<20, 12<<20), webhookio.NewRoom(largestBody, 14<<20)}
 
 // Handler serves one admission webhook. It always answers with status 200, and refuses what it cannot read:
 // a body of 7 MiB or more, another content type than JSON, a review that does not decode. A panic is a refusal too.
