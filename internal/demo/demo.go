@@ -50,6 +50,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	snapshot.Complete = options.Garden == nil
 	folder, err := os.MkdirTemp("", "admission-demo-")
 	if err != nil {
 		return err
