@@ -156,7 +156,7 @@ func (o *Origin) await(ctx context.Context, garden *cluster.Cluster, host string
 }
 
 func sortCauses(err error) (pending int, failures []string) {
-	joined, isJoined := err.(interface{ Unwrap() []error }) //nolint:errorlint // the outermost error holds one cause per kind
+	joined, isJoined := err.(interface{ Unwrap() []error }) // the outermost error holds one cause per kind
 	if !isJoined {
 		return 0, nil
 	}

@@ -94,7 +94,7 @@ func ReachOf(ctx context.Context, set *endpoints.Set, who Identity, scope Scope)
 		ChildSeeds: []string{}, Objects: []Reached{}, Grants: []Grant{}, Hints: []string{}, Credentials: []graph.Vertex{},
 	}
 	if note := in.unknownClient(roles[0].authorizer, r.Client); note != "" {
-		return nil, errors.New(note)
+		return nil, errors.New(strings.ToLower(note[:1]) + strings.TrimSuffix(note[1:], "."))
 	}
 	candidates := map[graph.Vertex]Reached{}
 	for _, role := range slices.Backward(roles) {

@@ -91,6 +91,9 @@ func explainYAML(err error, text []byte) (line int, cause string) {
 			break
 		}
 	}
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
+		return 1, "neither YAML nor JSON: it starts with a Markdown fence"
+	}
 	if bytes.Contains(text, []byte("{{")) {
 		cause += " (if it is a template, render it first)"
 	}

@@ -51,6 +51,7 @@ func TestEveryFormGivesTheSameObjects(t *testing.T) {
 	for name, content := range map[string]string{
 		"clean":                 clean,
 		"CRLF":                  strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                    strings.ReplaceAll("# title\n"+clean, "\n", "\r"),
 		"byte order marks":      "\uFEFF" + seedYAML + "---\n\uFEFF" + otherYAML,
 		"appended file":         seedYAML + "\uFEFF---\n" + otherYAML,
 		"UTF-16":                utf16,
@@ -104,7 +105,8 @@ func TestErrorsNameThePlaceAndQuoteNothing(t *testing.T) {
 	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s, namespace: n1}\n"
 	large := largeList("", 100)
 	lineOf := func(content, marker string) int {
-		return 1 + strings.Count(content[:strings.Index(content, marker)], "\n")
+		before, _, _ := strings.Cut(content, marker)
+		return 1 + strings.Count(before, "\n")
 	}
 	brokenAt := func(marker string) [2]string {
 		return [2]string{strings.Replace(large, marker, "hunter2: a: b", 1), fmt.Sprintf(":%d: neither", lineOf(large, marker))}
@@ -129,6 +131,7 @@ func TestErrorsNameThePlaceAndQuoteNothing(t *testing.T) {
 		"no name":          {"kind: List\nitems:\n" + entry(seedYAML, "") + "- {apiVersion: v1, kind: Secret}\n", ":1, item 2: the Secret has no metadata.name"},
 		"no apiVersion":    {"kind: Shoot\nmetadata: {name: s}\n", "the Shoot has no apiVersion"},
 		"too large":        {"a: " + strings.Repeat("x", largestPiece), ":1: the YAML document is larger than 16 MiB"},
+		"pasted":           {"```yaml\n" + secret + "```\n", "Markdown fence"},
 		"compressed":       {"\x1f\x8b\x08\x00hunter2", "is it compressed"},
 	} {
 		_, err := load(text(c[0]))

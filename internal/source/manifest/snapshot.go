@@ -13,6 +13,7 @@ import (
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/spelling"
 	"example.com/garden-admission/internal/state"
 )
 
@@ -120,11 +121,7 @@ func (s *Snapshot) doubt(document Document, name, assumption string) {
 func (s *Snapshot) add(document Document) error {
 	resource := gardener.ByKind(document.Type.Group, document.Type.Kind)
 	if resource == nil {
-		if meant := gardener.ByKind(gardener.CoreGroup, document.Type.Kind); meant != nil && document.Type.Version == "" {
-			return fmt.Errorf("the %s has no apiVersion", meant.Kind)
-		}
-		s.Skipped++
-		return nil
+		return s.skip(document)
 	}
 	data, err := document.AsStored()
 	if err != nil {
@@ -153,6 +150,24 @@ func (s *Snapshot) add(document Document) error {
 		s.Garden.Apply(kind, trimmed)
 	}
 	s.store(document, resource, object)
+	return nil
+}
+
+// skip passes over a document of another kind, unless it looks like a slip for one of ours.
+func (s *Snapshot) skip(document Document) error {
+	var kinds []string
+	for _, resource := range gardener.Resources {
+		if resource.Kind == document.Type.Kind && document.Type.Version == "" {
+			return fmt.Errorf("the %s has no apiVersion", resource.Kind)
+		}
+		if resource.Group == document.Type.Group && document.Type.Version != "" {
+			kinds = append(kinds, resource.Kind)
+		}
+	}
+	if meant, edits := spelling.Nearest(document.Type.Kind, kinds); meant != "" && edits <= 1 {
+		s.doubt(document, "(did you mean "+meant+"?)", "is no known kind, and is skipped")
+	}
+	s.Skipped++
 	return nil
 }
 

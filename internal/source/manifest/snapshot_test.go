@@ -22,7 +22,7 @@ func TestWhatIsAssumedIsSaid(t *testing.T) {
 		shoot + "metadata: {name: issuer, namespace: p, annotations: {authentication.gardener.cloud/issuer: managed}}}\n" +
 		shoot + "metadata: {name: stray}}\n" +
 		shoot + "metadata: {generateName: x-}}\n" +
-		"--- {apiVersion: apps/v1, kind: Deployment}\n--- {replicas: 2}\n"))
+		"--- {apiVersion: apps/v1, kind: Deployment}\n--- {replicas: 2}\n--- {apiVersion: v1, kind: secret}\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,8 +30,9 @@ func TestWhatIsAssumedIsSaid(t *testing.T) {
 		"standard input:1: Shoot homeless has no namespace, so it counts as in default (and 1 more like it)",
 		"standard input:4: Shoot p/twice differs from an earlier copy, and replaces it",
 		"standard input:5: Shoot p/issuer has no UID, so the name of its issuer Secret is not known",
+		"standard input:10: secret (did you mean Secret?) is no known kind, and is skipped",
 	}
-	if !slices.Equal(s.Warnings(), want) || s.Skipped != 3 {
+	if !slices.Equal(s.Warnings(), want) || s.Skipped != 4 {
 		t.Errorf("got %q and %d skipped", s.Warnings(), s.Skipped)
 	}
 	for seed, name := range map[string]string{"a": `"namespace":"default","name":"homeless"`, "b": `"name":"twice"`} {

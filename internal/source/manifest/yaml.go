@@ -52,9 +52,11 @@ func readYAML(name string, text io.Reader, visit func(Document) error) error {
 	lines := bufio.NewScanner(text)
 	lines.Buffer(nil, largestPiece)
 	for lines.Scan() {
-		f.line++
-		if err := f.take(lines.Bytes()); err != nil {
-			return err
+		for line := range bytes.SplitSeq(lines.Bytes(), carriageReturn) { // to YAML, one alone ends a line too
+			f.line++
+			if err := f.take(line); err != nil {
+				return err
+			}
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
@@ -96,7 +98,7 @@ func (f *yamlFile) take(line []byte) error {
 	return nil
 }
 
-var byteOrderMark = []byte("\uFEFF")
+var byteOrderMark, carriageReturn = []byte("\uFEFF"), []byte("\r")
 
 // followItems sees each line with content before it joins the text.
 func (f *yamlFile) followItems(content []byte, column int) error {
