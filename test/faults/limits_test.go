@@ -114,8 +114,8 @@ func TestLargeBodiesWaitForRoomAndOthersDoNot(t *testing.T) {
 	large := padded(s.allowedAdmission(), 7*mebibyte-1)
 	var holders []wire
 	for s.dial().sendHeaders(kubeconfigSecrets+"?timeout=1s", len(large)).send(large).verdict().code != http.StatusTooManyRequests {
-		if len(holders) == 4 {
-			t.Fatal("a fifth body finds room")
+		if len(holders) == 2 {
+			t.Fatal("a third body finds room")
 		}
 		holders = append(holders, s.dial().sendHeaders(kubeconfigSecrets, len(large)).send(large[:len(large)-1]))
 	}

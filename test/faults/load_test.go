@@ -21,6 +21,8 @@ type load struct {
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 	done    atomic.Int64
+	// pause is locked to hold every worker between two actions.
+	pause sync.RWMutex
 }
 
 func (s *scene) newLoad() *load {
@@ -39,7 +41,10 @@ func (l *load) every(interval time.Duration, action func(round int) error) {
 	l.workers.Go(func() {
 		pace := rate.NewLimiter(rate.Every(interval), 1)
 		for round := 0; pace.Wait(l.ctx) == nil; round++ {
-			if err := action(round); err != nil {
+			l.pause.RLock()
+			err := action(round)
+			l.pause.RUnlock()
+			if err != nil {
 				l.scene.t.Errorf("under load: %v", err)
 				return
 			}

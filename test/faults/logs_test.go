@@ -23,7 +23,7 @@ func TestEveryLineHasTheConfiguredFormat(t *testing.T) {
 		t.Run(c.format+" "+c.level, func(t *testing.T) {
 			s := newScene(t)
 			s.Config["logFormat"], s.Config["logLevel"], s.Args = c.format, c.level, []string{"--shutdown-delay=0"}
-			s.proxy.inject(versionRequests, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+			s.proxy.inject(lists, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 				w.Header().Set("Warning", `299 - "a warning for client-go"`)
 				forward.ServeHTTP(w, r)
 			})
@@ -35,13 +35,14 @@ func TestEveryLineHasTheConfiguredFormat(t *testing.T) {
 			s.dial("h2").send([]byte(strings.Repeat("no preface ", 4))).Close()
 			s.is(false, question{"$away", "get", gardener.Secrets, "$ns", "one\ntwo"})
 			if c.level == "debug" {
+				s.awaitLog("debug", "a warning for client-go")
 				s.awaitLog("debug", "TLS handshake error")
 				s.awaitLog("debug", "error reading preface")
 			}
 			s.signal(syscall.SIGTERM)
 			s.exitsWith(0)
 
-			for _, said := range []string{"a warning for client-go", "gardener-apiserver is down", "Refused", "certificate"} {
+			for _, said := range []string{"gardener-apiserver is down", "Refused", "certificate"} {
 				s.awaitLog(said)
 			}
 			if c.level == "info" && s.logged("net/http") > 0 {

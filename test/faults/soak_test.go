@@ -6,9 +6,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,14 +66,10 @@ func TestSoakLeavesHeapAndGoroutinesLevel(t *testing.T) {
 	for sample := 0; sample < soakSamples && !t.Failed(); sample++ {
 		faults[sample%len(faults)]()
 		<-clock.C
-		// Requests in flight only add, so the least of a few readings is the one that counts.
-		heapNow, goroutinesNow := math.Inf(1), math.Inf(1)
-		for range 5 {
-			s.Get(s.MetricsURL + "/debug/pprof/heap?gc=1")
-			bytes, _ := s.Metric(t, "go_memstats_heap_alloc_bytes")
-			count, _ := s.Metric(t, "go_goroutines")
-			heapNow, goroutinesNow = min(heapNow, bytes/mebibyte), min(goroutinesNow, count)
-		}
+		load.pause.Lock() // what is in flight would blur what is kept
+		heapNow := s.liveMebibytes()
+		goroutinesNow, _ := s.Metric(t, "go_goroutines")
+		load.pause.Unlock()
 		heap, goroutines = append(heap, heapNow), append(goroutines, goroutinesNow)
 		t.Logf("%6s: heap %.2f MiB, %.0f goroutines, %d actions", time.Duration(sample+1)*soakInterval, heapNow, goroutinesNow, load.done.Load())
 	}
@@ -95,4 +91,16 @@ func TestSoakLeavesHeapAndGoroutinesLevel(t *testing.T) {
 			t.Errorf("%s is not level", what)
 		}
 	}
+}
+
+// liveMebibytes collects twice, which empties the pools too.
+func (s *scene) liveMebibytes() float64 {
+	s.Get(s.MetricsURL + "/debug/pprof/heap?gc=1&debug=1")
+	_, profile := s.Get(s.MetricsURL + "/debug/pprof/heap?gc=1&debug=1")
+	_, statistic, _ := strings.Cut(profile, "# HeapAlloc = ")
+	var live float64
+	if _, err := fmt.Sscan(statistic, &live); err != nil {
+		s.t.Errorf("reading the heap profile: %v", err)
+	}
+	return live / mebibyte
 }
