@@ -27,7 +27,7 @@ test-tools: ## The tests that need Chromium or promtool
 	$(TEST) -tags tools -timeout 20m $(call packages_with,^//go:build tools)
 
 test-race: ## The concurrent parts, under the race detector
-	go test -count=1 -race -timeout 20m ./pkg/graph ./internal/state
+	go test -count=1 -race -timeout 20m ./pkg/graph ./internal/state ./internal/explorer
 	$(TEST) -race -timeout 30m -run Churn ./test/faults
 
 lint: ## golangci-lint and go vet, on all code

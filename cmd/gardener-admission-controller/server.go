@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,7 +32,7 @@ func serverCommand() *cobra.Command {
 		SilenceUsage: true, SilenceErrors: true,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if command.Flag("version").Value.String() == "true" { // verflag would call the program Kubernetes
-				fmt.Fprintln(command.OutOrStdout(), command.Name(), version.Get())
+				fmt.Fprintln(command.OutOrStdout(), command.Name(), versionName())
 				return nil
 			}
 			verflag.PrintAndExitIfRequested()
@@ -44,7 +45,7 @@ func serverCommand() *cobra.Command {
 				return err
 			}
 			log := logging.Setup(command.ErrOrStderr(), cfg.LogLevel, cfg.LogFormat)
-			log.Info("Starting", "version", version.Get().String())
+			log.Info("Starting", "version", versionName())
 			for _, warning := range warnings {
 				report.Warn(log, warning)
 			}
@@ -68,4 +69,9 @@ func printWarnings(command *cobra.Command, warnings []string) {
 	for _, warning := range warnings {
 		command.PrintErrln("Warning:", warning)
 	}
+}
+
+// versionName drops the unfilled placeholder that a build without the Makefile's stamp has.
+func versionName() string {
+	return strings.TrimSuffix(version.Get().String(), "+$Format:%H$")
 }
