@@ -11,8 +11,8 @@ STAMP = -X k8s.io/component-base/version.gitVersion=$(VERSION) -X k8s.io/compone
 # The builder is compiled as its products are, so that they share the build cache.
 RELEASE = CGO_ENABLED=0 go run -trimpath ./internal/release --version '$(VERSION)' --ldflags '$(STAMP)' --out '$(DIST)'
 # The control plane is installed once, before packages could race for it.
-# Go's test cache cannot see the sources of a binary that a test builds, hence -count=1.
-TEST = KUBEBUILDER_ASSETS="$$(bash test/control-plane.sh)" && export KUBEBUILDER_ASSETS && go test -count=1
+# Go's test cache cannot see the sources of a binary that a test builds, hence -count=1. Vetting is left to lint.
+TEST = KUBEBUILDER_ASSETS="$$(bash test/control-plane.sh)" && export KUBEBUILDER_ASSETS && go test -count=1 -vet=off
 packages_with = $(sort $(dir $(shell grep -rlE --include='*_test.go' '$(1)' .)))
 
 .PHONY: build test test-tools test-race lint bench soak fuzz image dist help
@@ -27,7 +27,7 @@ test-tools: ## The tests that need Chromium or promtool
 	$(TEST) -tags tools -timeout 20m $(call packages_with,^//go:build tools)
 
 test-race: ## The concurrent parts, under the race detector
-	go test -count=1 -race -timeout 20m ./pkg/graph ./internal/state ./internal/explorer
+	go test -count=1 -vet=off -race -timeout 20m ./pkg/graph ./internal/state ./internal/explorer
 	$(TEST) -race -timeout 30m -run Churn ./test/faults
 
 lint: ## golangci-lint and go vet, on all code
@@ -43,7 +43,7 @@ soak: ## The long run under churn and faults
 fuzz: ## Every fuzz target in turn, for FUZZTIME each
 	set -e; for package in $(call packages_with,^func Fuzz); do \
 	  for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p' $$package*_test.go); do \
-	    go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
+	    go test -vet=off -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
 	  done; \
 	done
 
