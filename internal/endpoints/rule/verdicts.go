@@ -26,6 +26,7 @@ const (
 	MalformedObject     = "malformed-object"
 	ReadFailed          = "read-failed"
 	NotReady            = "not-ready"
+	Overloaded          = "overloaded"
 	ObjectMissing       = "object-missing"
 	ProjectNamespace    = "project-namespace"
 	ShootsExist         = "shoots-exist"

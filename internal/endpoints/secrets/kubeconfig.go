@@ -26,11 +26,13 @@ type kubeconfigSecret struct {
 }
 
 // Kubeconfig refuses a kubeconfig that would make Gardener's components run a program, read a file or impersonate.
-var Kubeconfig = rule.Typed(gardener.Secrets, func(_ context.Context, c *rule.Call, secret, old *kubeconfigSecret) admission.Verdict {
+var Kubeconfig = rule.Typed(gardener.Secrets, func(ctx context.Context, c *rule.Call, secret, old *kubeconfigSecret) admission.Verdict {
 	if len(secret.Data.Kubeconfig) == 0 {
 		return admission.Allow(rule.NotApplicable)
 	}
-	verdict := checkKubeconfig(c, secret.Data.Kubeconfig, old.Data.Kubeconfig)
+	verdict := rule.ParsingYAML(ctx, len(secret.Data.Kubeconfig), func() admission.Verdict {
+		return checkKubeconfig(c, secret.Data.Kubeconfig, old.Data.Kubeconfig)
+	})
 	if !verdict.Allowed && c.IsDeletionStep() {
 		return admission.Allow(rule.DeletionStep)
 	}

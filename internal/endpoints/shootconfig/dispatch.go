@@ -118,7 +118,7 @@ func (d document) checkContent(ctx context.Context, c *rule.Call, key gardener.K
 	case len(text) > largestDocument:
 		verdict = invalid(errors.New("it is larger than 1 MiB"))
 	default:
-		verdict = d.check(ctx, c, []byte(text), shoots)
+		verdict = rule.ParsingYAML(ctx, len(text), func() admission.Verdict { return d.check(ctx, c, []byte(text), shoots) })
 	}
 	if verdict.Reason == rule.InvalidDocument {
 		verdict.Message = fmt.Sprintf("data.%s of ConfigMap %s: %s", d.dataKey, key, verdict.Message)
