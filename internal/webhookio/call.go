@@ -21,7 +21,8 @@ const (
 
 // DecisionContext ends just before the caller gives up, so that it still hears the cause.
 func DecisionContext(r *http.Request) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(r.Context(), callerTimeout(r, decisionTimeout))
+	ctx := &lazyDeadline{inner: r.Context(), deadline: time.Now().Add(callerTimeout(r, decisionTimeout))}
+	return ctx, ctx.release
 }
 
 // callerTimeout is a little less than the timeout that kube-apiserver puts into the query, or than longest.

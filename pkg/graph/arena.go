@@ -3,10 +3,9 @@ package graph
 // id is a place in an arena.
 type id uint32
 
-const (
-	none      id = 0
-	blockSize    = 512
-)
+const none id = 0
+
+const blockSize = 512
 
 // arena hands out places by number. It grows by blocks, so growing copies nothing and pointers stay valid.
 type arena[T any] struct {

@@ -28,8 +28,8 @@ func (g *Graph) collect(now time.Time, keep func(Vertex) bool) []Vertex {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	var found []Vertex
-	for _, i := range g.ids {
-		v := g.vertices.at(i)
+	for i := none + 1; i <= g.vertices.last; i++ {
+		v := g.vertices.at(i) // a released one has neither edges nor a statement
 		if (v.isOwner || g.hasOpenEdge(v, now)) && keep(v.Vertex) {
 			found = append(found, v.Vertex)
 		}
@@ -53,7 +53,7 @@ func (g *Graph) Outgoing(v Vertex) []Hop {
 
 func (g *Graph) outgoing(v Vertex) []Hop {
 	var hops []Hop
-	if i, found := g.ids[v]; found {
+	if i, found := g.find(v); found {
 		stored := g.vertices.at(i)
 		for _, head := range [...]id{stored.plainOut, stored.lateOut} {
 			for e := range g.list(head, outward) {
@@ -71,7 +71,7 @@ func (g *Graph) outgoing(v Vertex) []Hop {
 func (g *Graph) Incoming(v Vertex) []Hop {
 	var hops []Hop
 	g.mu.RLock()
-	if i, found := g.ids[v]; found {
+	if i, found := g.find(v); found {
 		stored := g.vertices.at(i)
 		for e := range g.list(stored.in, inward) {
 			hops = append(hops, g.hop(e))

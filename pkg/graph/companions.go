@@ -28,7 +28,7 @@ func (g *Graph) ownersOf(v Vertex) iter.Seq2[id, Companion] {
 			if !hasPrefix || !hasSuffix {
 				continue
 			}
-			i, found := g.ids[Vertex{Kind: c.OwnerKind, Namespace: v.Namespace, Name: name}]
+			i, found := g.find(Vertex{Kind: c.OwnerKind, Namespace: v.Namespace, Name: name})
 			if found && g.vertices.at(i).isOwner && !yield(i, c) {
 				return
 			}

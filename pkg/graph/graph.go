@@ -64,7 +64,7 @@ type Graph struct {
 	ownedBy    map[string][]Companion // by the owner's kind
 
 	mu       sync.RWMutex
-	ids      map[Vertex]id
+	names    nameIndex
 	vertices arena[vertex]
 	edges    arena[edge]
 	labels   []label
@@ -77,7 +77,7 @@ func New(layout Layout) *Graph {
 	g := &Graph{
 		layers: map[string]uint8{}, lastLayer: uint8(len(layout.Layers) - 1),
 		companions: map[string][]Companion{}, ownedBy: map[string][]Companion{},
-		ids: map[Vertex]id{}, labelIDs: map[label]uint32{}, opens: map[id]time.Time{},
+		names: newNameIndex(), labelIDs: map[label]uint32{}, opens: map[id]time.Time{},
 	}
 	for layer, kinds := range layout.Layers {
 		for _, kind := range kinds {
@@ -120,7 +120,7 @@ func (g *Graph) Replace(owner Vertex, edges []Edge) error {
 func (g *Graph) Remove(owner Vertex) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	ownerID, found := g.ids[owner]
+	ownerID, found := g.find(owner)
 	if !found {
 		return
 	}

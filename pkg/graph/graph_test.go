@@ -79,6 +79,9 @@ func TestAfterAnyHistoryItAnswersAsAPlainSearch(t *testing.T) {
 	all, answers := universe(), map[Reach]int{}
 	for seed := range uint64(20) {
 		dice, g, twin := rand.New(rand.NewPCG(seed, 0)), New(layout), plain{}
+		if seed%2 == 0 {
+			g.names.hash = func(v Vertex) uint32 { return uint32(len(v.Kind)) } // so that names collide
+		}
 		for step := range 200 {
 			if owner := all[dice.IntN(len(all))]; dice.IntN(4) == 0 {
 				g.Remove(owner)
@@ -99,8 +102,8 @@ func TestAfterAnyHistoryItAnswersAsAPlainSearch(t *testing.T) {
 		for owner := range twin {
 			g.Remove(owner)
 		}
-		if len(g.ids)+len(g.opens) > 0 || len(g.edges.free) != int(g.edges.last) || len(g.vertices.free) != int(g.vertices.last) {
-			t.Fatalf("with the seed %d, an empty graph keeps %v", seed, g.ids)
+		if len(g.names.heads)+len(g.opens) > 0 || len(g.edges.free) != int(g.edges.last) || len(g.vertices.free) != int(g.vertices.last) {
+			t.Fatalf("with the seed %d, an empty graph keeps %v", seed, g.names.heads)
 		}
 	}
 	if len(answers) != 3 {

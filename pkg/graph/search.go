@@ -25,7 +25,7 @@ func (g *Graph) Exists(v Vertex, now time.Time) bool {
 }
 
 func (g *Graph) exists(v Vertex, now time.Time) bool {
-	if i, found := g.ids[v]; found && g.hasOpenEdge(g.vertices.at(i), now) {
+	if i, found := g.find(v); found && g.hasOpenEdge(g.vertices.at(i), now) {
 		return true
 	}
 	for range g.ownersOf(v) {
@@ -62,14 +62,14 @@ func (g *Graph) Reaches(from, to Vertex, now time.Time) Reach {
 		}
 		return Unreachable
 	}
-	target, found := g.ids[to]
+	target, found := g.find(to)
 	if !found {
 		return Unreachable
 	}
 	s := searches.Get().(*search)
 	defer s.recycle()
 	s.markGoals(g, target)
-	if start, found := g.ids[from]; found {
+	if start, found := g.find(from); found {
 		s.visited.add(start)
 	}
 	for owner := range g.ownersOf(from) {

@@ -7,7 +7,7 @@ type vertex struct {
 	Vertex
 	counts                []count // sorted by anchor
 	plainOut, lateOut, in id
-	stated                id
+	stated, sameHash      id
 	layer                 uint8
 	isOwner               bool
 }
@@ -32,22 +32,6 @@ const (
 type label struct {
 	field, guard string
 	plain, timed bool
-}
-
-func (g *Graph) intern(v Vertex) id {
-	i, found := g.ids[v]
-	if !found {
-		i = g.vertices.add(vertex{Vertex: v, layer: g.layers[v.Kind]})
-		g.ids[v] = i
-	}
-	return i
-}
-
-func (g *Graph) releaseIfUnused(i id) {
-	if v := g.vertices.at(i); !v.isOwner && v.plainOut == none && v.lateOut == none && v.in == none {
-		delete(g.ids, v.Vertex)
-		g.vertices.release(i)
-	}
 }
 
 func (g *Graph) internLabel(l label) uint32 {

@@ -56,16 +56,14 @@ func New(config *rest.Config, log logr.Logger) (*Cluster, error) {
 		config.Wrap(transport.ResettableTokenSourceWrapTransport(transport.NewCachedFileTokenSource(config.BearerTokenFile)))
 		config.BearerToken, config.BearerTokenFile = "", ""
 	}
-	httpClient, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to the garden: %w", err)
-	}
+	var err error
 	c := &Cluster{Garden: state.NewGarden(log), Heartbeat: 30 * time.Second, log: log, requiredKinds: make(chan struct{})}
-	if c.reads, err = rest.UnversionedRESTClientForConfigAndClient(config, httpClient); err != nil {
+	if c.reads, err = rest.UnversionedRESTClientFor(config); err != nil {
 		return nil, fmt.Errorf("connecting to the garden: %w", err)
 	}
-	config.QPS, config.RateLimiter = -1, nil
-	if c.watches, err = rest.UnversionedRESTClientForConfigAndClient(config, httpClient); err != nil {
+	// Over HTTP/2 every object of a list wakes a second goroutine, which costs as much as parsing it.
+	config.QPS, config.RateLimiter, config.NextProtos = -1, nil, []string{"http/1.1"}
+	if c.watches, err = rest.UnversionedRESTClientFor(config); err != nil {
 		return nil, fmt.Errorf("connecting to the garden: %w", err)
 	}
 	for _, kind := range state.Kinds {
