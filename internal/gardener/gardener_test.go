@@ -76,8 +76,8 @@ func FuzzIdentities(f *testing.F) {
 		"system:serviceaccount:seed-b:extension-x", "system:serviceaccount:garden:extension-shoot--a--b--c", "system:serviceaccount:gardens:extension-shoot--a--b",
 		"system:serviceaccount:garden-x:extension-shoot----b", "system:serviceaccount:garden-X:extension-shoot--a--b",
 	} {
-		for groups := range strings.FieldsSeq(all) {
-			f.Add(user, all[strings.Index(all, groups):])
+		for groups := strings.Fields(all); len(groups) > 0; groups = groups[1:] {
+			f.Add(user, strings.Join(groups, " "))
 		}
 		f.Add(user, "system:serviceaccounts system:serviceaccounts:other system:serviceaccounts:seed-a")
 	}

@@ -21,8 +21,9 @@ import (
 var officialTypes = []any{
 	corev1beta1.BackupBucket{}, corev1beta1.BackupEntry{}, operationsv1alpha1.Bastion{}, certificatesv1.CertificateSigningRequest{},
 	corev1.ControllerDeployment{}, corev1beta1.ControllerInstallation{}, securityv1alpha1.CredentialsBinding{}, seedmanagementv1alpha1.Gardenlet{},
-	seedmanagementv1alpha1.ManagedSeed{}, kubernetesv1.Namespace{}, corev1beta1.Project{}, corev1beta1.SecretBinding{}, corev1beta1.Seed{},
-	kubernetesv1.ServiceAccount{}, corev1beta1.Shoot{},
+	seedmanagementv1alpha1.ManagedSeed{}, kubernetesv1.Namespace{}, corev1beta1.Project{},
+	corev1beta1.SecretBinding{}, //nolint:staticcheck // deprecated, and still in use
+	corev1beta1.Seed{}, kubernetesv1.ServiceAccount{}, corev1beta1.Shoot{},
 }
 
 // fieldPaths lists the JSON paths of a type. Labels and annotations end a path.

@@ -29,8 +29,8 @@ var layers = [][]string{
 
 const byName = "metadata.name"
 
-func newGraph(more ...graph.Companion) *graph.Graph {
-	companions := append(more, graph.Companion{Kind: gardener.ShootStates.Kind})
+func newGraph(companions ...graph.Companion) *graph.Graph {
+	companions = append(companions, graph.Companion{Kind: gardener.ShootStates.Kind})
 	for _, resource := range gardener.Resources {
 		for _, suffix := range gardener.ShootOwnedSuffixes[resource] {
 			companions = append(companions, graph.Companion{Kind: resource.Kind, Suffix: suffix})

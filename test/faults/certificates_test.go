@@ -65,8 +65,8 @@ func TestCertificatesInASecretVolumeAreSwapped(t *testing.T) {
 	mount(t, volume, s.Certificate)
 	s.Section("server", "webhooks", "tls")["serverCertDir"] = volume
 	s.run().is(true, readsCloud("$home"))
-	for days := range time.Duration(3) {
-		pair, expiry := issue(t, (days+2)*24*time.Hour)
+	for days := range 3 {
+		pair, expiry := issue(t, time.Duration(days+2)*24*time.Hour)
 		mount(t, volume, pair)
 		s.awaitServed(expiry)
 	}

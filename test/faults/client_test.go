@@ -42,7 +42,7 @@ func post(client *http.Client, url string, body []byte, f framing) (verdict, err
 	}
 	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	request.Header.Set("Content-Type", "application/json; charset=utf-8")
-	return readVerdict(client.Do(request)) //nolint:bodyclose // readVerdict does
+	return readVerdict(client.Do(request))
 }
 
 func readVerdict(response *http.Response, err error) (verdict, error) {
@@ -133,7 +133,7 @@ func (w wire) sendHeaders(path string, length int) wire {
 
 func (w wire) verdict() verdict {
 	w.t.Helper()
-	v, err := readVerdict(http.ReadResponse(bufio.NewReader(w), nil)) //nolint:bodyclose // readVerdict does
+	v, err := readVerdict(http.ReadResponse(bufio.NewReader(w), nil))
 	rig.Must(w.t, err)
 	return v
 }

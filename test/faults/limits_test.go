@@ -87,7 +87,7 @@ func TestCallersThatStallAreDropped(t *testing.T) {
 	defer streamWriter.Close()
 	overHTTP2 := make(chan string, 1)
 	go func() {
-		overHTTP2 <- fmt.Sprint(readVerdict(s.clientOf(2).Post(s.URL+rig.ShootAuthorizer, "application/json", inStream))) //nolint:bodyclose // readVerdict does
+		overHTTP2 <- fmt.Sprint(readVerdict(s.clientOf(2).Post(s.URL+rig.ShootAuthorizer, "application/json", inStream)))
 	}()
 
 	for where, connection := range map[string]net.Conn{

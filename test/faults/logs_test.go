@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -55,7 +56,7 @@ func TestEveryLineHasTheConfiguredFormat(t *testing.T) {
 				} else if c.format == "json" && hasAll(line, `"ts":`, `"level":`, `"logger":`, `"msg":`) {
 					rig.Must(t, json.Unmarshal([]byte(line), &entry))
 				}
-				if _, err := time.Parse("2006-01-02T15:04:05.000Z0700", entry.Ts); err != nil || !strings.Contains(" debug info warn error ", " "+entry.Level+" ") {
+				if _, err := time.Parse("2006-01-02T15:04:05.000Z0700", entry.Ts); err != nil || !slices.Contains([]string{"debug", "info", "warn", "error"}, entry.Level) {
 					t.Errorf("not in the format: %s", line)
 				}
 			}

@@ -129,7 +129,7 @@ func TestKubeAPIServerObeys(t *testing.T) {
 		{"a self-hosted shoot creates a sibling's Secret", edge.Create(ctx, object(gardener.Secrets, shop, "checkout.monitoring", "")), 403},
 	} {
 		var got int32
-		if status, isStatus := c.err.(apierrors.APIStatus); isStatus { //nolint:errorlint // the client does not wrap
+		if status, isStatus := c.err.(apierrors.APIStatus); isStatus {
 			got = status.Status().Code
 		}
 		if got != c.want || (c.err == nil) != (c.want == 0) {
