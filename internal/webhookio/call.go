@@ -53,7 +53,8 @@ var jsonContentType = []string{"application/json"}
 
 // WriteJSON answers with status 200.
 func WriteJSON(w http.ResponseWriter, body []byte) {
-	w.Header()["Content-Type"] = jsonContentType
+	header := w.Header()
+	header["Content-Type"], header["Date"] = jsonContentType, dateHeader(time.Now())
 	_, _ = w.Write(body) // a caller that has gone needs no answer
 }
 
