@@ -62,8 +62,11 @@ func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Reques
 		return admission.Deny(http.StatusInternalServerError, rule.NotReady, "cannot decide before "+call.Garden.Unloaded.String()+" have been loaded")
 	case verdict.Reason == rule.Unlisted && !e.Covers(s.Config, request):
 		return s.unknownRequest(e.Path, request, verdict)
-	case verdict.Allowed && call.Finding != nil:
-		verdict = s.applyFinding(ctx, e, call, verdict)
+	}
+	for _, finding := range call.Findings {
+		if verdict.Allowed {
+			verdict = s.applyFinding(ctx, e, call, finding, verdict)
+		}
 	}
 	if !verdict.Allowed && len(call.Garden.Absent) > 0 {
 		verdict.Detail = "not found: " + strings.Join(call.Garden.Absent, ", ")
@@ -71,17 +74,17 @@ func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Reques
 	return verdict
 }
 
-func (s *Set) applyFinding(ctx context.Context, e *Admission, call *rule.Call, verdict admission.Verdict) admission.Verdict {
-	name := string(call.Finding.Rule)
-	switch s.judge.Rule(ctx, call.Finding, call.User, call.String()) {
+func (s *Set) applyFinding(ctx context.Context, e *Admission, call *rule.Call, finding *hardening.Finding, verdict admission.Verdict) admission.Verdict {
+	name := string(finding.Rule)
+	switch s.judge.Rule(ctx, finding, call.User, call.String()) {
 	case hardening.Reported:
-		verdict.Warnings = append(verdict.Warnings, "hardening rule "+name+" will refuse this once it is enforced: "+call.Finding.Message)
+		verdict.Warnings = append(verdict.Warnings, "hardening rule "+name+" will refuse this once it is enforced: "+finding.Message)
 	case hardening.Refused:
 		refuse := e.refuse
 		if refuse == nil {
 			refuse = rule.Forbid
 		}
-		return refuse(HardeningPrefix+name, "hardening rule "+name+": "+call.Finding.Message)
+		return refuse(HardeningPrefix+name, "hardening rule "+name+": "+finding.Message)
 	}
 	return verdict
 }

@@ -29,7 +29,7 @@ func Parse(data []byte) (*api.Config, error) {
 
 // Unsafe describes each user that has a field which Gardener refuses, the tolerated ones apart.
 func Unsafe(config *api.Config, tolerated ...string) []string {
-	return describe("user", config.AuthInfos, func(user *api.AuthInfo) []field {
+	return describe(config, func(user *api.AuthInfo) []field {
 		return slices.DeleteFunc([]field{
 			{"client-certificate", user.ClientCertificate != ""},
 			{"client-key", user.ClientKey != ""},
@@ -42,19 +42,21 @@ func Unsafe(config *api.Config, tolerated ...string) []string {
 	})
 }
 
-// References describes each cluster and user that has a field which Gardener overlooks.
+// References describes the fields that Gardener overlooks. Of a kubeconfig's content only users' names are repeated.
 func References(config *api.Config) []string {
-	return append(
-		describe("cluster", config.Clusters, func(cluster *api.Cluster) []field {
-			return []field{{"certificate-authority", cluster.CertificateAuthority != ""}}
-		}),
-		describe("user", config.AuthInfos, func(user *api.AuthInfo) []field {
-			return []field{
-				{"as-uid", user.ImpersonateUID != ""},
-				{"as-user-extra", len(user.ImpersonateUserExtra) > 0},
-				{"auth-provider", user.AuthProvider != nil},
-			}
-		})...)
+	descriptions := describe(config, func(user *api.AuthInfo) []field {
+		return []field{
+			{"as-uid", user.ImpersonateUID != ""},
+			{"as-user-extra", len(user.ImpersonateUserExtra) > 0},
+			{"auth-provider", user.AuthProvider != nil},
+		}
+	})
+	for _, cluster := range config.Clusters {
+		if cluster.CertificateAuthority != "" {
+			return append(descriptions, "a cluster has certificate-authority")
+		}
+	}
+	return descriptions
 }
 
 type field struct {
@@ -62,17 +64,17 @@ type field struct {
 	set  bool
 }
 
-func describe[Entry any](sort string, entries map[string]Entry, fields func(Entry) []field) []string {
+func describe(config *api.Config, fields func(*api.AuthInfo) []field) []string {
 	var descriptions []string
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
+	for _, name := range slices.Sorted(maps.Keys(config.AuthInfos)) {
 		var set []string
-		for _, f := range fields(entries[name]) {
+		for _, f := range fields(config.AuthInfos[name]) {
 			if f.set {
 				set = append(set, f.name)
 			}
 		}
 		if len(set) > 0 {
-			descriptions = append(descriptions, fmt.Sprintf("%s %q has %s", sort, name, strings.Join(set, ", ")))
+			descriptions = append(descriptions, fmt.Sprintf("user %q has %s", name, strings.Join(set, ", ")))
 		}
 	}
 	return descriptions

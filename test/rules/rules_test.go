@@ -219,3 +219,15 @@ func TestOnlyAnAllowedReviewGetsAnAnswerOnAnUnknownPath(t *testing.T) {
 		}
 	}
 }
+
+func TestOfTwoFindingsEitherRefusesWhenEnforced(t *testing.T) {
+	garden := loadGarden(t)
+	c := ruleCase{As: "a", To: "seed-restriction", Ask: "CREATE secrets gardener-system-shoot-issuer/generated-bucket-fair"}
+	for rules, want := range map[string]string{
+		"{}": "allowed passed", "{issuer-secret-name: enforce}": "403 hardening-issuer-secret-name", "{own-objects: enforce}": "403 hardening-own-objects",
+	} {
+		if o := observe(t, c, garden.Garden, garden, "hardening: {mode: audit, rules: "+rules+"}"); o.verdict != want {
+			t.Errorf("with %s: want %s, got %+v", rules, want, o)
+		}
+	}
+}

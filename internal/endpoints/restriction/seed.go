@@ -44,7 +44,7 @@ func Seed(ctx context.Context, c *rule.Call) admission.Verdict {
 	}
 	verdict := seedTable.decide(agentCall{c, client, c.Known(), gardener.Seeds})
 	kind := gardener.ByKind(c.Kind.Group, c.Kind.Kind)
-	if c.Operation != admissionv1.Create || kind == nil || verdict.Allowed && c.Finding == nil {
+	if c.Operation != admissionv1.Create || kind == nil || verdict.Allowed && len(c.Findings) == 0 {
 		return verdict
 	}
 	// Creating what exists changes nothing, and the client needs to hear AlreadyExists. Secrets are not cached, so
@@ -54,11 +54,12 @@ func Seed(ctx context.Context, c *rule.Call) admission.Verdict {
 		_, err := live.Get(ctx, kind, key, state.MetadataOnly)
 		return err == nil
 	}
-	if verdict.Allowed {
-		c.Finding.Excused = exists
-	} else if exists(ctx) {
-		c.Finding = nil
+	if !verdict.Allowed && exists(ctx) {
+		c.Findings = nil
 		return admission.Allow(rule.AlreadyExists)
+	}
+	for _, finding := range c.Findings {
+		finding.Excused = exists
 	}
 	return verdict
 }

@@ -12,12 +12,17 @@ import (
 	"example.com/garden-admission/pkg/admission"
 )
 
+const issuerNaming = "an issuer Secret must be named <project>--<UID> after the Shoot that its labels name"
+
 func seedSecret(c agentCall) admission.Verdict {
-	if name, generated := strings.CutPrefix(c.Name, gardener.GeneratedSecretPrefix); generated {
+	bucket, generated := strings.CutPrefix(c.Name, gardener.GeneratedSecretPrefix)
+	_, shootOwned := gardener.OwningShoot(gardener.Secrets, c.Name)
+	// These names are judged first in any namespace, and must be no way around the issuer's rule.
+	c.ObjectUnless(c.Namespace != gardener.IssuerNamespace || !generated && !shootOwned, hardening.IssuerSecretName, issuerNaming)
+	switch {
+	case generated:
 		c.ObjectUnless(c.Namespace == gardener.GardenNamespace, hardening.OwnObjects, "a bucket's generated Secret belongs in the namespace garden")
-		return c.allowIf(c.ownsBucket(name))
-	}
-	switch _, shootOwned := gardener.OwningShoot(gardener.Secrets, c.Name); {
+		return c.allowIf(c.ownsBucket(bucket))
 	case shootOwned:
 		return seedShootOwned(c)
 	case c.Namespace == gardener.IssuerNamespace:
@@ -41,7 +46,7 @@ func seedIssuerSecret(c agentCall, secret *issuerSecret) admission.Verdict {
 		return c.allowIf(false)
 	}
 	name, known := shoot.IssuerSecretName(c.Garden.Namespace(shoot.Namespace))
-	c.ObjectUnless(known && name == c.Name, hardening.IssuerSecretName, "an issuer Secret must be named <project>--<UID> after the Shoot that its labels name")
+	c.ObjectUnless(known && name == c.Name, hardening.IssuerSecretName, issuerNaming)
 	return c.allowIf(true)
 }
 

@@ -26,8 +26,8 @@ type Call struct {
 	Garden state.View
 	Live   state.Live
 	Now    time.Time
-	// Finding counts only if the verdict allows.
-	Finding *hardening.Finding
+	// Findings count only if the verdict allows.
+	Findings []*hardening.Finding
 }
 
 // Key names the object that the request is about.
@@ -41,7 +41,7 @@ func (c *Call) Known() *gardener.Resource {
 // ObjectUnless notes a finding of a hardening rule, unless the condition holds.
 func (c *Call) ObjectUnless(holds bool, rule hardening.Rule, message string) {
 	if !holds {
-		c.Finding = &hardening.Finding{Rule: rule, Message: message}
+		c.Findings = append(c.Findings, &hardening.Finding{Rule: rule, Message: message})
 	}
 }
 

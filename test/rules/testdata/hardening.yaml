@@ -117,7 +117,7 @@
 
 # kubeconfig-references
 - {to: &kubeconfigs validate-kubeconfig-secrets, ask: CREATE secrets garden-dev/k, data: {kubeconfig: "users: [{user: {token: canary}}]"}, want: allowed passed}
-- {to: *kubeconfigs, ask: CREATE secrets garden-dev/k, data: {kubeconfig: "clusters: [{cluster: {certificate-authority: /canary}}]"}, finding: kubeconfig-references}
+- {to: *kubeconfigs, ask: CREATE secrets garden-dev/k, data: {kubeconfig: "clusters: [{name: canary, cluster: {certificate-authority: /canary}}]"}, finding: kubeconfig-references}
 - {to: *kubeconfigs, ask: CREATE secrets garden-dev/k, data: {kubeconfig: "users: [{user: {as-user-extra: {k: [canary]}}}]"}, finding: kubeconfig-references}
 - {to: *kubeconfigs, ask: CREATE secrets garden-dev/k, data: {kubeconfig: "users: [{user: {auth-provider: {name: canary}}}]"}, finding: kubeconfig-references}
 - {to: *kubeconfigs, ask: UPDATE secrets garden-dev/k, data: &as-uid {kubeconfig: "users: [{user: {as-uid: canary}}]"}, oldData: {}, finding: kubeconfig-references}
