@@ -2,6 +2,8 @@
 package config
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"example.com/garden-admission/internal/hardening"
@@ -97,6 +99,11 @@ type Limit struct {
 	Resources   []string           `json:"resources"`
 	Size        *resource.Quantity `json:"size"`
 	Count       *int64             `json:"count"`
+}
+
+// Includes reports whether a list of groups, versions or resources holds a value, or the wildcard.
+func Includes(values []string, value string) bool {
+	return slices.Contains(values, value) || slices.Contains(values, "*")
 }
 
 // Subject is a user, group or service account.

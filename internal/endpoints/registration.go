@@ -35,12 +35,9 @@ func alone(values []string) []string {
 // Covers reports whether the endpoint is registered for a request's operation and resource, in any version.
 // The selectors are not looked at.
 func (e *Admission) Covers(cfg *config.Config, request *admission.Request) bool {
-	has := func(values []string, value string) bool {
-		return slices.Contains(values, value) || slices.Contains(values, "*")
-	}
 	return request.SubResource == "" && slices.ContainsFunc(e.Rules(cfg), func(r registrationv1.RuleWithOperations) bool {
 		return slices.Contains(r.Operations, registrationv1.OperationType(request.Operation)) &&
-			has(r.APIGroups, request.Resource.Group) && has(r.Resources, request.Resource.Resource)
+			config.Includes(r.APIGroups, request.Resource.Group) && config.Includes(r.Resources, request.Resource.Resource)
 	})
 }
 

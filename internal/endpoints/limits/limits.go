@@ -77,11 +77,8 @@ func warn(c *rule.Call, refusals []admission.Verdict) admission.Verdict {
 
 // For gives the limit that applies to a resource, or nil.
 func For(limits []config.Limit, resource metav1.GroupVersionResource) *config.Limit {
-	covers := func(values []string, value string) bool {
-		return slices.Contains(values, value) || slices.Contains(values, "*")
-	}
 	for i, limit := range limits {
-		if covers(limit.APIGroups, resource.Group) && covers(limit.APIVersions, resource.Version) && covers(limit.Resources, resource.Resource) {
+		if config.Includes(limit.APIGroups, resource.Group) && config.Includes(limit.APIVersions, resource.Version) && config.Includes(limit.Resources, resource.Resource) {
 			return &limits[i]
 		}
 	}
