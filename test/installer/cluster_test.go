@@ -135,7 +135,9 @@ func (c cluster) delete(t *testing.T, name string) {
 	if err := client.Delete(background, short, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
 		must(t, err)
 	}
-	must(t, c.finalizeNamespaces())
+	if strings.HasPrefix(name, "Namespace ") {
+		must(t, c.finalize(name))
+	}
 }
 
 func (c cluster) patch(name, patch string, subresource ...string) error {
@@ -194,20 +196,18 @@ func (c cluster) rollOut(name string) error {
 		deployment.Generation, *deployment.Spec.Replicas), "status")
 }
 
-func (c cluster) finalizeNamespaces() error {
-	client, _ := c.resource("Namespace")
-	list, err := client.List(background, metav1.ListOptions{FieldSelector: "status.phase=Terminating"})
-	if err != nil {
-		return err
-	}
-	for _, namespace := range list.Items {
+// finalize ends the deletion of one namespace. Another may belong to a test that needs it to stay.
+func (c cluster) finalize(name string) error {
+	namespace, err := c.read(name)
+	if err == nil && namespace.GetDeletionTimestamp() != nil {
+		client, _ := c.resource(name)
 		namespace.Object["spec"] = object.Fields{}
-		// Tests on the seed and on the garden may both be at it.
-		if _, err := client.Update(background, &namespace, metav1.UpdateOptions{}, "finalize"); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
-			return err
-		}
+		_, err = client.Update(background, namespace, metav1.UpdateOptions{}, "finalize")
 	}
-	return nil
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
 }
 
 func must(t *testing.T, err error) {

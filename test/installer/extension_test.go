@@ -21,7 +21,7 @@ type extensionServer struct {
 
 	mu           sync.Mutex
 	certificate  func() (*tls.Certificate, error)
-	dialed       string
+	dialed       []string
 	rewritten    []string
 	refuseWrites bool
 }
@@ -97,7 +97,7 @@ func (t tunnels) Accept() (net.Conn, error) {
 		}
 		request, err := http.ReadRequest(bufio.NewReader(connection))
 		if err == nil {
-			t.server.with(func() { t.server.dialed = request.Host })
+			t.server.with(func() { t.server.dialed = append(t.server.dialed, request.Host) })
 			_, err = io.WriteString(connection, "HTTP/1.1 200 OK\r\n\r\n")
 		}
 		if err == nil {

@@ -57,7 +57,10 @@ audit:
 	// The aggregator reaches the runtime Service, and trusts the certificate that the pods would serve.
 	virtual := kubernetes.NewForConfigOrDie(virtualCluster.config)
 	clusterIP := runtimeCluster.field(t, g.name("Service", "gardener-apiserver"), "spec", "clusterIP")
-	extension.with(func() { equal(t, "dialed address", extension.dialed, fmt.Sprint(clusterIP, ":443")) })
+	equal(t, "endpoints", virtualCluster.field(t, "EndpointSlice kube-system/gardener-apiserver", "endpoints"),
+		[]any{object.Fields{"addresses": []any{clusterIP}, "conditions": object.Fields{"ready": true}}})
+	// The address may have been an earlier garden's, whose connection the aggregator still holds.
+	extension.with(func() { contains(t, fmt.Sprintf("%q", extension.dialed), fmt.Sprintf(`"%s:443"`, clusterIP)) })
 	g.expectTrusted("A")
 	equal(t, "issuer and key size", fmt.Sprint(g.leaf().Issuer, " ", g.leaf().PublicKey.(*rsa.PublicKey).N.BitLen()), "CN=A 3072")
 	key, err := keyutil.ParsePrivateKeyPEM(data(signingKey, "id_rsa"))
@@ -94,7 +97,7 @@ audit:
 	g.expectNoSecretIn(g.transcript.String())
 	code, _ := g.try(file, "yes\r\n", "destroy")
 	equal(t, "exit code of a confirmed destroy", code, 0)
-	g.wroteInOrder("DELETE .*/apiservices/", "DELETE .*/serviceaccounts/", "DELETE .*/services/gardener-apiserver$|DELETE .*/networkpolicies/"[40:], "DELETE .*/deployments/", "DELETE .*/shoot-access")
+	g.wroteInOrder("DELETE .*/apiservices/", "DELETE .*/serviceaccounts/", "DELETE .*/networkpolicies/", "DELETE .*/deployments/", "DELETE .*/shoot-access")
 	equal(t, "virtual objects", virtualCluster.members(t, g.namespace+"/"), []string(nil))
 	equal(t, "runtime objects", runtimeCluster.members(t, g.namespace+"/gardener-apiserver-runtime"), []string(nil))
 	equal(t, "configuration objects", len(runtimeCluster.members(t, g.namespace+"/")), 6)

@@ -100,7 +100,7 @@ func (o *operator) playControllers(c cluster, path string) {
 	case match != nil:
 		err = c.rollOut("Deployment " + match[1] + "/" + match[2])
 	case filepath.Dir(path) == "/api/v1/namespaces":
-		err = c.finalizeNamespaces()
+		err = c.finalize("Namespace " + filepath.Base(path))
 	}
 	if err != nil {
 		o.t.Error(err)
