@@ -35,13 +35,17 @@ type garden struct {
 	ca                             authority
 }
 
+func gardenClusters() map[string]cluster {
+	return map[string]cluster{"kubeconfig": runtimeCluster, "virtual-kubeconfig": virtualCluster}
+}
+
 func newGarden(t *testing.T) *garden {
 	t.Parallel()
 	gardenTurn.Lock()
 	t.Cleanup(gardenTurn.Unlock)
 	gardens++
 	g := &garden{
-		operator:  newOperator(t, map[string]cluster{"kubeconfig": runtimeCluster, "virtual-kubeconfig": virtualCluster}),
+		operator:  newOperator(t, gardenClusters()),
 		namespace: fmt.Sprintf("garden-%d", gardens),
 		ca:        newAuthority(t, "A"),
 	}

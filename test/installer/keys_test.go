@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"example.com/garden-admission/internal/install/object"
 )
 
 const encryptionConfiguration = "gardener-apiserver-etcd-encryption-configuration"
@@ -23,6 +25,8 @@ func TestKeyRotation(t *testing.T) {
 	g := newGarden(t)
 	g.run(0, g.withKeys(1, 1, "internalsecrets", "shootstates"), "apply")
 	old := g.keys()[0]
+	oldConfiguration, err := g.mounted("etcd-encryption-secret")
+	must(t, err)
 
 	g.freeze(true)
 	rotated := g.withKeys(2, 1, "internalsecrets")
@@ -55,6 +59,17 @@ func TestKeyRotation(t *testing.T) {
 	equal(t, "keys after a failed rewrite", g.keys(), []encryptionKey{fresh, old})
 
 	extension.with(func() { extension.refuseWrites = false })
+	g.refuse("PATCH .*/project/", http.StatusNotFound, "no route")
+	contains(t, g.run(2, retired, "apply"), "the old keys stay", "project/one")
+	g.refuse("", 0, "")
+
+	// A configuration that is not the installer's to prune could still be mounted.
+	runtimeCluster.create(t, object.YAML(object.From(&corev1.Secret{
+		ObjectMeta: object.Meta(g.namespace, "foreign", object.Labels{"role": encryptionConfiguration}), Data: oldConfiguration.Data,
+	})))
+	contains(t, g.run(2, retired, "apply"), "the old keys stay", "/foreign still encrypts with one")
+	runtimeCluster.delete(t, g.name("Secret", "foreign"))
+
 	g.run(0, retired, "apply")
 	g.wroteInOrder("/project/internalsecrets/", "/project/shootstates/", "PUT .*/gardener-apiserver-etcd-encryption-key")
 	extension.with(func() { equal(t, "rewritten", extension.rewritten, []string{"internalsecrets", "shootstates"}) })
@@ -147,4 +162,35 @@ func TestGardenKilledAfterEveryWrite(t *testing.T) {
 	equal(t, "virtual objects", virtualCluster.members(t, g.namespace+"/"), []string(nil))
 	equal(t, "runtime objects", runtimeCluster.members(t, g.namespace+"/gardener-apiserver-runtime"), []string(nil))
 	runtimeCluster.expect(t, true, g.keyring)
+}
+
+func TestOutdatedBackupOfTheKeyIsRefused(t *testing.T) {
+	g := newGarden(t)
+	backUp := func() string {
+		secret := &corev1.Secret{ObjectMeta: object.Meta(g.namespace, "gardener-apiserver-etcd-encryption-key", nil), Data: get[corev1.Secret](t, runtimeCluster, g.keyring).Data}
+		return object.YAML(object.From(secret))
+	}
+	restore := func(backup string) {
+		runtimeCluster.delete(t, g.keyring)
+		runtimeCluster.create(t, backup)
+	}
+	first, rotated := g.withKeys(1, 1, "shootstates"), g.withKeys(2, 1, "shootstates")
+	g.run(0, first, "apply")
+	outdated := backUp()
+	g.run(0, rotated, "apply")
+	latest, keys := backUp(), g.keys()
+
+	restore(outdated)
+	for range 2 {
+		for _, file := range []string{first, rotated} {
+			contains(t, g.run(2, file, "apply"), "encrypts with a key that secret", "restore")
+			g.wroteNothing()
+		}
+		// Without a Deployment, the configuration still tells.
+		g.run(0, rotated, "destroy", "--yes")
+	}
+	restore(latest)
+	g.run(0, rotated, "apply")
+	equal(t, "keys", g.keys(), keys)
+	g.expectNoSecretIn(g.transcript.String())
 }

@@ -5,12 +5,15 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
+	"net/http"
 	"net/netip"
 	"reflect"
 	"strings"
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
@@ -147,6 +150,25 @@ func TestTransitionalBundle(t *testing.T) {
 	} {
 		if got := transitionalBundle(bundle(test.live), bundle(test.wanted)); string(got) != string(bundle(test.want)) {
 			t.Errorf("%+v: got another bundle", test)
+		}
+	}
+}
+
+func TestOnlyADeletedObjectNeedsNoRewrite(t *testing.T) {
+	resource, o := servedAPIs[0].WithResource("shootstates"), &object.Object{}
+	o.SetName("one")
+	for name, test := range map[string]struct {
+		err  error
+		want bool
+	}{
+		"deleted":             {apierrors.NewNotFound(resource.GroupResource(), "one"), true},
+		"namespace is gone":   {apierrors.NewNotFound(schema.GroupResource{Resource: "namespaces"}, "one"), false},
+		"another object":      {apierrors.NewNotFound(resource.GroupResource(), "two"), false},
+		"answered by a proxy": {apierrors.NewGenericServerResponse(http.StatusNotFound, http.MethodPatch, resource.GroupResource(), "one", "", 0, true), false},
+		"conflict":            {apierrors.NewConflict(resource.GroupResource(), "one", nil), false},
+	} {
+		if got := isDeleted(test.err, resource, o); got != test.want {
+			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

@@ -78,7 +78,9 @@ func (r *run) converge(ctx context.Context) error {
 }
 
 func (r *run) deployRuntime(ctx context.Context) error {
-	if err := r.runtime.Apply(ctx, r.configurationSet(r.facts)); err != nil {
+	configuration, workload := r.configurationSet(r.facts), r.runtimeSet(r.facts)
+	configuration.Guard, workload.Guard = r.checkNotOvertaken, r.checkNotOvertaken
+	if err := r.runtime.Apply(ctx, configuration); err != nil {
 		return err
 	}
 	class, err := r.runtime.Get(ctx, object.RefOf(priorityClass()))
@@ -88,7 +90,7 @@ func (r *run) deployRuntime(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.runtime.Deploy(ctx, r.runtimeSet(r.facts))
+	return r.runtime.Deploy(ctx, workload)
 }
 
 func (r *run) readClusterIP(ctx context.Context) error {

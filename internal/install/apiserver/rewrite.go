@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -71,7 +72,7 @@ func (r *run) rewrite(ctx context.Context, resource schema.GroupVersionResource)
 		o := item.(*object.Object)
 		// An API server writes an unchanged object again if it was not read with the first key.
 		_, err := client.Namespace(o.GetNamespace()).Patch(ctx, o.GetName(), types.MergePatchType, []byte("{}"), metav1.PatchOptions{})
-		if err != nil && !apierrors.IsNotFound(err) {
+		if err != nil && !isDeleted(err, resource, o) {
 			return fmt.Errorf("%s: %w", object.RefOf(o), err)
 		}
 		count++
@@ -81,4 +82,14 @@ func (r *run) rewrite(ctx context.Context, resource schema.GroupVersionResource)
 		r.virtual.Progress("  rewrote %d %s", count, resource.GroupResource())
 	}
 	return err
+}
+
+// isDeleted tells the server's word that o is gone from a 404 for its namespace, its API or the way there.
+func isDeleted(err error, resource schema.GroupVersionResource, o *object.Object) bool {
+	var refusal *apierrors.StatusError
+	if !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) || !errors.As(err, &refusal) {
+		return false
+	}
+	details := refusal.Status().Details
+	return details != nil && details.Group == resource.Group && details.Name == o.GetName()
 }

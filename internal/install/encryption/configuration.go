@@ -1,6 +1,7 @@
 package encryption
 
 import (
+	"bytes"
 	"encoding/base64"
 	"errors"
 	"slices"
@@ -31,20 +32,49 @@ func Removed(wanted, everListed []string) []string {
 	return slices.DeleteFunc(sorted, func(resource string) bool { return slices.Contains(wanted, resource) })
 }
 
-// Listed returns the resources of every entry of a configuration.
-func Listed(configuration []byte) ([]string, error) {
-	var parsed struct {
-		Resources []struct {
-			Resources []string `json:"resources"`
-		} `json:"resources"`
-	}
+// Stored is a configuration that a cluster holds.
+type Stored struct {
+	Entries []struct {
+		Resources []string `json:"resources"`
+		// Providers have one entry each, named after their kind.
+		Providers []map[string]struct {
+			Keys []Key `json:"keys"`
+		} `json:"providers"`
+	} `json:"resources"`
+}
+
+// ParseConfiguration reads an EncryptionConfiguration.
+func ParseConfiguration(configuration []byte) (Stored, error) {
+	var parsed Stored
 	// The parser's message could quote a key.
-	if yaml.Unmarshal(configuration, &parsed) != nil || len(parsed.Resources) == 0 {
-		return nil, errors.New("it holds no readable EncryptionConfiguration")
+	if yaml.Unmarshal(configuration, &parsed) != nil || len(parsed.Entries) == 0 {
+		return Stored{}, errors.New("it holds no readable EncryptionConfiguration")
 	}
+	return parsed, nil
+}
+
+// Listed returns the resources of every entry.
+func (s Stored) Listed() []string {
 	var listed []string
-	for _, entry := range parsed.Resources {
+	for _, entry := range s.Entries {
 		listed = append(listed, entry.Resources...)
 	}
-	return listed, nil
+	return listed
+}
+
+// ReadableWith tells whether the keyring decrypts all that a server with this configuration writes.
+func (s Stored) ReadableWith(keyring Keyring) bool {
+	for _, entry := range s.Entries {
+		if len(entry.Providers) == 0 {
+			return false
+		}
+		if _, plain := entry.Providers[0]["identity"]; plain {
+			continue
+		}
+		keys := entry.Providers[0]["aescbc"].Keys
+		if len(keys) == 0 || !slices.ContainsFunc(keyring.keys(), func(k Key) bool { return k.Name == keys[0].Name && bytes.Equal(k.Secret, keys[0].Secret) }) {
+			return false
+		}
+	}
+	return true
 }

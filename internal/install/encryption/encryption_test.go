@@ -109,10 +109,28 @@ func TestConfiguration(t *testing.T) {
 	if string(got) != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
-	if listed, err := Listed(got); err != nil || !slices.Equal(listed, []string{"kept", "removed"}) {
-		t.Errorf("listed %v, %v", listed, err)
+	if stored, err := ParseConfiguration(got); err != nil || !slices.Equal(stored.Listed(), []string{"kept", "removed"}) {
+		t.Errorf("listed %v, %v", stored.Listed(), err)
 	}
-	if _, err := Listed([]byte("resources: dHdv")); err == nil || strings.Contains(err.Error(), "dHdv") {
+	if _, err := ParseConfiguration([]byte("resources: dHdv")); err == nil || strings.Contains(err.Error(), "dHdv") {
 		t.Errorf("a damaged configuration gives %v", err)
+	}
+}
+
+func TestReadableWith(t *testing.T) {
+	keyring := Keyring{Active: Key{2, "new", []byte("two")}, Others: []Key{{1, "old", []byte("one")}}}
+	for providers, want := range map[string]bool{
+		"{aescbc: {keys: [{name: old, secret: b25l}]}}":                                true,
+		"{aescbc: {keys: [{name: new, secret: dHdv}, {name: retired, secret: eA==}]}}": true,
+		"{identity: {}}, {aescbc: {keys: [{name: retired, secret: eA==}]}}":            true,
+		"{aescbc: {keys: [{name: newer, secret: dHdv}, {name: new, secret: dHdv}]}}":   false,
+		"{aescbc: {keys: [{name: new, secret: b25l}]}}":                                false,
+		"{secretbox: {keys: [{name: new, secret: dHdv}]}}":                             false,
+		"": false,
+	} {
+		stored, err := ParseConfiguration([]byte("resources: [{providers: [{identity: {}}]}, {providers: [" + providers + "]}]"))
+		if got := stored.ReadableWith(keyring); err != nil || got != want {
+			t.Errorf("%s: got %t, %v", providers, got, err)
+		}
 	}
 }

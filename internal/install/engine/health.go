@@ -54,14 +54,41 @@ func unmet(live *object.Object, name string) string {
 	return "condition " + name + " is not reported yet"
 }
 
-func (c *Cluster) rolledOut(ctx context.Context, live *object.Object) (string, error) {
-	if obstacle, err := healthy(ctx, live); obstacle != "" || live.GetKind() != "Deployment" {
-		return obstacle, err
+// rolledOut counts only a rollout of the set's own configuration, and not a rollback or another run's.
+func (c *Cluster) rolledOut(set Set) check {
+	return func(ctx context.Context, live *object.Object) (string, error) {
+		if obstacle, err := healthy(ctx, live); obstacle != "" || live.GetKind() != "Deployment" {
+			return obstacle, err
+		}
+		deployment, err := object.As[appsv1.Deployment](live)
+		if err != nil {
+			return "", err
+		}
+		applied, err := object.As[appsv1.Deployment](set.Objects[slices.Index(object.Refs(set.Objects), object.RefOf(live))])
+		if err != nil {
+			return "", err
+		}
+		if missing := without(mounted(applied), mounted(deployment)); len(missing) > 0 {
+			return fmt.Sprintf("someone else has changed it, so that it does not mount %s; apply again", missing[0]), nil
+		}
+		return c.oldPods(ctx, deployment)
 	}
-	deployment, err := object.As[appsv1.Deployment](live)
-	if err != nil {
-		return "", err
+}
+
+func mounted(deployment *appsv1.Deployment) []object.Ref {
+	var refs []object.Ref
+	for _, volume := range deployment.Spec.Template.Spec.Volumes {
+		switch {
+		case volume.Secret != nil:
+			refs = append(refs, object.Ref{APIVersion: "v1", Kind: "Secret", Name: volume.Secret.SecretName})
+		case volume.ConfigMap != nil:
+			refs = append(refs, object.Ref{APIVersion: "v1", Kind: "ConfigMap", Name: volume.ConfigMap.Name})
+		}
 	}
+	return refs
+}
+
+func (c *Cluster) oldPods(ctx context.Context, deployment *appsv1.Deployment) (string, error) {
 	wanted, status := *deployment.Spec.Replicas, deployment.Status
 	if status.UpdatedReplicas < wanted {
 		return fmt.Sprintf("%d of %d replicas are updated", status.UpdatedReplicas, wanted), nil

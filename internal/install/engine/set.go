@@ -26,6 +26,9 @@ type Set struct {
 	Preserve func(live, wanted *object.Object)
 	// Spare picks, from the members that are no longer wanted, those that must stay for now.
 	Spare func(ctx context.Context, unwanted []object.Ref) ([]object.Ref, error)
+	// Guard runs after an object is read and before it is written. That write succeeds only if the object is still
+	// as it was read, so a guard that passes has seen all that the object's last writer did before.
+	Guard func(ctx context.Context) error
 }
 
 // InventoryNamespace is where the list of the set's members is kept.
@@ -125,7 +128,7 @@ func (c *Cluster) Prune(ctx context.Context, set, users Set) error {
 			continue
 		}
 		if object.IsContentNamed(live) && !c.Diff {
-			obstacles, _, err := c.inspect(ctx, deployments(users), c.rolledOut)
+			obstacles, _, err := c.inspect(ctx, deployments(users), c.rolledOut(users))
 			if err != nil {
 				return err
 			}

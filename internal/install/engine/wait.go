@@ -27,7 +27,7 @@ func (c *Cluster) WaitHealthy(ctx context.Context, set Set) error {
 
 // WaitRolledOut also waits until the set's Deployments have no old pod left.
 func (c *Cluster) WaitRolledOut(ctx context.Context, set Set) error {
-	return c.await(ctx, set, "rolled out", healthChecked(c.supported(set)), c.rolledOut)
+	return c.await(ctx, set, "rolled out", healthChecked(c.supported(set)), c.rolledOut(set))
 }
 
 // WaitGone waits for the objects that Destroy has returned.
@@ -40,13 +40,13 @@ func (c *Cluster) WaitGone(ctx context.Context, deleted Set) error {
 func (c *Cluster) RolledOut(ctx context.Context, set Set) (bool, error) {
 	refs := deployments(set)
 	if c.Wait {
-		err := c.await(ctx, set, "rolled out", refs, c.rolledOut)
+		err := c.await(ctx, set, "rolled out", refs, c.rolledOut(set))
 		return err == nil, err
 	}
 	if c.Diff && slices.ContainsFunc(refs, func(ref object.Ref) bool { return c.changed[ref.ID()] }) {
 		return false, nil
 	}
-	obstacles, _, err := c.inspect(ctx, refs, c.rolledOut)
+	obstacles, _, err := c.inspect(ctx, refs, c.rolledOut(set))
 	return err == nil && len(obstacles) == 0, err
 }
 

@@ -58,6 +58,11 @@ func (c *Cluster) plan(ctx context.Context, set *Set, wanted *object.Object) (ch
 
 func (c *Cluster) execute(ctx context.Context, set *Set, planned change) error {
 	for attempt := 0; !c.Diff; attempt++ {
+		if set != nil && set.Guard != nil {
+			if err := set.Guard(ctx); err != nil {
+				return err
+			}
+		}
 		if planned.live != nil {
 			// What plan has seen, above all the owner, must still hold.
 			planned.request.SetResourceVersion(planned.live.GetResourceVersion())
