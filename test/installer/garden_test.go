@@ -73,13 +73,20 @@ audit:
 
 	g.run(0, file, "diff")
 	g.run(0, file, "apply")
-	equal(t, "writes of a second apply", g.written(""), []string{
-		"POST /api/v1/namespaces/kube-system/serviceaccounts/gardener-apiserver/token",
-		"PATCH /api/v1/namespaces/" + g.namespace + "/secrets/shoot-access-gardener-apiserver",
-	})
-	if string(data(access, "token")) == token {
-		t.Error("the token was not renewed")
+	// A cluster stores nothing of a request for a token.
+	equal(t, "writes of a second apply", g.written(""), []string{"POST /api/v1/namespaces/kube-system/serviceaccounts/gardener-apiserver/token"})
+	expectRenewal := func(file string) {
+		t.Helper()
+		token := string(data(access, "token"))
+		g.run(0, file, "apply")
+		if string(data(access, "token")) == token {
+			t.Error("the token was not renewed")
+		}
 	}
+	virtualCluster.delete(t, "ServiceAccount kube-system/gardener-apiserver")
+	expectRenewal(file)
+	// A token that ends two hours before a new one would is like one that is two hours old.
+	expectRenewal(file + "accessTokenLifetime: 2162h\n")
 
 	// kubectl apply leaves a copy of a Secret's data in an annotation.
 	must(t, runtimeCluster.patch(g.keyring, fmt.Sprintf("metadata: {annotations: {%s: %q}}", corev1.LastAppliedConfigAnnotation, runtimeCluster.field(t, g.keyring, "data", "secret"))))

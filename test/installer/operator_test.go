@@ -193,11 +193,8 @@ func (o *operator) stumble(nth int, check func(), file string, args ...string) (
 	seen, previous := map[string]bool{}, ""
 	o.set(func() {
 		o.killAfter = func(write string, body []byte) bool {
-			// Every run stores another token, and lists another certificate until one has been stored.
-			content := write
-			if !strings.Contains(write, "shoot-access") {
-				content += string(body)
-			}
+			// Every run lists another certificate until one has been stored.
+			content := write + string(body)
 			if seen[content] || write == previous {
 				return false
 			}

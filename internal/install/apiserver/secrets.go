@@ -6,9 +6,7 @@ import (
 	"regexp"
 	"time"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/keyutil"
@@ -108,37 +106,4 @@ func (r *run) ensureSigningKey(ctx context.Context) error {
 		_, err = r.runtime.Store(ctx, nil, r.secret(signingKeyName, map[string][]byte{signingKeyKey: key}))
 	}
 	return err
-}
-
-// renewToken gives the server a new token for the virtual cluster. A diff keeps the live one.
-func (r *run) renewToken(ctx context.Context) error {
-	if r.runtime.Diff {
-		secret, err := engine.Get[corev1.Secret](ctx, r.runtime, r.secretRef(accessSecretName))
-		if secret != nil {
-			r.token = secret.Data[tokenKey]
-		}
-		return err
-	}
-	serviceAccount := account().ServiceAccount()
-	if err := r.virtual.Apply(ctx, r.virtualSet(r.facts).With(serviceAccount)); err != nil {
-		return err
-	}
-	request := object.From(&authenticationv1.TokenRequest{
-		ObjectMeta: object.Meta(virtualNamespace, name, nil),
-		Spec:       authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(r.AccessTokenLifetime.Seconds()))},
-	})
-	response, err := r.virtual.Client(object.RefOf(serviceAccount)).Create(ctx, request, metav1.CreateOptions{}, "token")
-	if err != nil {
-		return fmt.Errorf("requesting a token for %s in the virtual cluster: %w", object.RefOf(serviceAccount), err)
-	}
-	granted, err := object.As[authenticationv1.TokenRequest](response)
-	if err != nil {
-		return err
-	}
-	r.token = []byte(granted.Status.Token)
-	if err := r.runtime.Apply(ctx, r.runtimeSet(r.facts).With(r.accessSecret(r.facts))); err != nil {
-		return err
-	}
-	r.runtime.Notice("the server's token for the virtual cluster expires at %s; apply again before then", granted.Status.ExpirationTimestamp.UTC().Format(time.RFC3339))
-	return nil
 }

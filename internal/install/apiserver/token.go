@@ -1,0 +1,103 @@
+package apiserver
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/garden-admission/internal/install/engine"
+	"example.com/garden-admission/internal/install/object"
+)
+
+// renewToken gives the server a new token for the virtual cluster, unless the stored one is as good. A diff keeps
+// the stored one.
+func (r *run) renewToken(ctx context.Context) error {
+	secret, err := engine.Get[corev1.Secret](ctx, r.runtime, r.secretRef(accessSecretName))
+	if secret != nil {
+		r.token = secret.Data[tokenKey]
+	}
+	if err != nil || r.runtime.Diff {
+		return err
+	}
+	granted, err := r.requestToken(ctx)
+	if err != nil {
+		return err
+	}
+	expiry := granted.ExpirationTimestamp.Time
+	if stored := readClaims(string(r.token)); stored.asGoodAs(readClaims(granted.Token)) {
+		expiry = time.Unix(stored.Expiry, 0)
+	} else {
+		r.token = []byte(granted.Token)
+	}
+	if err := r.runtime.Apply(ctx, r.runtimeSet(r.facts).With(r.accessSecret(r.facts))); err != nil {
+		return err
+	}
+	r.runtime.Notice("the server's token for the virtual cluster expires at %s; apply again before then", expiry.UTC().Format(time.RFC3339))
+	return nil
+}
+
+func (r *run) requestToken(ctx context.Context) (*authenticationv1.TokenRequestStatus, error) {
+	serviceAccount := account().ServiceAccount()
+	if err := r.virtual.Apply(ctx, r.virtualSet(r.facts).With(serviceAccount)); err != nil {
+		return nil, err
+	}
+	request := object.From(&authenticationv1.TokenRequest{
+		ObjectMeta: object.Meta(virtualNamespace, name, nil),
+		Spec:       authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(r.AccessTokenLifetime.Seconds()))},
+	})
+	response, err := r.virtual.Client(object.RefOf(serviceAccount)).Create(ctx, request, metav1.CreateOptions{}, "token")
+	if err != nil {
+		return nil, fmt.Errorf("requesting a token for %s in the virtual cluster: %w", object.RefOf(serviceAccount), err)
+	}
+	granted, err := object.As[authenticationv1.TokenRequest](response)
+	if err != nil {
+		return nil, err
+	}
+	return &granted.Status, nil
+}
+
+// claims are what two tokens must share to be worth the same.
+type claims struct {
+	// header names the signing key, and Account holds the ServiceAccount's UID.
+	header   string
+	Account  any   `json:"kubernetes.io"`
+	Issuer   any   `json:"iss"`
+	Audience any   `json:"aud"`
+	IssuedAt int64 `json:"iat"`
+	Expiry   int64 `json:"exp"`
+}
+
+// readClaims returns nil for anything but a JWT.
+func readClaims(token string) *claims {
+	parts := strings.Split(token, ".")
+	if len(parts) != 3 {
+		return nil
+	}
+	read := &claims{header: parts[0]}
+	payload, err := base64.RawURLEncoding.DecodeString(parts[1])
+	if err != nil || json.Unmarshal(payload, read) != nil {
+		return nil
+	}
+	return read
+}
+
+// asGoodAs forgives a difference in expiry of an hour, or a tenth of a short lifetime, so that a repeated apply
+// writes nothing.
+func (c *claims) asGoodAs(fresh *claims) bool {
+	if c == nil || fresh == nil {
+		return false
+	}
+	const hour = 3600
+	gap, forgiven := max(fresh.Expiry-c.Expiry, c.Expiry-fresh.Expiry), min(hour, (fresh.Expiry-fresh.IssuedAt)/10)
+	renewed := *c
+	renewed.IssuedAt, renewed.Expiry = fresh.IssuedAt, fresh.Expiry
+	return gap < forgiven && reflect.DeepEqual(&renewed, fresh)
+}
