@@ -37,6 +37,18 @@ func TestOnlyOwnObjectsAreTouched(t *testing.T) {
 	o.wroteNothing()
 }
 
+func TestNotFoundFromAProxyIsAnError(t *testing.T) {
+	o := newSeed(t)
+	o.run(0, seedWithoutIstio, "apply")
+	for _, resource := range []string{"deployments", "verticalpodautoscalers"} {
+		o.refuse("GET .*/"+resource+"/dependency-watchdog-probe", http.StatusNotFound, "no route")
+		contains(t, o.run(2, seedFile, "destroy", "--yes"), "reading ", "seed/dependency-watchdog-probe")
+		runtimeCluster.expect(t, true, "ConfigMap seed/garden-installer-dependency-watchdog-probe")
+		o.refuse("", 0, "")
+		o.run(0, seedWithoutIstio, "apply")
+	}
+}
+
 func TestOperatorsNamespaceOutlivesADestroy(t *testing.T) {
 	o := newSeed(t)
 	o.run(0, seedFile+"ingress: {namespace: shoot}", "apply")

@@ -154,9 +154,11 @@ func TestSNISwitch(t *testing.T) {
 	runtimeCluster.create(t, "{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {namespace: shoot, name: kube-apiserver}, spec: {hosts: [api]}}")
 	expect(off, true, false)
 	runtimeCluster.delete(t, "VirtualService shoot/kube-apiserver")
-	o.refuse("GET /apis/networking.istio.io/v1/virtualservices$", http.StatusForbidden, "no")
-	o.run(2, off, "apply")
-	o.wroteNothing()
+	for _, code := range []int{http.StatusForbidden, http.StatusNotFound} {
+		o.refuse("GET /apis/networking.istio.io/v1/virtualservices$", code, "no")
+		contains(t, o.run(2, off, "apply"), "listing virtualservices")
+		o.wroteNothing()
+	}
 	o.refuse("", 0, "")
 	expect(off, false, false)
 }

@@ -88,16 +88,20 @@ func (c *Cluster) Client(ref object.Ref) dynamic.ResourceInterface {
 // Get returns nil only if the API server says that there is no such object or kind.
 func (c *Cluster) Get(ctx context.Context, ref object.Ref) (*object.Object, error) {
 	live, err := c.Client(ref).Get(ctx, ref.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) && !isProxyAnswer(err, ref) {
+	if apierrors.IsNotFound(err) && (!apierrors.IsUnexpectedServerError(err) || c.lacksKind(ctx, ref)) {
 		return nil, nil
 	}
 	return live, c.failed("reading", ref, err)
 }
 
-// isProxyAnswer recognises a 404 without a Status for a core kind. Every API server has those kinds, so something
-// else has answered.
-func isProxyAnswer(err error, ref object.Ref) bool {
-	return ref.APIVersion == "v1" && apierrors.IsUnexpectedServerError(err)
+// lacksKind explains a 404 that is not about one object. Any other comes from a proxy, or from a CRD that does not
+// serve the version, and says nothing about what exists.
+func (c *Cluster) lacksKind(ctx context.Context, ref object.Ref) bool {
+	if !ref.IsCustom() {
+		return false
+	}
+	crd, err := c.Get(ctx, crdOf(ref))
+	return crd == nil && err == nil
 }
 
 // Get reads an object as its Go type, or returns nil.
@@ -117,7 +121,7 @@ func List[T any](ctx context.Context, c *Cluster, ref object.Ref, labelSelector 
 		options.FieldSelector = "metadata.name=" + ref.Name
 	}
 	list, err := c.Client(ref).List(ctx, options)
-	if apierrors.IsNotFound(err) && ref.IsCustom() {
+	if apierrors.IsNotFound(err) && c.lacksKind(ctx, ref) {
 		return nil, nil
 	}
 	if err != nil {

@@ -26,7 +26,7 @@ func (c *Cluster) CheckCRDs(ctx context.Context, sets ...Set) error {
 	var missing []string
 	var starting []object.Ref
 	for _, name := range slices.Sorted(maps.Keys(needed)) {
-		ref := object.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: name}
+		ref := crdOf(needed[name])
 		crd, err := c.Get(ctx, ref)
 		switch version := needed[name].Resource().Version; {
 		case err != nil:
@@ -46,6 +46,10 @@ func (c *Cluster) CheckCRDs(ctx context.Context, sets ...Set) error {
 		return fmt.Errorf("the %s cluster lacks these CRDs: %s", c.Name, strings.Join(missing, ", "))
 	}
 	return c.await(ctx, Set{Name: "CRDs"}, "established", starting, healthy)
+}
+
+func crdOf(ref object.Ref) object.Ref {
+	return object.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: ref.Resource().GroupResource().String()}
 }
 
 // supported is the set without the objects that the cluster has no CRD for.
