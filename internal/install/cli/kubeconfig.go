@@ -31,18 +31,28 @@ func (k *kubeconfigFlags) bind(flags *pflag.FlagSet) {
 func (k *kubeconfigFlags) namesVirtual() bool { return k.virtualPath != "" || k.virtualContext != "" }
 
 func (k *kubeconfigFlags) connect(name string, options engine.Options) (*engine.Cluster, error) {
-	return connect(name, k.path, &k.overrides, options)
+	return connect(name, clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loadingRules(k.path), &k.overrides), options)
 }
 
+// connectVirtual never falls back, as kubectl would, to the cluster that the installer's own pod runs in.
 func (k *kubeconfigFlags) connectVirtual(options engine.Options) (*engine.Cluster, error) {
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: k.virtualContext, Timeout: k.overrides.Timeout}
-	return connect("virtual", cmp.Or(k.virtualPath, k.path), overrides, options)
+	rules := loadingRules(cmp.Or(k.virtualPath, k.path))
+	loaded, err := rules.Load()
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig of the virtual cluster: %w", err)
+	}
+	overrides := &clientcmd.ConfigOverrides{Timeout: k.overrides.Timeout}
+	return connect("virtual", clientcmd.NewNonInteractiveClientConfig(*loaded, k.virtualContext, overrides, rules), options)
 }
 
-func connect(name, path string, overrides *clientcmd.ConfigOverrides, options engine.Options) (*engine.Cluster, error) {
+func loadingRules(path string) *clientcmd.ClientConfigLoadingRules {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = path
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+	return rules
+}
+
+func connect(name string, source clientcmd.ClientConfig, options engine.Options) (*engine.Cluster, error) {
+	config, err := source.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, fmt.Errorf("no kubeconfig names the %s cluster; see --help", name)
 	}

@@ -128,3 +128,25 @@ func TestWrongFlags(t *testing.T) {
 		}
 	}
 }
+
+func TestVirtualKubeconfigMustNameACluster(t *testing.T) {
+	write := func(content string) string {
+		path := filepath.Join(t.TempDir(), "kubeconfig")
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	runtime := write("{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: 'https://runtime.invalid'}}]}")
+	for flag, want := range map[string]string{
+		"--virtual-kubeconfig=" + write(""): "no kubeconfig names the virtual cluster",
+		"--virtual-kubeconfig=absent":       "kubeconfig of the virtual cluster: stat absent",
+		"--virtual-context=misspelt":        "context was not found for specified context: misspelt",
+		"--virtual-context=c":               "virtual cluster: https://runtime.invalid",
+	} {
+		// An unconfirmed destroy makes no request.
+		if got := refusal(t, validGarden, "destroy", "--kubeconfig="+runtime, flag); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", flag, got, want)
+		}
+	}
+}
