@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -56,6 +57,11 @@ func Redacted(o *Object) *Object {
 	for key := range data {
 		data[key] = "(redacted)"
 	}
-	unstructured.RemoveNestedField(o.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	// kubectl and other tools keep a copy of the object in an annotation.
+	for key := range o.GetAnnotations() {
+		if !strings.HasPrefix(key, "garden-installer/") {
+			unstructured.RemoveNestedField(o.Object, "metadata", "annotations", key)
+		}
+	}
 	return o
 }

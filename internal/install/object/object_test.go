@@ -22,7 +22,7 @@ func TestContentNames(t *testing.T) {
 
 func TestRedacted(t *testing.T) {
 	secret := &corev1.Secret{Data: map[string][]byte{"password": []byte("abc")}}
-	secret.Annotations = Labels{corev1.LastAppliedConfigAnnotation: `{"data":{"password":"YWJj"}}`}
+	secret.Annotations = Labels{corev1.LastAppliedConfigAnnotation: `{"data":{"password":"YWJj"}}`, "example.com/original": "YWJj"}
 	original := From(secret)
 	if shown := YAML(Redacted(original)); strings.Contains(shown, "YWJj") || !strings.Contains(shown, "password: (redacted)") {
 		t.Errorf("not redacted:\n%s", shown)
