@@ -55,13 +55,10 @@ func readSeedTemplate(config []byte) (template seedTemplateSpec, readable bool) 
 
 // renewal says whether, and after what time, the gardenlet of an existing Seed may bootstrap again. Zero is at once.
 func (a *Agent) renewal(seed *Seed) (after time.Time, possible bool) {
-	switch expiry := seed.Status.CertificateExpiry; {
-	case a.renewalRequested:
+	if a.renewalRequested {
 		return time.Time{}, true
-	case expiry != nil:
-		return expiry.Time, true
 	}
-	return time.Time{}, false
+	return seed.certificateExpiry()
 }
 
 // RenewalDue reports whether the gardenlet of that Seed may bootstrap again now.

@@ -161,6 +161,19 @@ func TestTheBootstrapWindowOpensRightAfterExpiryWithNoEvent(t *testing.T) {
 	}
 }
 
+func TestAnExpiryThatIsNoTimeOpensNoWindow(t *testing.T) {
+	for _, expiry := range []string{`"soon"`, `5`, `{}`} {
+		lines := 0
+		g := NewGarden(funcr.New(func(_, _ string) { lines++ }, funcr.Options{}))
+		put(g, gardener.ManagedSeeds, `{"metadata":{"namespace":"garden","name":"m"},"spec":{"shoot":{"name":"m"},"gardenlet":{"bootstrap":"ServiceAccount"}}}`)
+		put(g, gardener.Seeds, `{"status":{"clientCertificateExpirationTimestamp":`+expiry+`},"metadata":{"name":"m"}}`)
+		open := g.SeedGraph.Exists(Vertex(gardener.ServiceAccounts, "garden", "gardenlet-bootstrap-m"), now)
+		if open || lines != 1 || g.SeedGraph.Reaches(clusterIdentity, seedVertex("m"), now) != graph.Reachable {
+			t.Errorf("%s: the window is open: %t; %d log lines", expiry, open, lines)
+		}
+	}
+}
+
 func TestAnOddObjectKeepsItsOtherEdgesAndIsLoggedOnce(t *testing.T) {
 	for _, oddity := range []string{`"cloudProfile":{"kind":"Other","name":"p"}`, `"resources":"wrong type"`, `"dns":{"providers":[{"credentialsRef":{"kind":"Pod"}}]}`} {
 		lines := 0

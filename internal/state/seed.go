@@ -1,7 +1,7 @@
 package state
 
 import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"time"
 
 	"example.com/garden-admission/internal/gardener"
 )
@@ -23,7 +23,7 @@ type Seed struct {
 		} `json:"dns"`
 	} `json:"spec"`
 	Status struct {
-		CertificateExpiry *metav1.Time `json:"clientCertificateExpirationTimestamp"`
+		CertificateExpiry string `json:"clientCertificateExpirationTimestamp"`
 	} `json:"status"`
 }
 
@@ -40,7 +40,16 @@ type dnsDomain struct {
 func (seed *Seed) meta() *Meta  { return &seed.Metadata.Meta }
 func (seed *Seed) trim() record { return seed }
 
+// certificateExpiry gives false for a time that is absent or does not parse, so that neither opens the bootstrap window.
+func (seed *Seed) certificateExpiry() (time.Time, bool) {
+	expiry, err := time.Parse(time.RFC3339, seed.Status.CertificateExpiry)
+	return expiry, err == nil
+}
+
 func (seed *Seed) relate(s *statement) {
+	if _, known := seed.certificateExpiry(); !known && seed.Status.CertificateExpiry != "" {
+		s.odd("status.clientCertificateExpirationTimestamp is not a time")
+	}
 	name, dns := seed.Metadata.Name, seed.Spec.DNS
 	s.uses(seedGraph, byName, Vertex(gardener.Namespaces, "", gardener.SeedNamespacePrefix+name))
 	s.uses(seedGraph, byName, Vertex(gardener.Leases, gardener.SeedLeaseNamespace, name))
