@@ -102,6 +102,11 @@ server:
 			t.Errorf("%s is not named in %v", path, err)
 		}
 	}
+	for _, path := range []string{"server.resourceAdmissionConfiguration.mode", limits + "[0].versions"} {
+		if !strings.Contains(err.Error(), path) {
+			t.Errorf("Gardener's path %s is not named in %v", path, err)
+		}
+	}
 }
 
 func TestWhatIsNoConfigurationIsRefusedWithItsCause(t *testing.T) {

@@ -17,6 +17,14 @@ func oneOf[T ~string](path *field.Path, value T, supported ...T) field.ErrorList
 	return field.ErrorList{field.NotSupported(path, string(value), supported)}
 }
 
+// alsoKnownAs adds the path that Gardener reports where that is not the key's own, for those who search logs by it.
+func alsoKnownAs(path *field.Path, errs field.ErrorList) field.ErrorList {
+	for _, err := range errs {
+		err.Detail += " (Gardener reports this as " + path.String() + ")"
+	}
+	return errs
+}
+
 func (c *Config) validate() field.ErrorList {
 	errs := slices.Concat(
 		oneOf(field.NewPath("apiVersion"), c.APIVersion, APIVersion),
@@ -57,7 +65,7 @@ func validateHardening(settings hardening.Settings, path *field.Path) (errs fiel
 
 func (r ResourceAdmission) validate(path *field.Path) (errs field.ErrorList) {
 	if r.OperationMode != nil {
-		errs = oneOf(path.Child("operationMode"), *r.OperationMode, ModeBlock, ModeLog)
+		errs = alsoKnownAs(path.Child("mode"), oneOf(path.Child("operationMode"), *r.OperationMode, ModeBlock, ModeLog))
 	}
 	for i, limit := range r.Limits {
 		errs = append(errs, limit.validate(path.Child("limits").Index(i))...)
@@ -69,7 +77,10 @@ func (r ResourceAdmission) validate(path *field.Path) (errs field.ErrorList) {
 }
 
 func (l Limit) validate(path *field.Path) field.ErrorList {
-	errs := slices.Concat(validateNames(l.APIVersions, path.Child("apiVersions")), validateNames(l.Resources, path.Child("resources")))
+	errs := slices.Concat(
+		alsoKnownAs(path.Child("versions"), validateNames(l.APIVersions, path.Child("apiVersions"))),
+		validateNames(l.Resources, path.Child("resources")),
+	)
 	if len(l.APIGroups) == 0 {
 		errs = append(errs, field.Required(path.Child("apiGroups"), `name at least one; "" is the core group and "*" is any`))
 	}
