@@ -71,11 +71,17 @@ type ShootInReview struct {
 
 // ParseShoot reads the Shoot of an admission request. No JSON at all is an empty Shoot.
 func ParseShoot(data []byte) (ShootInReview, error) {
-	var w shootWire
+	var w struct {
+		gardener.Header
+		shootWire
+	}
 	if len(data) > 0 {
 		if err := decode.Into(data, &w); err != nil {
 			return ShootInReview{}, err
 		}
+	}
+	if err := w.Check(gardener.Shoots); err != nil {
+		return ShootInReview{}, err
 	}
 	return ShootInReview{w.shoot(), w.Metadata.DeletionTimestamp != "", w.Spec.Kubernetes.Version}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -18,17 +19,19 @@ func TestTheDateHeaderFollowsTheClock(t *testing.T) {
 }
 
 func TestADecisionsContextEndsAsAPlainOneWould(t *testing.T) {
-	ctx, release := DecisionContext(httptest.NewRequest(http.MethodPost, "/?timeout=1ms", nil))
-	defer release()
-	child, cancel := context.WithCancel(ctx)
-	defer cancel()
-	if <-child.Done(); !errors.Is(child.Err(), context.DeadlineExceeded) {
-		t.Errorf("at the deadline: %v", child.Err())
-	}
+	synctest.Test(t, func(t *testing.T) {
+		ctx, release := DecisionContext(httptest.NewRequest(http.MethodPost, "/?timeout=1ms", nil))
+		defer release()
+		child, cancel := context.WithCancel(ctx)
+		defer cancel()
+		if <-child.Done(); !errors.Is(child.Err(), context.DeadlineExceeded) {
+			t.Errorf("at the deadline: %v", child.Err())
+		}
 
-	ctx, release = DecisionContext(httptest.NewRequest(http.MethodPost, "/", nil))
-	before := ctx.Err()
-	if release(); before != nil || !errors.Is(ctx.Err(), context.Canceled) {
-		t.Errorf("before its release: %v; after: %v", before, ctx.Err())
-	}
+		ctx, release = DecisionContext(httptest.NewRequest(http.MethodPost, "/", nil))
+		before := ctx.Err()
+		if release(); before != nil || !errors.Is(ctx.Err(), context.Canceled) {
+			t.Errorf("before its release: %v; after: %v", before, ctx.Err())
+		}
+	})
 }

@@ -30,7 +30,7 @@ type ruleCase struct {
 	// Ask is "VERB RESOURCE[/SUBRESOURCE] [[NAMESPACE/]NAME]".
 	Ask            string
 	Labels, Fields string
-	// Object and Old get their type and name from Ask. Data and OldData go into them as base64.
+	// Object and Old get their name from Ask, and their type unless they have one. Data and OldData go into them as base64.
 	Object, Old   map[string]any
 	Data, OldData map[string]string
 	Config        string
@@ -120,7 +120,19 @@ func (c ruleCase) review() any {
 		}
 		return object
 	}
-	review := rig.AdmissionReview(users[c.As], complete(c.Object, c.Data, admissionv1.Delete), complete(c.Old, c.OldData, admissionv1.Create))
-	review.Request.SubResource = subresource
+	object, old := complete(c.Object, c.Data, admissionv1.Delete), complete(c.Old, c.OldData, admissionv1.Create)
+	review := rig.AdmissionReview(users[c.As], object, old)
+	review.Request.Operation, review.Request.SubResource = admissionv1.Operation(words[0]), subresource
+	retype(object, c.Object)
+	retype(old, c.Old)
 	return review
+}
+
+// retype gives an object the type that the case wrote, once the review has taken its own from it.
+func retype(object *unstructured.Unstructured, written map[string]any) {
+	for _, key := range []string{"apiVersion", "kind"} {
+		if value, set := written[key]; set {
+			object.Object[key] = value
+		}
+	}
 }

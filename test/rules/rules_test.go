@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
@@ -66,7 +68,13 @@ type observation struct {
 	counted string
 }
 
+// observe runs on a fake clock, so that no deadline passes because the machine is slow.
 func observe(t *testing.T, c ruleCase, garden *state.Garden, live state.Live, settings string) (o observation) {
+	synctest.Test(t, func(t *testing.T) { o = ask(t, c, garden, live, settings) })
+	return o
+}
+
+func ask(t *testing.T, c ruleCase, garden *state.Garden, live state.Live, settings string) (o observation) {
 	cfg, _, err := config.Parse([]byte(header+settings+"\n"+c.Config), config.Overrides{})
 	rig.Must(t, err)
 	log := funcr.New(func(_, line string) { o.log += line + "\n" }, funcr.Options{Verbosity: 9})
@@ -101,7 +109,7 @@ const enforcedByDefault = "pinned-selectors bootstrap-credentials generated-secr
 
 func TestCasesInEveryMode(t *testing.T) {
 	garden := loadGarden(t)
-	for _, c := range readCases(t, "hardening", "corrections", "versions") {
+	for _, c := range readCases(t, "hardening", "corrections", "versions", "malformed") {
 		modes := map[string]bool{"": strings.Contains(enforcedByDefault, string(c.Finding)), "hardening: {mode: audit}": false, "hardening: {mode: enforce}": true}
 		if c.Finding != "" {
 			modes[fmt.Sprintf("hardening: {mode: enforce, rules: {%s: audit}}", c.Finding)] = false
@@ -217,6 +225,32 @@ func TestOnlyAnAllowedReviewGetsAnAnswerOnAnUnknownPath(t *testing.T) {
 		if response.StatusCode != c.status {
 			t.Errorf("%+v: got %s", c, http.StatusText(response.StatusCode))
 		}
+	}
+}
+
+// slowGarden takes a second over each read.
+type slowGarden struct{ unevenGarden }
+
+func (g slowGarden) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte, error) {
+	<-time.After(time.Second)
+	return g.unevenGarden.Get(ctx, resource, key, extent)
+}
+
+func TestAnAuditAnswersWithoutASlowReadAndCountsAfterIt(t *testing.T) {
+	const series = "hardening_findings_total audit related-deletes"
+	garden := loadGarden(t)
+	for name, want := range map[string]float64{"unreferenced": 1, "gone": 0} {
+		synctest.Test(t, func(t *testing.T) {
+			before, started := counters(t)[series], time.Now()
+			o := ask(t, ruleCase{As: "a", Ask: "delete secrets garden-dev/" + name}, garden.Garden, slowGarden{garden}, "")
+			if took := time.Since(started); o.verdict != "allowed unreferenced-delete" || took >= time.Second {
+				t.Errorf("%s: after %v, got %+v", name, took, o)
+			}
+			<-time.After(time.Minute)
+			if got := counters(t)[series] - before; got != want {
+				t.Errorf("%s: %v findings, want %v", name, got, want)
+			}
+		})
 	}
 }
 

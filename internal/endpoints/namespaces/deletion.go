@@ -14,7 +14,7 @@ import (
 )
 
 // Deletion refuses from the cache where it can. A deletion cannot be undone, so an allow rests on live reads alone.
-var Deletion = rule.Typed(gardener.Namespaces, func(ctx context.Context, c *rule.Call, _, _ *rule.Header) admission.Verdict {
+var Deletion = rule.Typed(gardener.Namespaces, func(ctx context.Context, c *rule.Call, _, _ *gardener.Header) admission.Verdict {
 	if c.Operation != admissionv1.Delete {
 		return admission.Allow(rule.NotApplicable)
 	}

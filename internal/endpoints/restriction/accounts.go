@@ -19,7 +19,7 @@ func ShootServiceAccounts(_ context.Context, c *rule.Call) admission.Verdict {
 	name := c.Name
 	if name == "" { // the API server has generated it
 		var account withKey
-		if err := rule.Decode("object", c.Object, &account); err != nil {
+		if err := rule.Decode("object", c.Object, gardener.ServiceAccounts, &account); err != nil {
 			return rule.Malformed(err)
 		}
 		name = cmp.Or(account.Metadata.Name, account.Metadata.GenerateName)

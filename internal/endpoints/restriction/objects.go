@@ -8,6 +8,7 @@ import (
 // The parts of new objects that rules read.
 
 type withKey struct {
+	gardener.Header
 	Metadata struct {
 		gardener.Key
 		GenerateName string `json:"generateName"`
@@ -15,10 +16,22 @@ type withKey struct {
 }
 
 type placed struct {
+	gardener.Header
 	Spec state.Placement `json:"spec"`
 }
 
+type backupEntry struct {
+	gardener.Header
+	state.BackupEntry
+}
+
+type project struct {
+	gardener.Header
+	state.Project
+}
+
 type bootstrapToken struct {
+	gardener.Header
 	Type string            `json:"type"`
 	Data map[string][]byte `json:"data"`
 }
@@ -35,6 +48,7 @@ func (t *bootstrapToken) target(c agentCall) (*gardener.Resource, gardener.Key) 
 }
 
 type issuerSecret struct {
+	gardener.Header
 	Metadata struct {
 		Labels struct {
 			Shoot     *string `json:"shoot.gardener.cloud/name"`
@@ -45,6 +59,7 @@ type issuerSecret struct {
 }
 
 type clusterRoleBinding struct {
+	gardener.Header
 	RoleRef  rbacRef   `json:"roleRef"`
 	Subjects []rbacRef `json:"subjects"`
 }
@@ -56,5 +71,6 @@ type rbacRef struct {
 }
 
 type certificateRequest struct {
+	gardener.Header
 	Spec gardener.CSRSpec `json:"spec"`
 }

@@ -29,6 +29,9 @@ type action struct {
 	resource  *gardener.Resource
 }
 
+// otherOperations stands for every operation that has no row of its own.
+const otherOperations admissionv1.Operation = "*"
+
 func create(resource *gardener.Resource) action { return action{admissionv1.Create, resource} }
 
 // table holds what a sort of client may attempt. Its rules read only the cache.
@@ -38,14 +41,17 @@ func (t table) decide(c agentCall) admission.Verdict {
 	if check, listed := t[action{c.Operation, c.resource}]; listed {
 		return check(c)
 	}
+	if check, listed := t[action{otherOperations, c.resource}]; listed {
+		return check(c)
+	}
 	return admission.Deny(http.StatusBadRequest, rule.Unlisted, fmt.Sprintf("no rule lets this %s %s", c.client.Role, c.Request))
 }
 
 // decoded makes a rule of one that needs the request's object.
-func decoded[T any](check func(agentCall, *T) admission.Verdict) func(agentCall) admission.Verdict {
+func decoded[T rule.Object](check func(agentCall, *T) admission.Verdict) func(agentCall) admission.Verdict {
 	return func(c agentCall) admission.Verdict {
 		var object T
-		if err := rule.Decode("object", c.Object, &object); err != nil {
+		if err := rule.Decode("object", c.Object, c.resource, &object); err != nil {
 			return rule.Malformed(err)
 		}
 		return check(c, &object)

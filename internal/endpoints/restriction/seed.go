@@ -28,10 +28,8 @@ var seedTable = withUpdates(table{
 	create(gardener.InternalSecrets):             seedShootOwned,
 	create(gardener.Leases):                      seedLease,
 	create(gardener.Secrets):                     seedSecret,
-	create(gardener.Seeds):                       seedItself,
-	{admissionv1.Update, gardener.Seeds}:         seedItself,
-	{admissionv1.Connect, gardener.Seeds}:        seedItself,
 	{admissionv1.Delete, gardener.Seeds}:         seedDeletion,
+	{otherOperations, gardener.Seeds}:            seedItself,
 	create(gardener.ServiceAccounts):             gardenletOnly(seedAccount),
 	create(gardener.ShootStates):                 seedShootState,
 })
@@ -88,7 +86,7 @@ func seedBucketDeletion(c agentCall) admission.Verdict {
 	return c.allowIf(c.Name == seed.Metadata.UID)
 }
 
-func seedEntry(c agentCall, entry *state.BackupEntry) admission.Verdict {
+func seedEntry(c agentCall, entry *backupEntry) admission.Verdict {
 	if entry.Spec.SeedName != c.seed() {
 		return c.allowIf(false)
 	}

@@ -10,15 +10,14 @@ import (
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
-	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/admission"
 )
 
 var gardenadmTable = table{
 	create(gardener.ConfigMaps):         inOwnNamespace,
-	create(gardener.Secrets):            inOwnNamespace,
+	create(gardener.Secrets):            gardenadmSecret,
 	create(gardener.WorkloadIdentities): inOwnNamespace,
-	create(gardener.Projects): decoded(func(c agentCall, project *state.Project) admission.Verdict {
+	create(gardener.Projects): decoded(func(c agentCall, project *project) admission.Verdict {
 		return c.allowIf(project.Spec.Namespace == c.client.Namespace)
 	}),
 	create(gardener.Shoots): decoded(func(c agentCall, shoot *withKey) admission.Verdict {
@@ -58,13 +57,24 @@ func inOwnNamespace(c agentCall) admission.Verdict {
 	return c.allowIf(c.Namespace == c.client.Namespace)
 }
 
+func gardenadmSecret(c agentCall) admission.Verdict {
+	if strings.HasPrefix(c.Name, gardener.GeneratedSecretPrefix) {
+		c.placeGeneratedSecret()
+	}
+	return inOwnNamespace(c)
+}
+
+func (c agentCall) placeGeneratedSecret() {
+	c.ObjectUnless(c.Namespace == gardener.SystemNamespace, hardening.OwnObjects, "a bucket's generated Secret belongs in the namespace kube-system")
+}
+
 func shootState(c agentCall) admission.Verdict { return c.allowIf(c.Key() == c.client.Key) }
 
 func shootBucket(c agentCall, bucket *placed) admission.Verdict {
 	return c.allowIf(c.isOwn(bucket.Spec.ShootRef))
 }
 
-func shootEntry(c agentCall, entry *state.BackupEntry) admission.Verdict {
+func shootEntry(c agentCall, entry *backupEntry) admission.Verdict {
 	ref := entry.Spec.ShootRef
 	return c.allowIf(ref != nil && c.isOwn(&ref.Key) && c.ownsBucket(entry.Spec.BucketName))
 }
@@ -113,7 +123,7 @@ func shootSecret(c agentCall) admission.Verdict {
 		return shootOwned(c)
 	}
 	if name, generated := strings.CutPrefix(c.Name, gardener.GeneratedSecretPrefix); generated {
-		c.ObjectUnless(c.Namespace == gardener.SystemNamespace, hardening.OwnObjects, "a bucket's generated Secret belongs in the namespace kube-system")
+		c.placeGeneratedSecret()
 		return c.allowIf(c.ownsBucket(name))
 	}
 	if gardener.IsBootstrapToken(c.Key()) {

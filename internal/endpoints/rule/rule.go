@@ -64,35 +64,28 @@ func (c *Call) Any(ctx context.Context, resource *gardener.Resource, query state
 	return len(items) > 0, err
 }
 
-// Decode reads the request's object or old object into target.
-func Decode(which string, object []byte, target any) error {
+// Object is a struct that embeds gardener.Header.
+type Object interface {
+	Check(*gardener.Resource) error
+}
+
+// Decode reads the request's object or old object, which must be of the resource, into target.
+func Decode[T Object](which string, object []byte, resource *gardener.Resource, target *T) error {
 	if len(object) == 0 {
 		return fmt.Errorf("the request has no %s", which)
 	}
-	if err := decode.Into(object, target); err != nil {
+	err := decode.Into(object, target)
+	if err == nil {
+		err = (*target).Check(resource)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", which, err)
 	}
 	return nil
 }
 
-// Header is embedded by the objects that Typed decodes.
-type Header struct {
-	Kind string `json:"kind"`
-}
-
-func (h Header) kind() string { return h.Kind }
-
 // Typed makes a rule of a check on the decoded objects of a CREATE, UPDATE or DELETE. CONNECT is allowed.
-func Typed[T interface{ kind() string }](resource *gardener.Resource, check func(ctx context.Context, c *Call, object, old *T) admission.Verdict) Func {
-	read := func(which string, data []byte, target *T) error {
-		if err := Decode(which, data, target); err != nil {
-			return err
-		}
-		if kind := (*target).kind(); kind != "" && kind != resource.Kind {
-			return fmt.Errorf("%s is not a %s", which, resource.Kind)
-		}
-		return nil
-	}
+func Typed[T Object](resource *gardener.Resource, check func(ctx context.Context, c *Call, object, old *T) admission.Verdict) Func {
 	return func(ctx context.Context, c *Call) admission.Verdict {
 		var object, old T
 		var err error
@@ -100,11 +93,11 @@ func Typed[T interface{ kind() string }](resource *gardener.Resource, check func
 		case admissionv1.Connect:
 			return admission.Allow(NotApplicable)
 		case admissionv1.Create:
-			err = read("object", c.Object, &object)
+			err = Decode("object", c.Object, resource, &object)
 		case admissionv1.Update:
-			err = errors.Join(read("object", c.Object, &object), read("oldObject", c.OldObject, &old))
+			err = errors.Join(Decode("object", c.Object, resource, &object), Decode("oldObject", c.OldObject, resource, &old))
 		case admissionv1.Delete:
-			err = read("oldObject", c.OldObject, &old)
+			err = Decode("oldObject", c.OldObject, resource, &old)
 		default:
 			return WithStatusReason(admission.Deny(http.StatusBadRequest, WrongRequest, "the operation is unknown"))
 		}

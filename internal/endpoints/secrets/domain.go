@@ -21,7 +21,7 @@ const (
 )
 
 type domainSecret struct {
-	rule.Header
+	gardener.Header
 	Metadata struct {
 		Namespace string `json:"namespace"`
 		Labels    struct {

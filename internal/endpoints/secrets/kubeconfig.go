@@ -19,7 +19,7 @@ import (
 )
 
 type kubeconfigSecret struct {
-	rule.Header
+	gardener.Header
 	Data struct {
 		Kubeconfig []byte `json:"kubeconfig"`
 	} `json:"data"`

@@ -34,12 +34,13 @@ func ProviderLabels(_ context.Context, c *rule.Call) admission.Verdict {
 		return admission.Allow(rule.NotApplicable)
 	}
 	var secret struct {
+		gardener.Header
 		Metadata struct {
 			gardener.Key
 			Labels map[string]string `json:"labels"`
 		} `json:"metadata"`
 	}
-	if err := rule.Decode("object", c.Object, &secret); err != nil {
+	if err := rule.Decode("object", c.Object, resource, &secret); err != nil {
 		return rule.Malformed(err)
 	}
 	wanted := map[string]string{}

@@ -34,6 +34,7 @@ type document struct {
 }
 
 type configMap struct {
+	gardener.Header
 	Data map[string]string `json:"data"`
 }
 
@@ -85,20 +86,17 @@ func (d document) decideShoot(ctx context.Context, c *rule.Call) admission.Verdi
 }
 
 func (d document) decideConfigMap(ctx context.Context, c *rule.Call) admission.Verdict {
-	if len(c.Object) == 0 {
-		return undecodable(errors.New("the request has no object"))
+	var object, old configMap
+	if err := rule.Decode("object", c.Object, gardener.ConfigMaps, &object); err != nil {
+		return undecodable(err)
 	}
 	shoots := c.Garden.ShootsNaming(d.index, c.Key(), d.shootsNeeded)
 	if len(shoots) == 0 {
 		return admission.Allow(rule.NotApplicable)
 	}
-	var object, old configMap
-	if err := rule.Decode("object", c.Object, &object); err != nil {
-		return undecodable(err)
-	}
 	text := object.Data[d.dataKey]
 	if text != "" {
-		if err := rule.Decode("oldObject", c.OldObject, &old); err != nil {
+		if err := rule.Decode("oldObject", c.OldObject, gardener.ConfigMaps, &old); err != nil {
 			return undecodable(err)
 		} else if text == old.Data[d.dataKey] {
 			return admission.Allow(rule.NotApplicable)

@@ -3,6 +3,13 @@
 # Older fields
 - {as: b, ask: get secrets garden/older, want: allowed path-found}
 - {as: a, ask: get secrets garden/older, want: no-opinion no-path}
+- {as: a, ask: get secrets garden/older-backup, want: allowed path-found}
+- {as: a, ask: get secrets garden/older-dns, want: allowed path-found}
+- {as: a, ask: get secrets garden/older-template, want: allowed path-found}
+- {as: b, ask: get secrets garden/newer, want: allowed path-found}
+- {as: b, ask: get secrets garden/superseded, want: no-opinion no-path}
+# They state edges and no more: the search for backup credentials knows only credentialsRef.
+- {as: a, to: seed-restriction, ask: CREATE secrets garden/older-template, want: 403 not-own}
 
 # A broken ManagedSeed matches nothing, and does not end the search for backup credentials.
 - {as: a, to: seed-restriction, ask: CREATE secrets garden/child-backup, want: allowed passed}

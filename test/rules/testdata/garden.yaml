@@ -5,6 +5,12 @@ items:
 - {apiVersion: v1, kind: Namespace, metadata: {name: garden-dev, labels: {project.gardener.cloud/name: dev}}}
 - {apiVersion: &core core.gardener.cloud/v1beta1, kind: Seed, metadata: {name: a, uid: uid-a}}
 - {apiVersion: *core, kind: Seed, metadata: {name: b, uid: uid-b}}
+- apiVersion: *core
+  kind: Seed
+  metadata: {name: older}
+  spec:
+    backup: {secretRef: {namespace: garden, name: older-backup}}
+    dns: {provider: {secretRef: {namespace: garden, name: older-dns}}}
 - {apiVersion: *core, kind: Shoot, metadata: {namespace: garden-dev, name: app, uid: uid-app}, spec: {seedName: a, credentialsBindingName: infra}}
 - {apiVersion: *core, kind: Shoot, metadata: {namespace: garden-dev, name: other, uid: uid-other}, spec: {seedName: b}}
 - {apiVersion: *core, kind: Shoot, metadata: {namespace: garden-dev, name: root, uid: uid-root}}
@@ -53,6 +59,18 @@ items:
       config: {logLevel: 5, seedConfig: {spec: {backup: {credentialsRef: {apiVersion: v1, kind: Secret, namespace: garden, name: unreadable-backup}}}}}
 - {apiVersion: *management, kind: ManagedSeed, metadata: {namespace: garden, name: child}, spec: {shoot: {name: child}, gardenlet: *backed-up}}
 - {apiVersion: *management, kind: ManagedSeed, metadata: {namespace: garden-dev, name: on-root}, spec: {shoot: {name: root}}}
+
+# Templates with the older secretRef. Where there is a credentialsRef too, that one counts.
+- apiVersion: *management
+  kind: ManagedSeed
+  metadata: {namespace: garden, name: older}
+  spec: {shoot: {name: child}, gardenlet: {config: {seedConfig: {spec: {backup: {secretRef: {namespace: garden, name: older-template}}}}}}}
+- apiVersion: *management
+  kind: Gardenlet
+  metadata: {namespace: garden, name: b}
+  spec:
+    config:
+      seedConfig: {spec: {backup: {secretRef: {namespace: garden, name: superseded}, credentialsRef: {apiVersion: v1, kind: Secret, namespace: garden, name: newer}}}}
 
 # garden/both is a self-hosted Shoot and a Seed at once.
 - {apiVersion: *core, kind: Shoot, metadata: {namespace: garden, name: both, uid: uid-shoot-both}}

@@ -103,6 +103,8 @@
 - {as: root, to: shoot-restriction, ask: CREATE secrets kube-system/generated-bucket-hosted, want: allowed passed}
 - {as: root, to: shoot-restriction, ask: CREATE secrets garden/generated-bucket-hosted, finding: own-objects}
 - {as: root, to: shoot-restriction, ask: CREATE secrets garden/generated-bucket-fair, want: 403 not-own}
+- {as: gardenadm, to: shoot-restriction, ask: CREATE secrets garden-dev/backup, want: allowed passed}
+- {as: gardenadm, to: shoot-restriction, ask: CREATE secrets garden-dev/generated-bucket-hosted, finding: own-objects}
 
 # unchanged-spec
 - {as: a, to: seed-restriction, ask: UPDATE bastions garden-dev/door, object: {spec: {seedName: a, ingress: []}}, old: {spec: {seedName: a}}, want: allowed passed}

@@ -9,6 +9,9 @@
 - {as: gardenadm, to: shoot-restriction, ask: UPDATE shoots garden-dev/root, config: *deny, want: 400 unlisted}
 - {to: /webhooks/from-the-future, ask: CREATE secrets garden/x, want: allowed unknown-request, says: no rule, counts: unknown_requests_total}
 
+# Another version of a known resource is judged as usual.
+- {as: a, to: seed-restriction, ask: CREATE backupbuckets new, object: {apiVersion: core.gardener.cloud/v1, spec: {seedName: a}}, want: allowed passed}
+
 # Extensions' service accounts
 - {as: root, to: &accounts shoot-service-accounts, ask: &reserved CREATE serviceaccounts garden-dev/extension-shoot--root--dns, want: allowed passed}
 - {as: root, to: *accounts, ask: CREATE serviceaccounts/token garden-dev/extension-shoot--root--dns, want: allowed passed}

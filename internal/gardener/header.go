@@ -1,0 +1,23 @@
+package gardener
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Header is the type that an object claims to have. Structs that are decoded from a request embed it.
+type Header struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+}
+
+// Check fails if the object claims to be something other than the resource. Within a named group any version will do,
+// because a newer Gardener may register another one.
+func (h Header) Check(resource *Resource) error {
+	group, _, named := strings.Cut(h.APIVersion, "/")
+	inGroup := named && group == resource.Group && group != "" || resource.Group == "" && h.APIVersion == resource.Version
+	if h.APIVersion != "" && !inGroup || h.Kind != "" && h.Kind != resource.Kind {
+		return fmt.Errorf("it is not a %s of %s", resource.Kind, resource.APIVersion())
+	}
+	return nil
+}
