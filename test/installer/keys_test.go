@@ -44,6 +44,11 @@ func TestKeyRotation(t *testing.T) {
 	g.run(0, retired, "apply", "--wait=false")
 	equal(t, "keys until all pods write with the new one", g.keys(), []encryptionKey{fresh, old})
 	equal(t, "rewrites before that", g.written("/namespaces/project/"), []string(nil))
+	g.run(0, g.withKeys(2, 2, "internalsecrets", "shootstates"), "apply", "--wait=false")
+	for range 2 {
+		g.run(0, retired, "apply", "--wait=false")
+	}
+	equal(t, "writes of a second apply while several configurations are superseded", g.written("PUT|PATCH|DELETE"), []string(nil))
 
 	g.freeze(false)
 	g.run(0, rotated, "apply")

@@ -119,6 +119,8 @@ func (c *Cluster) Prune(ctx context.Context, set, users Set) error {
 		}
 		remaining, unwanted = append(remaining, spared...), without(unwanted, spared)
 	}
+	// What stays keeps its order, or the next run would write the inventory again.
+	end := len(remaining)
 	for _, ref := range slices.Backward(unwanted) {
 		live, err := c.member(ctx, set, ref)
 		if err != nil {
@@ -133,7 +135,7 @@ func (c *Cluster) Prune(ctx context.Context, set, users Set) error {
 				return err
 			}
 			if len(obstacles) > 0 {
-				remaining, c.deferred[set.Name] = append(remaining, ref), true
+				remaining, c.deferred[set.Name] = slices.Insert(remaining, end, ref), true
 				continue
 			}
 		}
