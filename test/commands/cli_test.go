@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"regexp"
 	"strings"
@@ -36,10 +37,21 @@ func TestExplain(t *testing.T) {
 	term.expect("echo '"+forbidden+"' | gac explain --sample --error - --seed gcp-us", 1, "seed:gcp-us")
 }
 
+// closedAddress refuses connections. It is the near end of one, so that no other test can begin to listen there.
+func closedAddress(t *testing.T) net.Addr {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	rig.Must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	connection, err := net.DialTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, listener.Addr().(*net.TCPAddr))
+	rig.Must(t, err)
+	t.Cleanup(func() { connection.Close() })
+	return connection.LocalAddr()
+}
+
 func TestWhatCannotBeAnsweredExitsWith2(t *testing.T) {
 	term := newTerminal(t)
 	term.write("broken", "users: [{user: {token: *hunter2}}]")
-	term.write("closed", fmt.Sprintf("{clusters: [{name: c, cluster: {server: 'https://127.0.0.1:%d'}}], contexts: [{name: c, context: {cluster: c}}], current-context: c}", rig.FreePort(t)))
+	term.write("closed", fmt.Sprintf("{clusters: [{name: c, cluster: {server: 'https://%s'}}], contexts: [{name: c, context: {cluster: c}}], current-context: c}", closedAddress(t)))
 	for script, want := range map[string]string{
 		"gac explain get secrts x --seed aws-eu --sample":            `did you mean "secrets"?`,
 		"gac explain gte secrets x --seed aws-eu --sample":           `did you mean "get"?`,

@@ -3,16 +3,13 @@ package commands_test
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/inspect"
 	"example.com/garden-admission/internal/source/sample"
@@ -20,27 +17,11 @@ import (
 	"example.com/garden-admission/test/internal/rig"
 )
 
-// authorizedBy makes kube-apiserver ask a server after RBAC.
-func authorizedBy(t *testing.T, server *rig.Server) func(*envtest.Arguments) {
-	term := newTerminal(t)
-	chain := "apiVersion: apiserver.config.k8s.io/v1\nkind: AuthorizationConfiguration\nauthorizers:\n- {type: RBAC, name: rbac}\n"
-	for _, e := range endpoints.Authorizations {
-		term.write(e.Name, fmt.Sprintf("{clusters: [{name: c, cluster: {server: %q, certificate-authority: %q}}], users: [{name: u}], "+
-			"contexts: [{name: c, context: {cluster: c, user: u}}], current-context: c}", server.URL+e.Path, filepath.Join(server.CertDir, "tls.crt")))
-		chain += fmt.Sprintf("- {type: Webhook, name: %s, webhook: {authorizedTTL: 1ns, unauthorizedTTL: 1ns, timeout: 30s, failurePolicy: Deny, "+
-			"subjectAccessReviewVersion: v1, matchConditionSubjectAccessReviewVersion: v1, matchConditions: [{expression: %q}], "+
-			"connectionInfo: {type: KubeConfigFile, kubeConfigFile: %q}}}\n", e.Name, e.MatchCondition, filepath.Join(term.folder, e.Name))
-	}
-	term.write("chain", chain)
-	return func(flags *envtest.Arguments) {
-		flags.Disable("authorization-mode").Set("authorization-config", filepath.Join(term.folder, "chain"))
-	}
-}
-
 func TestOnALiveGarden(t *testing.T) {
 	incumbent := rig.NewServer(t, "")
-	garden := rig.StartGarden(t, authorizedBy(t, incumbent))
+	garden := rig.StartGarden(t, rig.AuthorizerChain(t, incumbent))
 	garden.Put(t, sample.Garden())
+	garden.AwaitCaches(t)
 	incumbent.Section("gardenClientConnection")["kubeconfig"] = garden.Kubeconfig
 	incumbent.Section("hardening")["mode"] = "audit"
 	incumbent.Start(t).WaitReady(t)
@@ -80,6 +61,7 @@ func TestOnALiveGarden(t *testing.T) {
 		rig.Must(t, garden.Admin.Create(t.Context(), &rbacv1.ClusterRoleBinding{
 			ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: "Group", Name: gardener.SeedsGroup}},
 		}))
+		garden.AwaitRBAC(t, rig.Gardenlet("gcp-us"), gardener.Projects)
 		term, compare := newTerminal(t), "gac compare --rate 1000 --pause 10ms"+live
 		term.expect(compare+" --hardening audit --questions 200", 0, "No differences", "Asked 200;", "!left out 0 ", "Gardener v1.150.0 is supported")
 

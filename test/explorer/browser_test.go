@@ -63,6 +63,7 @@ func startBrowser(t *testing.T) context.Context {
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1360, 1400), chromedp.WSURLReadTimeout(patience),
+		chromedp.Flag("allow-pre-commit-input", true), // or a page that has loaded, but is not yet painted, drops clicks and keys
 	})...)
 	t.Cleanup(stop)
 	// A newer browser sends events that the library does not know, and would report.
@@ -104,15 +105,27 @@ func (b tab) do(actions ...chromedp.Action) {
 	rig.Must(b, chromedp.Run(b.ctx, actions...))
 }
 
+// on runs a script on the first element e that a selector finds.
+// The library's own queries use a copy of the document, which it may still be replacing after a page has loaded.
+func (b tab) on(selector, script string, result any) {
+	b.Helper()
+	b.do(chromedp.Evaluate(fmt.Sprintf("(e => {%s})(document.querySelector(%q))", script, selector), result))
+}
+
 func (b tab) fill(selector, text string) {
 	b.Helper()
-	b.do(chromedp.Evaluate(fmt.Sprintf("document.querySelector(%q).select()", selector), nil), chromedp.SendKeys(selector, text, chromedp.ByQuery))
+	b.on(selector, "e.focus(); e.select()", nil)
+	b.do(chromedp.KeyEvent(text))
 }
 
 // follow clicks, and waits for the next page.
 func (b tab) follow(selector string) {
 	b.Helper()
-	_, err := chromedp.RunResponse(b.ctx, chromedp.Click(selector, chromedp.ByQuery))
+	var centre [2]float64
+	b.on(selector, `e.scrollIntoView({block: "center", inline: "center"})
+		const box = e.getClientRects()[0]
+		return [box.x + box.width / 2, box.y + box.height / 2]`, &centre)
+	_, err := chromedp.RunResponse(b.ctx, chromedp.MouseClickXY(centre[0], centre[1]))
 	rig.Must(b, err)
 }
 
@@ -150,7 +163,7 @@ func search(b tab) {
 }
 
 func followLinks(b tab) {
-	b.do(chromedp.SetValue("#filter select", "Project", chromedp.ByQuery))
+	b.on("#filter select", `e.value = "Project"`, nil)
 	b.follow("#filter button")
 	b.shows("h3", "| # Project:garden", "| # Project:research", "| # Project:shop")
 	b.follow(`#vertices a[href$="name=garden-shop"]`)

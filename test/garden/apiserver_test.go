@@ -3,8 +3,6 @@ package garden_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
@@ -26,36 +23,11 @@ func TestMain(m *testing.M) { rig.Main(m) }
 
 const shop = "garden-shop"
 
-// authorizerChain writes the AuthorizationConfiguration that Gardener gives kube-apiserver.
-func authorizerChain(t *testing.T, server *rig.Server) string {
-	folder := t.TempDir()
-	chain := "apiVersion: apiserver.config.k8s.io/v1\nkind: AuthorizationConfiguration\nauthorizers:\n- {type: RBAC, name: rbac}\n"
-	for _, e := range endpoints.Authorizations {
-		kubeconfig := filepath.Join(folder, e.Name)
-		rig.Must(t, os.WriteFile(kubeconfig, fmt.Appendf(nil, `
-clusters: [{name: c, cluster: {server: %q, certificate-authority: %q}}]
-users: [{name: u}]
-contexts: [{name: c, context: {cluster: c, user: u}}]
-current-context: c`, server.URL+e.Path, filepath.Join(server.CertDir, "tls.crt")), 0o600))
-		chain += fmt.Sprintf(`- type: Webhook
-  name: %s
-  webhook:
-    {authorizedTTL: 1ns, unauthorizedTTL: 1ns, timeout: 10s, failurePolicy: Deny, subjectAccessReviewVersion: v1,
-     matchConditionSubjectAccessReviewVersion: v1, matchConditions: [{expression: %q}],
-     connectionInfo: {type: KubeConfigFile, kubeConfigFile: %q}}
-`, e.Name, e.MatchCondition, kubeconfig)
-	}
-	path := filepath.Join(folder, "chain.yaml")
-	rig.Must(t, os.WriteFile(path, []byte(chain), 0o600))
-	return path
-}
-
 func TestKubeAPIServerObeys(t *testing.T) {
 	server := rig.NewServer(t, "")
-	garden := rig.StartGarden(t, func(flags *envtest.Arguments) {
-		flags.Disable("authorization-mode").Set("authorization-config", authorizerChain(t, server))
-	})
+	garden := rig.StartGarden(t, rig.AuthorizerChain(t, server))
 	garden.Put(t, sample.Garden())
+	garden.AwaitCaches(t)
 	server.Section("gardenClientConnection")["kubeconfig"] = garden.Kubeconfig
 	server.Section("server", "resourceAdmissionConfiguration")["limits"] = []any{
 		map[string]any{"apiGroups": []string{""}, "apiVersions": []string{"*"}, "resources": []string{"configmaps"}, "size": "1Ki"},

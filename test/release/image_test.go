@@ -96,6 +96,8 @@ kind: ClusterRoleBinding
 metadata: {name: "gardener.cloud:admission-controller"}
 roleRef: {kind: ClusterRole, name: admission-controller}
 subjects: [{kind: ServiceAccount, namespace: kube-system, name: gardener-admission-controller}]`))
+	garden.AwaitRBAC(t, rig.User{Username: gardener.ServiceAccountPrefix + "kube-system:" + name}, gardener.Shoots)
+	garden.AwaitCaches(t)
 
 	t.Run("is static and stamped", func(t *testing.T) {
 		file, err := elf.NewFile(bytes.NewReader(program))

@@ -120,6 +120,17 @@ func (c cluster) awaitTenant(t *testing.T, want int32) {
 	})
 }
 
+// awaitDeadWebhooks waits for both configurations, which take effect one by one. Mutating webhooks are called first.
+func (c cluster) awaitDeadWebhooks(t *testing.T) {
+	t.Helper()
+	for webhook, probe := range map[string]*gardener.Resource{"sync-provider-secret-labels": gardener.Secrets, "validate-resource-size": gardener.ConfigMaps} {
+		rig.Eventually(t, webhook+" is called in vain", func() bool {
+			err := c.Admin.Create(t.Context(), rig.Object(probe, shop, "probe"), client.DryRunAll)
+			return code(err) == serverDown && strings.Contains(err.Error(), webhook)
+		})
+	}
+}
+
 // checkWrites tries what the match conditions must let pass, and what they must not.
 func (c cluster) checkWrites(t *testing.T, up bool) {
 	// With system:masters the clients pass authorization, so that admission alone decides.
@@ -161,6 +172,7 @@ func TestChartInARealCluster(t *testing.T) {
 	garden.Put(t, sample.Garden())
 	// The worst case: the server's namespace is a project's, and a limit covers everything.
 	garden.Put(t, rig.YAML("{apiVersion: v1, kind: Namespace, metadata: {name: garden, labels: {gardener.cloud/role: project, pod-security.kubernetes.io/enforce: restricted}}}"))
+	garden.AwaitCaches(t)
 	port := rig.FreePort(t)
 	common := fmt.Sprintf("%swebhooks: {url: 'https://127.0.0.1:%d'}\nruntime: {kubeconfigSecret: %s-access}\nnetworkPolicy: {enabled: true}", limits, port, name)
 	apply := []string{"upgrade", "--install", "admission", chart, "--values", writeTemporary(t, common)}
@@ -175,7 +187,7 @@ func TestChartInARealCluster(t *testing.T) {
 
 	t.Run("one cluster", func(t *testing.T) {
 		garden.helm(t, apply...)
-		garden.awaitTenant(t, serverDown)
+		garden.awaitDeadWebhooks(t)
 		garden.checkWrites(t, false)
 		first, firstPod := garden.secret(t, name+"-tls"), garden.podTemplate(t).Annotations
 
@@ -193,6 +205,7 @@ func TestChartInARealCluster(t *testing.T) {
 		}
 
 		garden.grantAccess(t, garden)
+		garden.AwaitRBAC(t, rig.User{Username: gardener.ServiceAccountPrefix + "garden:" + name}, gardener.Shoots)
 		stop := garden.runPod(t, port)
 		garden.awaitTenant(t, 422)
 		garden.checkWrites(t, true)
@@ -205,7 +218,7 @@ func TestChartInARealCluster(t *testing.T) {
 		}
 		garden.awaitTenant(t, stored)
 		garden.helm(t, apply...)
-		garden.awaitTenant(t, serverDown)
+		garden.awaitDeadWebhooks(t)
 		garden.uninstall(t)
 		garden.awaitTenant(t, stored)
 	})
@@ -216,6 +229,7 @@ func TestChartInARealCluster(t *testing.T) {
 			ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: "mine"}, Data: map[string][]byte{"tls.crt": pair.Certificate, "tls.key": pair.Key, "ca.crt": pair.Certificate},
 		}))
 		garden.helm(t, append(apply, "--set=certificates.source=secret,certificates.secretName=mine")...)
+		garden.awaitDeadWebhooks(t)
 		garden.Delete(t, gardener.Secrets, "garden", name+"-access")
 		garden.grantAccess(t, garden)
 		garden.runPod(t, port)

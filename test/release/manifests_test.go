@@ -32,6 +32,7 @@ func TestKubeAPIServerRunsOnManifests(t *testing.T) {
 		flags.Disable("authorization-mode").Set("authorization-config", writeTemporary(t, manifests("authorization", "--node-authorizer")))
 	})
 	garden.Put(t, sample.Garden())
+	garden.AwaitCaches(t)
 	server.Section("gardenClientConnection")["kubeconfig"] = garden.Kubeconfig
 	server.Start(t).WaitReady(t)
 	garden.Put(t, rig.YAML(manifests("webhooks")))

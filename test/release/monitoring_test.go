@@ -83,6 +83,7 @@ func busyServer(t *testing.T) *rig.Server {
 	garden := rig.StartGarden(t)
 	garden.Put(t, sample.Garden())
 	garden.Put(t, rig.YAML("{apiVersion: core.gardener.cloud/v1beta1, kind: BackupBucket, metadata: {name: odd}, spec: {credentialsRef: 7}}"))
+	garden.AwaitCaches(t)
 	server := rig.NewServer(t, garden.Kubeconfig)
 	admission := server.Section("server", "resourceAdmissionConfiguration")
 	admission["operationMode"], admission["limits"] = "log", []any{map[string]any{"apiGroups": []string{""}, "apiVersions": []string{"v1"}, "resources": []string{"secrets"}, "size": "1"}}
