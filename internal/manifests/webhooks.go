@@ -37,6 +37,9 @@ const notOwnObjects = "!(has(request.name) && (request.name.startsWith('" + Name
 	"(has(request.namespace) ? request.namespace == '%s' && request.resource.resource != 'namespaces' && " +
 	"!request.resource.group.endsWith('.gardener.cloud') : request.resource.group == 'rbac.authorization.k8s.io'))"
 
+// notReviews is for a limit with wildcards. gardener-apiserver creates such reviews before it lets the server read the garden.
+const notReviews = "!(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io'])"
+
 func repairConditions(webhook string, namespaces *metav1.LabelSelector, ownNamespace string) []registrationv1.MatchCondition {
 	// The restrictions see every namespace, but allow all who are not their authorizer's clients.
 	for _, e := range endpoints.Authorizations {
@@ -45,9 +48,13 @@ func repairConditions(webhook string, namespaces *metav1.LabelSelector, ownNames
 			return []registrationv1.MatchCondition{{Name: "clients-only", Expression: "has(request.userInfo.groups) && (" + clients + ")"}}
 		}
 	}
+	var conditions []registrationv1.MatchCondition
 	// The server's namespace may be a project's, as garden is.
 	if namespaces != nil {
-		return []registrationv1.MatchCondition{{Name: "not-own-objects", Expression: fmt.Sprintf(notOwnObjects, ownNamespace)}}
+		conditions = append(conditions, registrationv1.MatchCondition{Name: "not-own-objects", Expression: fmt.Sprintf(notOwnObjects, ownNamespace)})
 	}
-	return nil
+	if webhook == "validate-resource-size.gardener.cloud" {
+		conditions = append(conditions, registrationv1.MatchCondition{Name: "not-reviews", Expression: notReviews})
+	}
+	return conditions
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -148,6 +149,8 @@ func (c cluster) checkWrites(t *testing.T, up bool) {
 	}{
 		{"the server's pod", operator, &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, stored, stored},
 		{"a controller's lease", operator, rig.Object(gardener.Leases, "kube-system", "leader"), stored, stored},
+		{"gardener-apiserver's check of a token", operator, &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: "none"}}, stored, stored},
+		{"its check of a permission", operator, rig.AccessReview(rig.User{Username: name}, "list", gardener.Shoots, "", ""), stored, stored},
 		{"another Secret beside the server", operator, rig.Object(gardener.Secrets, "garden", "other"), serverDown, stored},
 		{"a Shoot of the server's name", operator, rig.Object(gardener.Shoots, "garden", name), serverDown, stored},
 		{"a Project of the server's name", operator, rig.Object(gardener.Projects, "", name), serverDown, stored},

@@ -67,6 +67,11 @@ webhooks:
           !(has(request.name) && (request.name.startsWith('gardener-admission-controller') || request.name.startsWith('sh.helm.release.v1.')) &&
           (has(request.namespace) ? request.namespace == '{{ $.Release.Namespace }}' && request.resource.resource != 'namespaces' &&
           !request.resource.group.endsWith('.gardener.cloud') : request.resource.group == 'rbac.authorization.k8s.io'))
+      {{- if $hook.rulesFromLimits }}
+      # A wildcard would cover the reviews that gardener-apiserver creates before it lets the server read the garden.
+      - name: not-reviews
+        expression: "!(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io'])"
+      {{- end }}
     {{- end }}
 {{- end }}
 {{- end }}
