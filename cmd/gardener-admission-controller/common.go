@@ -61,15 +61,7 @@ func (c *common) run(command *cobra.Command, work func(ctx context.Context, argu
 	c.addGardenFlags(command)
 	command.RunE = func(command *cobra.Command, arguments []string) error {
 		c.prepare(command.InOrStdin(), command.ErrOrStderr())
-		err := work(command.Context(), arguments)
-		if _, silent := errors.AsType[exitCode](err); err == nil || silent {
-			return err
-		}
-		lines := strings.Split(err.Error(), "\n")
-		for i := range lines {
-			lines[i] = inspect.Printable(lines[i])
-		}
-		return errors.New(strings.Join(lines, "\n"))
+		return work(command.Context(), arguments)
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/demo"
+	"example.com/garden-admission/internal/inspect"
 	"example.com/garden-admission/internal/logging"
-	"example.com/garden-admission/internal/source/manifest"
 )
 
 func demoCommand() *cobra.Command {
@@ -31,8 +31,10 @@ func demoCommand() *cobra.Command {
 			}
 			options.Config, options.OwnConfig, options.Out = cfg, configPath != "", command.OutOrStdout()
 			options.Log = logging.Setup(command.ErrOrStderr(), "error", "text")
-			if len(paths) > 0 {
-				options.Garden = manifest.Paths(paths, command.InOrStdin())
+			options.Sample = len(paths) == 0
+			origin := inspect.Origin{Paths: paths, Sample: options.Sample, Stdin: command.InOrStdin(), Stderr: command.ErrOrStderr()}
+			if options.Garden, err = origin.Load(); err != nil {
+				return err
 			}
 			return demo.Run(untilSignal(), options)
 		},

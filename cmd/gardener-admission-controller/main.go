@@ -8,15 +8,11 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
-	"github.com/spf13/cobra"
+	"example.com/garden-admission/internal/inspect"
 )
-
-// exitCode ends the program without a further message.
-type exitCode int
-
-func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 func main() {
 	root := serverCommand()
@@ -29,18 +25,12 @@ func main() {
 	}
 	code, silent := errors.AsType[exitCode](err)
 	if !silent {
-		fmt.Fprintln(os.Stderr, "Error:", err)
-		code = failureCode(ran)
+		for line := range strings.SplitSeq("Error: "+err.Error(), "\n") {
+			fmt.Fprintln(os.Stderr, inspect.Printable(strings.ReplaceAll(line, "\t", "  ")))
+		}
+		code = failureCode(ran, os.Args[1:])
 	}
 	os.Exit(int(code))
-}
-
-// failureCode is 1 for the server, as Gardener's is. For a subcommand 1 means "refused", so failing is 2.
-func failureCode(ran *cobra.Command) exitCode {
-	if ran.HasParent() {
-		return 2
-	}
-	return 1
 }
 
 // untilSignal ends at the first SIGTERM or SIGINT. A second one exits at once.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/component-base/version/verflag"
 
 	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/inspect"
 	"example.com/garden-admission/internal/logging"
 	"example.com/garden-admission/internal/report"
 	"example.com/garden-admission/internal/server"
@@ -67,7 +68,7 @@ func serverCommand() *cobra.Command {
 
 func printWarnings(command *cobra.Command, warnings []string) {
 	for _, warning := range warnings {
-		command.PrintErrln("Warning:", warning)
+		command.PrintErrln("Warning:", inspect.Printable(warning))
 	}
 }
 

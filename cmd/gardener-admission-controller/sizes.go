@@ -23,10 +23,8 @@ func sizesCommand() *cobra.Command {
 	command.Flags().StringVar(&options.Resource, "resource", "", "measure only this `RESOURCE`")
 	completeWith(command, "resource", inspect.ResourceNames()...)
 	shared.addAskerFlags(command)
-	shared.report(command, func(ctx context.Context, _ []string) (_ inspect.Report, err error) {
-		if options.Who, err = shared.asker.Identity(); err != nil {
-			return nil, err
-		}
+	shared.report(command, func(ctx context.Context, _ []string) (inspect.Report, error) {
+		options.Who = shared.asker
 		return inspect.Measure(ctx, &shared.origin, options)
 	})
 	return command

@@ -19,13 +19,13 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/server"
 	"example.com/garden-admission/internal/source/manifest"
-	"example.com/garden-admission/internal/source/sample"
 )
 
 // Options say what to serve, and where.
 type Options struct {
-	// Garden is nil for the sample.
-	Garden manifest.Source
+	Garden *manifest.Snapshot
+	// Sample says that Garden is the sample, for which the printed verdicts hold.
+	Sample bool
 	Config *config.Config
 	// OwnConfig says that Config is the user's, so that its limits stay as they are.
 	OwnConfig bool
@@ -42,15 +42,6 @@ var tinyLimit = config.Limit{
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, options Options) error {
-	source := options.Garden
-	if source == nil {
-		source = sample.Garden()
-	}
-	snapshot, err := manifest.Load(source, options.Log)
-	if err != nil {
-		return err
-	}
-	snapshot.Complete = options.Garden == nil
 	folder, err := os.MkdirTemp("", "admission-demo-")
 	if err != nil {
 		return err
@@ -71,10 +62,10 @@ func Run(ctx context.Context, options Options) error {
 		cfg.Server.ResourceAdmission.Limits = []config.Limit{tinyLimit}
 	}
 	s := &server.Server{
-		Endpoints: endpoints.New(cfg, snapshot.Garden, snapshot, options.Log), Pending: func() error { return nil }, Log: options.Log,
+		Endpoints: endpoints.New(cfg, options.Garden.Garden, options.Garden, options.Log), Pending: func() error { return nil }, Log: options.Log,
 		Listening: func(address net.Addr) {
 			base := "https://" + net.JoinHostPort(options.Address, fmt.Sprint(address.(*net.TCPAddr).Port))
-			fmt.Fprint(options.Out, instructions(base, files.ServerCertPath, options.Garden == nil && !options.OwnConfig))
+			fmt.Fprint(options.Out, instructions(base, files.ServerCertPath, options.Sample && !options.OwnConfig))
 		},
 	}
 	return s.Run(ctx)

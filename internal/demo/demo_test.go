@@ -8,8 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr"
+
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/source/manifest"
+	"example.com/garden-admission/internal/source/sample"
 )
 
 func TestEveryPrintedLineGetsThePromisedVerdict(t *testing.T) {
@@ -17,10 +21,16 @@ func TestEveryPrintedLineGetsThePromisedVerdict(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	garden, err := manifest.Load(sample.Garden(), logr.Discard())
+	if err != nil {
+		t.Fatal(err)
+	}
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	printed, out := io.Pipe()
-	go func() { out.CloseWithError(Run(ctx, Options{Config: cfg, Address: "127.0.0.1", Out: out})) }()
+	go func() {
+		out.CloseWithError(Run(ctx, Options{Garden: garden, Sample: true, Config: cfg, Address: "127.0.0.1", Out: out}))
+	}()
 
 	lines, heading, tried := bufio.NewScanner(printed), "", map[string]int{}
 	for lines.Scan() && !strings.HasPrefix(lines.Text(), "Ctrl-C") {

@@ -110,7 +110,7 @@ func (f form) action() (inspect.Action, error) {
 		Verb: verb, Group: resource.Group, Resource: resource.Plural, Subresource: f.Subresource,
 		Namespace: f.Namespace, Name: f.Name, LabelSelector: f.LabelSelector, FieldSelector: f.FieldSelector,
 	}
-	return action, action.Validate()
+	return action.AsAsked()
 }
 
 type link struct {

@@ -6,6 +6,8 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/fields"
 )
 
 const longestLog = 16 << 20
@@ -29,7 +31,15 @@ func ReadQuestion(asker Asker, flags Action, arguments []string, line string, st
 		line = string(text)
 	}
 	question, err := ParseForbidden(line)
+	if err != nil {
+		return Question{}, err
+	}
 	question.LabelSelector, question.FieldSelector = flags.LabelSelector, flags.FieldSelector
+	if question.isListing() && question.Name != "" && !strings.Contains(question.FieldSelector, nameField) {
+		// The line names an object only because the request selected it.
+		question.FieldSelector = nameField + "=" + fields.EscapeValue(question.Name) + orElse(question.FieldSelector, ",", "")
+	}
+	question.Action, err = question.AsAsked()
 	if asker.User == "" && len(asker.Groups) > 0 {
 		asker.User = question.User
 	}
@@ -56,7 +66,7 @@ func (a Action) WithArguments(arguments []string) (Action, error) {
 		return a, err
 	}
 	a.Verb, a.Group, a.Resource, a.Name = verb, resource.Group, resource.Plural, name
-	return a, a.Validate()
+	return a.AsAsked()
 }
 
 var (

@@ -44,14 +44,28 @@ func (a Asker) Identity() (*Identity, error) {
 
 // Verify refuses a seed or shoot that is a slip for one of the garden's. Any other may be one that is yet to register.
 func (a Asker) Verify(set *endpoints.Set) error {
-	kind, name, list, group := gardener.Seeds, a.Seed, Seeds, gardener.SeedsGroup
-	if a.Shoot != "" {
-		kind, name, list, group = gardener.Shoots, a.Shoot, Shoots, gardener.ShootsGroup
+	switch a.kind() {
+	case gardener.Seeds:
+		return a.verifyAmong(Seeds(set))
+	case gardener.Shoots:
+		return a.verifyAmong(Shoots(set))
 	}
-	if name == "" {
-		return nil
+	return nil
+}
+
+// kind is that of the object whose gardenlet asks, and nil for any other user.
+func (a Asker) kind() *gardener.Resource {
+	switch {
+	case a.Seed != "":
+		return gardener.Seeds
+	case a.Shoot != "":
+		return gardener.Shoots
 	}
-	known := list(set)
+	return nil
+}
+
+func (a Asker) verifyAmong(known []string) error {
+	name := cmp.Or(a.Seed, a.Shoot)
 	if slices.Contains(known, name) || suggest(name, known) == "" {
 		return nil
 	}
@@ -59,5 +73,5 @@ func (a Asker) Verify(set *endpoints.Set) error {
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("the garden has no %s %q%s\nTo ask for it all the same: --as %s --as-group %s", kind.Kind, name, suggest(name, known), who.User, group)
+	return fmt.Errorf("the garden has no %s %q%s\nTo ask for it all the same: --as %s --as-group %s", a.kind().Kind, name, suggest(name, known), who.User, who.Groups[0])
 }

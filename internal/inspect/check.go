@@ -90,6 +90,9 @@ func (in *inquiry) check(ctx context.Context, submitted *submitted) (CheckResult
 		Operation: string(request.Operation), Identity: Identity{request.User, append([]string{}, request.Groups...)},
 		Allowed: true, Reason: NoEndpoint, Warnings: []string{}, Endpoints: []EndpointAnswer{},
 	}
+	if meant := place.SlipFor(); meant != nil {
+		result.Warnings = append(result.Warnings, "this is no known kind; did you mean "+meant.Kind+" of "+meant.APIVersion()+"?")
+	}
 	for _, mutating := range []bool{true, false} {
 		for _, e := range endpoints.Admissions {
 			if e.Mutating != mutating || !e.Covers(in.Config, &request) || !selects(e.ObjectSelector, labelsOf(request.Object), labelsOf(request.OldObject)) {

@@ -117,11 +117,25 @@ func (options CheckOptions) read(paths []string) (*Submission, error) {
 	})
 }
 
+// parseReview refuses a review that no registration could match, since that would pass unchecked.
+func parseReview(review []byte) (*admission.Request, error) {
+	request, err := admission.ParseReview(review)
+	switch {
+	case err != nil:
+		return nil, err
+	case request.Resource.Resource == "":
+		return nil, errors.New("it has no request.resource")
+	case !slices.Contains([]admissionv1.Operation{admissionv1.Create, admissionv1.Update, admissionv1.Delete, admissionv1.Connect}, request.Operation):
+		return nil, fmt.Errorf("request.operation is CREATE, UPDATE, DELETE or CONNECT, not %q", request.Operation)
+	}
+	return request, nil
+}
+
 // parse gives nil for a document that no API server would take, such as a Kustomization.
 func (options CheckOptions) parse(document manifest.Document) (*submitted, error) {
 	kind := document.Type
 	if kind.Kind == "AdmissionReview" {
-		request, err := admission.ParseReview(bytes.Clone(document.JSON))
+		request, err := parseReview(bytes.Clone(document.JSON))
 		if err != nil {
 			return nil, fmt.Errorf("not a whole AdmissionReview: %w", err)
 		}

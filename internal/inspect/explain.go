@@ -170,7 +170,7 @@ func describeRule(result authorizer.Result, question Question) string {
 		return who + " may use " + orElse(strings.Join(row.Subresources, " and "), "only the subresource ", "no subresource") + " of " + row.Resource.Plural
 	case !slices.Contains(row.Path, question.Verb):
 		return who + " may only " + strings.Join(slices.Concat(row.Always, row.Path), ", ") + " " + row.Resource.Plural
-	case result.Object == (graph.Vertex{}) && row.Selector != nil && (question.Verb == "list" || question.Verb == "watch"):
+	case result.Object == (graph.Vertex{}) && row.Selector != nil && question.isListing():
 		return who + " may list and watch " + row.Resource.Plural + " with " + selectorFlag(row.Selector, client)
 	case question.Verb == "delete" && result.Reason != authorizer.PathFound && result.Reason != authorizer.NoPath && !isGuardFinding(result):
 		return who + " may delete any " + row.Resource.Kind + " that nothing refers to, subject to the hardening rule related-deletes"

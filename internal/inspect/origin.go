@@ -40,8 +40,8 @@ func (o *Origin) Open(ctx context.Context) (*endpoints.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	if source := o.manifests(); source != nil {
-		snapshot, err := o.load(source)
+	if o.manifests() != nil {
+		snapshot, err := o.Load()
 		if err != nil {
 			return nil, err
 		}
@@ -94,9 +94,10 @@ func (o *Origin) manifests() manifest.Source {
 	}
 }
 
-func (o *Origin) load(source manifest.Source) (*manifest.Snapshot, error) {
+// Load reads the manifests or the sample, and warns of what it assumed or skipped.
+func (o *Origin) Load() (*manifest.Snapshot, error) {
 	var oddities []string
-	snapshot, err := manifest.Load(source, funcr.New(func(_, line string) { oddities = append(oddities, line) }, funcr.Options{LogInfoLevel: new("")}))
+	snapshot, err := manifest.Load(o.manifests(), funcr.New(func(_, line string) { oddities = append(oddities, line) }, funcr.Options{LogInfoLevel: new("")}))
 	if err != nil {
 		return nil, err
 	}

@@ -86,6 +86,26 @@ func (a Action) Validate() error {
 	return nil
 }
 
+const nameField = "metadata.name"
+
+func (a Action) isListing() bool { return a.Verb == "list" || a.Verb == "watch" }
+
+// AsAsked validates the action, and gives it as kube-apiserver asks about it: a list or watch that selects one name has that name.
+func (a Action) AsAsked() (Action, error) {
+	if err := a.Validate(); err != nil || !a.isListing() {
+		return a, err
+	}
+	name, isPinned := fields.ParseSelectorOrDie(a.FieldSelector).RequiresExactMatch(nameField)
+	switch {
+	case !isPinned:
+	case a.Name == "":
+		a.Name = name
+	case a.Name != name:
+		return a, fmt.Errorf("the object is named %q, but the field selector names %q", a.Name, name)
+	}
+	return a, nil
+}
+
 // String gives the action much as one would type it after kubectl.
 func (a Action) String() string {
 	text := a.Verb + " " + qualified(a.Group, a.Resource)

@@ -27,7 +27,9 @@ type Scope struct {
 // ParseScope reads a verb and a resource, either of which may be empty.
 func ParseScope(verb, resource string) (scope Scope, err error) {
 	if verb != "" {
-		scope.Verb, err = ResolveVerb(verb)
+		if scope.Verb, err = ResolveVerb(verb); err == nil && !slices.Contains(Verbs, scope.Verb) {
+			err = fmt.Errorf("no rule speaks of the verb %q, only of %s", verb, strings.Join(Verbs, ", "))
+		}
 	}
 	if resource != "" && err == nil {
 		scope.Resource, err = ResolveResource(resource)

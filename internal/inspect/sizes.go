@@ -31,14 +31,15 @@ const (
 	mostLargest   = 10
 	sizeEndpoint  = "validate-resource-size"
 	smallestClass = 256
+	homelessHint  = "Some objects have no namespace, and count as in a project's."
 )
 
 // SizeOptions say what to measure.
 type SizeOptions struct {
 	// Limit, if empty, is the configuration's. Resource, if empty, is all.
 	Limit, Resource string
-	// Who, if nil, is a user who is not exempt.
-	Who *Identity
+	// Who, if empty, is a user who is not exempt.
+	Who Asker
 }
 
 // Sizes is how large a garden's objects are, in bytes, and what a limit would do.
@@ -84,6 +85,9 @@ type survey struct {
 	only       *gardener.Resource
 	namespaces map[string]labels.Set
 	seen       map[string]bool
+	asker      Asker
+	// peers names the Seeds or Shoots, if the gardenlet of one asks.
+	peers []string
 }
 
 // Measure reads every object once, and asks the size endpoint about those over the limit.
@@ -105,6 +109,9 @@ func Measure(ctx context.Context, origin *Origin, options SizeOptions) (*Sizes, 
 	if err := source(func(document manifest.Document) error { return s.add(ctx, document) }); err != nil {
 		return nil, err
 	}
+	if err := s.asker.verifyAmong(s.peers); err != nil {
+		return nil, err
+	}
 	if s.Objects == 0 && origin.manifests() != nil {
 		what := "objects"
 		if s.only != nil {
@@ -117,10 +124,14 @@ func Measure(ctx context.Context, origin *Origin, options SizeOptions) (*Sizes, 
 }
 
 func newSurvey(cfg *config.Config, options SizeOptions) (*survey, error) {
+	who, err := options.Who.Identity()
+	if err != nil {
+		return nil, err
+	}
 	settings := &cfg.Server.ResourceAdmission
-	s := &survey{namespaces: map[string]labels.Set{}, seen: map[string]bool{}, Sizes: &Sizes{
+	s := &survey{asker: options.Who, namespaces: map[string]labels.Set{}, seen: map[string]bool{}, Sizes: &Sizes{
 		Histogram: []SizeClass{}, Largest: []Sized{}, Blocked: []Sized{}, Hints: []string{},
-		Identity: *cmp.Or(options.Who, &ordinaryUser), Exempt: append([]config.Subject{}, settings.UnrestrictedSubjects...),
+		Identity: *cmp.Or(who, &ordinaryUser), Exempt: append([]config.Subject{}, settings.UnrestrictedSubjects...),
 	}}
 	scope, err := ParseScope("", options.Resource)
 	if s.only = scope.Resource; err != nil {
@@ -155,7 +166,7 @@ type managedMeta struct {
 func (s *survey) add(ctx context.Context, document manifest.Document) error {
 	kind := resourceOf(document.Type)
 	wanted := s.only == nil || s.only.Group == kind.Group && s.only.Plural == kind.Plural
-	if document.Type.Kind == "" || !wanted && kind != gardener.Namespaces {
+	if document.Type.Kind == "" || !wanted && kind != gardener.Namespaces && kind != s.asker.kind() {
 		return nil
 	}
 	var parsed managedMeta
@@ -163,6 +174,9 @@ func (s *survey) add(ctx context.Context, document manifest.Document) error {
 	meta := parsed.Metadata
 	if kind == gardener.Namespaces {
 		s.namespaces[meta.Name] = labels.Merge(meta.Labels, nil)
+	}
+	if kind == s.asker.kind() {
+		s.peers = append(s.peers, keyOf(state.Vertex(kind, meta.Namespace, meta.Name)).String())
 	}
 	identity := kind.String() + " " + meta.String()
 	if !wanted || meta.Name == "" || s.seen[identity] {
@@ -178,6 +192,9 @@ func (s *survey) add(ctx context.Context, document manifest.Document) error {
 		return errors.New("cannot measure the object: " + err.Error())
 	}
 	s.count(sized, object)
+	if kind.Namespaced && meta.Namespace == "" && !slices.Contains(s.Hints, homelessHint) {
+		s.Hints = append(s.Hints, homelessHint)
+	}
 
 	asked := metav1.GroupVersionResource{Group: kind.Group, Version: document.Type.Version, Resource: kind.Plural}
 	if limit := limits.For(s.set.Config.Server.ResourceAdmission.Limits, asked); limit == nil || limit.Size == nil || limit.Size.CmpInt64(int64(sized.Bytes)) >= 0 {

@@ -35,6 +35,9 @@ func (s *survey) listLive(ctx context.Context, origin *Origin) (manifest.Source,
 			return nil, fmt.Errorf("name the version of %s too, as in %s.v1.%s", s.only, s.only.Plural, s.only.Group)
 		}
 		resources = slices.Compact([]*gardener.Resource{gardener.Namespaces, s.only})
+		if kind := s.asker.kind(); kind != nil && kind != s.only {
+			resources = append(resources, kind)
+		}
 	}
 	return func(visit func(manifest.Document) error) error {
 		meter := newProgress(origin.Stderr)

@@ -58,6 +58,9 @@ func WhoCan(ctx context.Context, set *endpoints.Set, action Action) (*Audience, 
 			walks[e.Authorizer] = walkFrom(e.Authorizer.Graph(in.Garden), object, e.Authorizer.Serves, in.now)
 			depends = append(depends, couldExtend(walks[e.Authorizer].visited)...)
 		}
+		if len(a.Hints) == 0 {
+			a.Hints = append(a.Hints, in.objectHints(object, action)...)
+		}
 	}
 	for _, g := range slices.Concat(seeds, shoots) {
 		permission := Permission{g.client, g.result.Reason, describeRule(g.result, Question{Action: action}), in.finding(g.result), []Hop{}}
@@ -71,6 +74,23 @@ func WhoCan(ctx context.Context, set *endpoints.Set, action Action) (*Audience, 
 	}
 	a.Lacking = in.lacking(depends)
 	return a, nil
+}
+
+// objectHints keep a slip from reading as "nobody uses it".
+func (in *inquiry) objectHints(object graph.Vertex, action Action) []string {
+	switch {
+	case object.Name == "" && (action.isListing() || action.Verb == "create" || action.Verb == "deletecollection"):
+		return nil
+	case object.Name == "":
+		return []string{"The question names no object, so only blanket grants count: add a name."}
+	case in.Garden.SeedGraph.Exists(object, in.now), in.Garden.ShootGraph.Exists(object, in.now):
+		return nil
+	}
+	hints := in.nameHints(object, in.Garden.SeedGraph)
+	if hints == nil {
+		hints = in.nameHints(object, in.Garden.ShootGraph)
+	}
+	return append([]string{"Nothing in the garden refers to " + describe(object) + "."}, hints...)
 }
 
 // ExitCode implements Report.

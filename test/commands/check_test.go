@@ -46,6 +46,12 @@ func TestCheck(t *testing.T) {
 	check(object("Shoot", "name: s, namespace: garden-shop", "spec: {kubernetes: {kubeAPIServer: {auditConfig: {auditPolicy: {configMapRef: {name: absent}}}}}}"), "", 1, "not found: ConfigMap garden-shop/absent")
 	check(object("ConfigMap", "name: c, namespace: garden-shop, labels: {gardener.cloud/update-restriction: 'true'}", ""), "", 1, "update-restricted")
 	check(object("Pod", "name: p", "")+"---\n{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}", "", 0, "no-endpoint", "skipped: 1")
+	check(object("Secert", "name: k, namespace: garden-shop", unsafe), "", 0, "warning: this is no known kind; did you mean Secret of v1?")
+
+	const review = "{apiVersion: admission.k8s.io/v1, kind: AdmissionReview, request: {%s, kind: {version: v1, kind: Namespace}, name: garden-shop}}"
+	check(fmt.Sprintf(review, "operation: DELETE, resource: {version: v1, resource: namespaces}"), "", 1, "DELETE Namespace garden-shop")
+	check(fmt.Sprintf(review, "operation: delete, resource: {version: v1, resource: namespaces}"), "", 2, "m.yaml:1", "request.operation")
+	check(fmt.Sprintf(review, "operation: DELETE"), "", 2, "m.yaml:1", "request.resource")
 
 	inUse := object("Secret", "name: policy-engine, namespace: garden-shop", "")
 	term.write("old.yaml", inUse)
@@ -66,6 +72,9 @@ func TestCheckGivesTheRecordedVerdicts(t *testing.T) {
 		set := open(t, manifest.FS(suite.Manifests(t)), "audit")
 		for _, c := range suite.Cases {
 			submission, err := inspect.ReadSubmission(inspect.CheckOptions{Paths: []string{"-"}, Stdin: strings.NewReader(string(c.Review))})
+			if err != nil && strings.Contains(err.Error(), `not "PATCH"`) {
+				continue // no API server sends that operation
+			}
 			rig.Must(t, err)
 			checked, err := inspect.Check(t.Context(), set, submission)
 			rig.Must(t, err)

@@ -70,12 +70,62 @@ func TestWhatCannotBeAnsweredExitsWith2(t *testing.T) {
 		"gac reach --seed aws-eu --kubeconfig closed --context nope": `"nope"`,
 		"gac explain --sample --error 'all is well'":                 "is forbidden",
 		"gac explain list shoots -l 'a b' --seed aws-eu --sample":    "selector",
-		"gac sizes --limit big --sample":                             `not "big"`,
-		"gac check -f - --garden - < /dev/null":                      "only one flag",
-		"echo 'replicas: 2' | gac check -f - --sample":               "no object is in",
+		"gac sizes --seed aws-ue --resource secrets --sample":        `did you mean "aws-eu"?`,
+		"gac sizes --shoot garden-shop/egde --sample":                `did you mean "garden-shop/edge"?`,
+		"gac reach --seed aws-eu --verb all --sample":                "only of get, list",
+		"gac chekc -f x":                         "check",
+		"gac verify -f x":                        `unknown command "verify"`,
+		"gac --hardening=audit compar":           "compare",
+		"gac --context prod explian get secrets": "explain",
+		"gac --sample compare":                   "--sample",
+		"gac explain list cm a --field-selector metadata.name=b --seed x": `the field selector names "b"`,
+		"gac sizes --limit big --sample":                                  `not "big"`,
+		"gac check -f - --garden - < /dev/null":                           "only one flag",
+		"echo 'replicas: 2' | gac check -f - --sample":                    "no object is in",
 	} {
 		term.expect(script, 2, want, "!hunter2", "!8080")
 	}
+}
+
+func TestTheServerFailsWith1(t *testing.T) {
+	term := newTerminal(t)
+	for _, arguments := range []string{"", "--config check", "--config=absent extra", "--config absent --kubeconfig other"} {
+		term.expect("gac "+arguments, 1, "Error:")
+	}
+}
+
+func TestOneNameAndItsSelectorGoTogether(t *testing.T) {
+	term := newTerminal(t)
+	const watch = " watch configmaps -n garden-shop --field-selector metadata.name=audit-policy --sample"
+	term.expect("gac explain --seed aws-eu"+watch, 0, "path-found")
+	term.expect("gac explain --seed gcp-us"+watch, 1, "no-path")
+	term.expect("gac who-can"+watch, 0, "aws-eu  path-found")
+
+	const line = `gac explain --sample --error '"%s" is forbidden: User "gardener.cloud:system:seed:aws-eu" cannot list resource "gardenlets" ` +
+		`in API group "seedmanagement.gardener.cloud" in the namespace "garden"'`
+	term.expect(fmt.Sprintf(line, "aws-eu"), 0, "--field-selector metadata.name=aws-eu\n")
+	term.expect(fmt.Sprintf(line, "aws-eu")+" --field-selector a=b", 0, "--field-selector metadata.name=aws-eu,a=b\n")
+	term.expect(fmt.Sprintf(line, "gcp-us"), 1)
+}
+
+func TestWhoCanPointsOutASlip(t *testing.T) {
+	term := newTerminal(t)
+	term.expect("gac who-can get secret aws-credentails -n garden-shop --sample", 0, "Nothing in the garden refers to", `did you mean "aws-credentials"?`)
+	term.expect("gac who-can get secret aws-credentials -n shop --sample", 0, "there is a Secret garden-shop/aws-credentials")
+	term.expect("gac who-can get secret -n garden-shop --sample", 0, "add a name")
+	term.expect("gac who-can get secret"+credentials, 0, "!Nothing", "!slip")
+	term.expect("gac who-can create secrets --sample", 0, "!add a name")
+}
+
+func TestEveryCommandSaysWhatItAssumedOfManifests(t *testing.T) {
+	term := newTerminal(t)
+	term.write("m.yaml", object("Shoot", "name: s", "")+object("Secert", "name: k", ""))
+	const noListener = " --port -1" // ends the command once it has read the garden
+	for command, code := range map[string]int{"who-can get seed a": 0, "ui" + noListener: 2, "demo" + noListener: 2} {
+		term.expect("gac "+command+" --garden m.yaml", code, "Shoot s has no namespace", "did you mean Secret of v1?", "skipped 1 document")
+	}
+	term.expect("gac sizes --garden m.yaml", 0, "have no namespace")
+	term.expect("gac sizes --sample --seed aws-eu", 0, "!have no namespace")
 }
 
 func TestNamesCannotControlTheTerminal(t *testing.T) {
@@ -84,6 +134,10 @@ func TestNamesCannotControlTheTerminal(t *testing.T) {
 	for _, command := range []string{"explain get cloudprofile p --seed a", "who-can get cloudprofile p", "reach --seed a", "sizes --limit 1", "check -f garden.yaml"} {
 		term.expect("gac "+command+" --garden garden.yaml", 0, `x\x1b[2J\u009b\u202e\nAllowed`, "!\x1b", "!\u009b", "!\u202e")
 		term.expect("gac "+command+" --garden garden.yaml -o json", 0, `x\u001b[2J\u009b\u202e\nAllowed`)
+	}
+	term.write("\x1b[2J.yaml", "{")
+	for _, command := range []string{"sizes --garden", "demo --garden", "manifests --ca-bundle"} {
+		term.expect("gac "+command+" ??2J.yaml", 2, `\x1b[2J.yaml`, "!\x1b")
 	}
 	term.expect("gac who-can get cloudprofile p --garden garden.yaml", 0, "The manifests hold no managedseeds, seeds.")
 }

@@ -30,6 +30,7 @@ func TestOnALiveGarden(t *testing.T) {
 	t.Run("recipes", func(t *testing.T) {
 		followRecipes(t, live[1:], "would block", "Blocked in") // the API server adds to each object's metadata
 		newTerminal(t).expect("gac sizes --resource shoots --limit 700"+live, 0, "of 6 objects", "Blocked in the project shop")
+		newTerminal(t).expect("gac sizes --resource shoots --seed aws-ue"+live, 2, `did you mean "aws-eu"?`)
 		newTerminal(t).expect("gac sizes"+live, 0, "Largest objects", "!Not read")
 	})
 

@@ -13,7 +13,6 @@ import (
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/spelling"
 	"example.com/garden-admission/internal/state"
 )
 
@@ -155,17 +154,13 @@ func (s *Snapshot) add(document Document) error {
 
 // skip passes over a document of another kind, unless it looks like a slip for one of ours.
 func (s *Snapshot) skip(document Document) error {
-	var kinds []string
 	for _, resource := range gardener.Resources {
 		if resource.Kind == document.Type.Kind && document.Type.Version == "" {
 			return fmt.Errorf("the %s has no apiVersion", resource.Kind)
 		}
-		if resource.Group == document.Type.Group && document.Type.Version != "" {
-			kinds = append(kinds, resource.Kind)
-		}
 	}
-	if meant, edits := spelling.Nearest(document.Type.Kind, kinds); meant != "" && edits <= 1 {
-		s.doubt(document, "(did you mean "+meant+"?)", "is no known kind, and is skipped")
+	if meant := document.SlipFor(); meant != nil {
+		s.doubt(document, "(did you mean "+meant.Kind+" of "+meant.APIVersion()+"?)", "is no known kind, and is skipped")
 	}
 	s.Skipped++
 	return nil

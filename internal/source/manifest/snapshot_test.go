@@ -30,7 +30,7 @@ func TestWhatIsAssumedIsSaid(t *testing.T) {
 		"standard input:1: Shoot homeless has no namespace, so it counts as in default (and 1 more like it)",
 		"standard input:4: Shoot p/twice differs from an earlier copy, and replaces it",
 		"standard input:5: Shoot p/issuer has no UID, so the name of its issuer Secret is not known",
-		"standard input:10: secret (did you mean Secret?) is no known kind, and is skipped",
+		"standard input:10: secret (did you mean Secret of v1?) is no known kind, and is skipped",
 	}
 	if !slices.Equal(s.Warnings(), want) || s.Skipped != 4 {
 		t.Errorf("got %q and %d skipped", s.Warnings(), s.Skipped)
