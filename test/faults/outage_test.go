@@ -14,6 +14,9 @@ var (
 	shootLists   = both(lists, about(gardener.Shoots))
 )
 
+// trialWatches matches the short watch that follows a broken one.
+func trialWatches(r *http.Request) bool { return r.URL.Query().Get("timeoutSeconds") == "2" }
+
 func errorEvent(code int, reason string) fault {
 	return answer(http.StatusOK, `{"type":"ERROR","object":{"reason":"`+reason+`",`+status(code, reason)[1:]+"}\n")
 }
@@ -31,10 +34,10 @@ func TestAnOutageIsRiddenOut(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t).runWatching()
 			lift := s.proxy.inject(everything, f)
-			s.put(shoot("new", "$away"))
 			for _, kind := range state.Kinds {
 				s.becomesStale(true, kind.Resource)
 			}
+			s.put(shoot("new", "$away"))
 			earlier := s.staleness(gardener.Shoots)
 			s.proxy.awaitMore(t, 2, about(gardener.Shoots))
 			if now := s.staleness(gardener.Shoots); now <= earlier {
@@ -131,13 +134,21 @@ func TestASilentWatchIsRenewed(t *testing.T) {
 func TestASilentConnectionIsReplaced(t *testing.T) {
 	s := newScene(t).runWatching()
 	s.proxy.dropPackets()
+	lift := s.proxy.injectFromNowOn(about(gardener.Shoots), unavailable) // or the staleness would be over before it is seen
 	s.put(shoot("new", "$away"))
-	s.becomesStale(true, gardener.Shoots)
-	if staleness := s.staleness(gardener.Shoots); staleness < 30 && staleness != 0 {
+	s.awaitLog("gone silent", `"Shoot"`)
+	if staleness := s.staleness(gardener.Shoots); staleness < 30 {
 		t.Errorf("the staleness is %v; it must count from the last sign of life", staleness)
 	}
+	lift()
 	s.becomes(true, readsCloud("$away"))
-	s.becomesStale(false, gardener.Shoots)
+	for _, kind := range state.Kinds {
+		s.awaitLog("is being watched", `"`+kind.Kind+`"`)
+		s.becomesStale(false, kind.Resource)
+	}
+	if n := s.proxy.count(both(trialWatches, onDroppedConnection)); n > 0 {
+		t.Errorf("%d watches were renewed on idle connections that had been dropped too", n)
+	}
 }
 
 func TestARotatedTokenIsUsed(t *testing.T) {

@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -69,6 +70,9 @@ func newProxy(t *testing.T, upstream *rest.Config) *proxy {
 	}}
 	p.Server = httptest.NewUnstartedServer(p)
 	p.Listener, p.EnableHTTP2, p.Config.ErrorLog = trackingListener{p.Listener, p}, true, quiet
+	p.Config.ConnContext = func(ctx context.Context, c net.Conn) context.Context {
+		return context.WithValue(ctx, connectionKey{}, c.(*tls.Conn).NetConn())
+	}
 	p.StartTLS()
 	t.Cleanup(func() {
 		p.CloseClientConnections()
@@ -86,7 +90,7 @@ func newProxy(t *testing.T, upstream *rest.Config) *proxy {
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	e := &exchange{Request: r.Clone(context.Background()), cut: cancel}
+	e := &exchange{Request: r.Clone(context.WithoutCancel(ctx)), cut: cancel}
 	p.mu.Lock()
 	p.requests = append(p.requests, e)
 	injections := slices.Clone(p.injections)
@@ -107,11 +111,16 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // inject applies a fault to the requests that match, and cuts those that are under way. The latest injection wins.
 func (p *proxy) inject(matches matcher, f fault) (lift func()) {
+	defer p.cut(matches)
+	return p.injectFromNowOn(matches, f)
+}
+
+// injectFromNowOn leaves the requests that are under way alone.
+func (p *proxy) injectFromNowOn(matches matcher, f fault) (lift func()) {
 	i := &injection{matches, f}
 	p.mu.Lock()
 	p.injections = append(p.injections, i)
 	p.mu.Unlock()
-	p.cut(matches)
 	return func() {
 		p.mu.Lock()
 		p.injections = slices.DeleteFunc(p.injections, func(other *injection) bool { return other == i })
@@ -191,6 +200,12 @@ func (l trackingListener) Accept() (net.Conn, error) {
 type connection struct {
 	net.Conn
 	dropping atomic.Bool
+}
+
+type connectionKey struct{}
+
+func onDroppedConnection(r *http.Request) bool {
+	return r.Context().Value(connectionKey{}).(*connection).dropping.Load()
 }
 
 func (c *connection) Write(data []byte) (int, error) {

@@ -7,6 +7,10 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"example.com/garden-admission/internal/gardener"
@@ -147,8 +151,12 @@ func TestAMissingKindIsPickedUp(t *testing.T) {
 	t.Parallel()
 	garden := rig.StartGarden(t)
 	rig.Must(t, garden.Admin.Delete(t.Context(), rig.CRD(gardener.Bastions)))
+	bastions := dynamic.NewForConfigOrDie(garden.Env.Config).Resource(schema.GroupVersionResource{
+		Group: gardener.Bastions.Group, Version: gardener.Bastions.Version, Resource: gardener.Bastions.Plural,
+	})
 	rig.Eventually(t, "Bastions are gone", func() bool {
-		return garden.Admin.Delete(t.Context(), rig.CRD(gardener.Bastions)) != nil
+		_, err := bastions.List(t.Context(), metav1.ListOptions{})
+		return apierrors.IsNotFound(err)
 	})
 	s := sceneIn(t, garden)
 	s.put(manifest(gardener.Secrets, "$ns", "unreferenced", ""))

@@ -61,6 +61,19 @@ func TestEitherSignalStopsItCleanly(t *testing.T) {
 	}
 }
 
+func TestStoppingWhileAWatchOpensIsNoError(t *testing.T) {
+	s := newScene(t)
+	s.Args = []string{"--shutdown-delay=0"}
+	s.proxy.inject(shootWatches, hang)
+	s.run()
+	rig.Eventually(t, "the watch is asked for", func() bool { return s.proxy.count(shootWatches) > 0 })
+	s.signal(syscall.SIGTERM)
+	s.exitsWith(0)
+	if s.logged(`"level":"error"`) > 0 {
+		t.Error("an error is logged")
+	}
+}
+
 func TestItStopsBeforeItIsReady(t *testing.T) {
 	s := newScene(t)
 	s.Args = []string{"--shutdown-delay=0"}

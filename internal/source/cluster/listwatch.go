@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"example.com/garden-admission/internal/decode"
@@ -78,7 +79,9 @@ func (lw *listWatch) Watch(options metav1.ListOptions) (watch.Interface, error) 
 		"timeoutSeconds": strconv.Itoa(int(lifetime.Seconds())),
 	})
 	if err != nil {
-		lw.health.failed(err, connected)
+		if lw.ctx.Err() == nil { // stopping is no failure
+			lw.health.failed(err, connected)
+		}
 		return nil, err
 	}
 	lw.health.note(connected)
@@ -98,7 +101,11 @@ func (lw *listWatch) open(patience time.Duration, parameters map[string]string) 
 	}
 	body := &watchedBody{patience: patience}
 	body.ctx, body.cancel = context.WithCancelCause(lw.ctx)
-	body.alarm = time.AfterFunc(patience, func() { body.cancel(errSilent) })
+	body.alarm = time.AfterFunc(patience, func() {
+		// What has swallowed this connection has likely swallowed the idle ones, and each would cost another wait.
+		utilnet.CloseIdleConnectionsFor(lw.cluster.watches.Client.Transport)
+		body.cancel(errSilent)
+	})
 	// The client's own retries would hide a failure from the log, the probe and the metric.
 	if body.source, err = get.MaxRetries(0).Stream(body.ctx); err != nil {
 		err = body.explain(err)
