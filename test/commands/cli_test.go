@@ -110,7 +110,7 @@ func TestOneNameAndItsSelectorGoTogether(t *testing.T) {
 
 func TestWhoCanPointsOutASlip(t *testing.T) {
 	term := newTerminal(t)
-	term.expect("gac who-can get secret aws-credentails -n garden-shop --sample", 0, "Nothing in the garden refers to", `did you mean "aws-credentials"?`)
+	term.expect("gac who-can get secret aws-credential -n garden-shop --sample", 0, "Nothing in the garden refers to", `did you mean "aws-credentials"?`)
 	term.expect("gac who-can get secret aws-credentials -n shop --sample", 0, "there is a Secret garden-shop/aws-credentials")
 	term.expect("gac who-can get secret -n garden-shop --sample", 0, "add a name")
 	term.expect("gac who-can get secret"+credentials, 0, "!Nothing", "!slip")
