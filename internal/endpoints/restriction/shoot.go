@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"example.com/garden-admission/internal/endpoints/rule"
@@ -107,7 +108,7 @@ func shootManagedSeed(c agentCall) admission.Verdict {
 	if verdict := c.runsManagedSeed(c.Key()); !verdict.Allowed {
 		return verdict
 	}
-	return unchangedSpec(c)
+	return unchangedSpec[seedmanagementv1alpha1.ManagedSeedSpec](c)
 }
 
 func (c agentCall) runsManagedSeed(key gardener.Key) admission.Verdict {

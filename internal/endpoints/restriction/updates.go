@@ -4,8 +4,10 @@ import (
 	"maps"
 	"reflect"
 
+	corev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	operationsv1alpha1 "github.com/gardener/gardener/pkg/apis/operations/v1alpha1"
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	admissionv1 "k8s.io/api/admission/v1"
-	kubejson "sigs.k8s.io/json"
 
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
@@ -19,57 +21,34 @@ func withUpdates(t table) table {
 		// Defaulting changes a Shoot's spec, so it is not compared.
 		{admissionv1.Update, gardener.Shoots}: func(agentCall) admission.Verdict { return admission.Allow(rule.Passed) },
 	}
-	for _, resource := range []*gardener.Resource{
-		gardener.BackupBuckets, gardener.BackupEntries, gardener.Bastions, gardener.ControllerInstallations, gardener.Gardenlets, gardener.ManagedSeeds,
+	for resource, check := range map[*gardener.Resource]func(agentCall) admission.Verdict{
+		gardener.BackupBuckets:           unchangedSpec[corev1beta1.BackupBucketSpec],
+		gardener.BackupEntries:           unchangedEntry,
+		gardener.Bastions:                unchangedSpec[operationsv1alpha1.BastionSpec],
+		gardener.ControllerInstallations: unchangedSpec[corev1beta1.ControllerInstallationSpec],
+		gardener.Gardenlets:              unchangedSpec[seedmanagementv1alpha1.GardenletSpec],
+		gardener.ManagedSeeds:            unchangedSpec[seedmanagementv1alpha1.ManagedSeedSpec],
 	} {
-		updates[action{admissionv1.Update, resource}] = unchangedSpec
+		updates[action{admissionv1.Update, resource}] = check
 	}
 	maps.Copy(updates, t)
 	return updates
 }
 
-// unchangedSpec compares untyped specs, so that it also sees fields that are newer or older than our types.
-func unchangedSpec(c agentCall) admission.Verdict {
+func unchangedSpec[Spec any](c agentCall) admission.Verdict {
 	spec, readable := specOf(c.Object)
 	old, oldReadable := specOf(c.OldObject)
-	unchanged, message := reflect.DeepEqual(spec, old), "a client may not change spec"
-	if c.resource == gardener.BackupEntries {
-		bucket, _ := spec["bucketName"].(string)
-		unchanged = reflect.DeepEqual(spec["shootRef"], old["shootRef"]) && (reflect.DeepEqual(spec["bucketName"], old["bucketName"]) || c.ownsBucket(bucket))
-		message = "a client may not change spec.shootRef, and may change spec.bucketName only to a bucket of its own"
-	}
-	c.ObjectUnless(readable && oldReadable && unchanged, hardening.UnchangedSpec, message)
+	c.ObjectUnless(readable && oldReadable && sameMeaning[Spec](spec, old), hardening.UnchangedSpec, "a client may not change spec")
 	return admission.Allow(rule.Passed)
 }
 
-func specOf(data []byte) (spec map[string]any, readable bool) {
-	var object struct {
-		Spec map[string]any `json:"spec"`
-	}
-	err := kubejson.UnmarshalCaseSensitivePreserveInts(data, &object)
-	spec, _ = withoutEmpty(object.Spec).(map[string]any)
-	return spec, err == nil
-}
-
-// withoutEmpty drops nulls, empty lists and empty maps, which mean the same as nothing.
-func withoutEmpty(value any) any {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, member := range value {
-			if value[key] = withoutEmpty(member); value[key] == nil {
-				delete(value, key)
-			}
-		}
-		if len(value) == 0 {
-			return nil
-		}
-	case []any:
-		for i, element := range value {
-			value[i] = withoutEmpty(element)
-		}
-		if len(value) == 0 {
-			return nil
-		}
-	}
-	return value
+func unchangedEntry(c agentCall) admission.Verdict {
+	spec, readable := specOf(c.Object)
+	old, oldReadable := specOf(c.OldObject)
+	bucket, _ := spec["bucketName"].(string)
+	sameShoot := sameMeaning[corev1beta1.BackupEntrySpec](map[string]any{"shootRef": spec["shootRef"]}, map[string]any{"shootRef": old["shootRef"]})
+	unchanged := sameShoot && (reflect.DeepEqual(spec["bucketName"], old["bucketName"]) || c.ownsBucket(bucket))
+	c.ObjectUnless(readable && oldReadable && unchanged, hardening.UnchangedSpec,
+		"a client may not change spec.shootRef, and may change spec.bucketName only to a bucket of its own")
+	return admission.Allow(rule.Passed)
 }

@@ -109,6 +109,12 @@
 # unchanged-spec
 - {as: a, to: seed-restriction, ask: UPDATE bastions garden-dev/door, object: {spec: {seedName: a, ingress: []}}, old: {spec: {seedName: a}}, want: allowed passed}
 - {as: a, to: seed-restriction, ask: UPDATE backupbuckets fair, object: {spec: {secretRef: {name: admin}}}, old: {spec: {}}, finding: unchanged-spec}
+- {as: a, to: seed-restriction, ask: UPDATE backupbuckets fair, object: {spec: {provider: {type: aws, region: ""}}}, old: {spec: {provider: {type: aws}}}, want: allowed passed}
+- {as: a, to: seed-restriction, ask: UPDATE gardenlets garden/a, object: {spec: {deployment: {resources: {limits: {memory: 1024Mi}}}}}, old: &gibibyte {spec: {deployment: {resources: {limits: {memory: 1Gi}}}}}, want: allowed passed}
+- {as: a, to: seed-restriction, ask: UPDATE gardenlets garden/a, object: {spec: {deployment: {resources: {limits: {memory: 1G}}}}}, old: *gibibyte, finding: unchanged-spec}
+- {as: a, to: seed-restriction, ask: UPDATE gardenlets garden/a, object: {spec: {deployment: {resources: {limits: {memory: "1e2000000000"}}}}}, old: *gibibyte, finding: unchanged-spec}
+- {as: a, to: seed-restriction, ask: UPDATE gardenlets garden/a, object: {spec: {deployment: {resources: {limits: {memory: " 1e-2000000000"}}}}}, old: *gibibyte, finding: unchanged-spec}
+- {as: a, to: seed-restriction, ask: UPDATE gardenlets garden/a, object: {spec: {deployment: {newer: field, resources: {limits: {memory: 1Gi}}}}}, old: *gibibyte, finding: unchanged-spec}
 - {as: a, to: seed-restriction, ask: UPDATE shoots garden-dev/app, object: {spec: {region: defaulted}}, want: allowed passed}
 - {as: a, to: seed-restriction, ask: UPDATE backupentries garden-dev/app, object: {spec: {bucketName: fair, seedName: a}}, want: allowed passed}
 - {as: a, to: seed-restriction, ask: UPDATE backupentries garden-dev/app, object: {spec: {bucketName: theirs}}, finding: unchanged-spec}
