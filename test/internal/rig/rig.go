@@ -72,18 +72,19 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
-var portsGiven sync.Map
-
-// FreePort gives a loopback port that nothing listens on, and never the same one twice.
+// FreePort gives a loopback port that nothing listens on. No test of any process gets it again before this one ends.
 // It is below the range from which the system numbers other sockets, so that none takes it meanwhile.
 func FreePort(t testing.TB) int {
 	t.Helper()
 	for range 1000 {
 		port := 10000 + rand.IntN(20000)
-		if _, given := portsGiven.LoadOrStore(port, nil); given {
+		address := fmt.Sprint("127.0.0.1:", port)
+		claim, err := net.ListenPacket("udp", address) // the UDP port of the same number serves as a lock
+		if err != nil {
 			continue
 		}
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+		t.Cleanup(func() { claim.Close() })
+		if listener, err := net.Listen("tcp", address); err == nil {
 			Must(t, listener.Close())
 			return port
 		}
