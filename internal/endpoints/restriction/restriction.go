@@ -33,6 +33,7 @@ type action struct {
 const otherOperations admissionv1.Operation = "*"
 
 func create(resource *gardener.Resource) action { return action{admissionv1.Create, resource} }
+func update(resource *gardener.Resource) action { return action{admissionv1.Update, resource} }
 
 // table holds what a sort of client may attempt. Its rules read only the cache.
 type table map[action]func(agentCall) admission.Verdict

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
-	admissionv1 "k8s.io/api/admission/v1"
 
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
@@ -34,7 +33,7 @@ var shootTable = withUpdates(table{
 	create(gardener.Gardenlets):                 namedAfterShoot,
 	create(gardener.InternalSecrets):            shootOwned,
 	create(gardener.Leases):                     shootLease,
-	{admissionv1.Update, gardener.ManagedSeeds}: shootManagedSeed,
+	update(gardener.ManagedSeeds):               shootManagedSeed,
 	create(gardener.Secrets):                    shootSecret,
 	create(gardener.ServiceAccounts):            gardenletOnly(shootAccount),
 	create(gardener.ShootStates):                shootState,

@@ -15,10 +15,15 @@ import (
 // sameMeaning lets the type tell that two spellings are one value, such as 1Gi and 1024Mi.
 // A spec with a field that the type lacks must be spelt alike, or a change of that field would go unseen.
 func sameMeaning[Spec any](spec, old map[string]any) bool {
+	if reflect.DeepEqual(spec, old) {
+		return true
+	}
+	if hasAbsurdNumber(spec) || hasAbsurdNumber(old) {
+		return false
+	}
 	var typed, oldTyped Spec
 	convert := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation
-	return reflect.DeepEqual(spec, old) || !hasAbsurdNumber(spec) && !hasAbsurdNumber(old) &&
-		convert(spec, &typed, true) == nil && convert(old, &oldTyped, true) == nil && equality.Semantic.DeepEqual(typed, oldTyped)
+	return convert(spec, &typed, true) == nil && convert(old, &oldTyped, true) == nil && equality.Semantic.DeepEqual(typed, oldTyped)
 }
 
 // absurdNumber matches what would take minutes to parse or compare as a quantity.

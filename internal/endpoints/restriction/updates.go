@@ -7,7 +7,6 @@ import (
 	corev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	operationsv1alpha1 "github.com/gardener/gardener/pkg/apis/operations/v1alpha1"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
-	admissionv1 "k8s.io/api/admission/v1"
 
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
@@ -18,18 +17,14 @@ import (
 // withUpdates adds the updates that Gardener sends after v1.151. The authorizer has already tied them to the client.
 func withUpdates(t table) table {
 	updates := table{
+		update(gardener.BackupBuckets):           unchangedSpec[corev1beta1.BackupBucketSpec],
+		update(gardener.BackupEntries):           unchangedEntry,
+		update(gardener.Bastions):                unchangedSpec[operationsv1alpha1.BastionSpec],
+		update(gardener.ControllerInstallations): unchangedSpec[corev1beta1.ControllerInstallationSpec],
+		update(gardener.Gardenlets):              unchangedSpec[seedmanagementv1alpha1.GardenletSpec],
+		update(gardener.ManagedSeeds):            unchangedSpec[seedmanagementv1alpha1.ManagedSeedSpec],
 		// Defaulting changes a Shoot's spec, so it is not compared.
-		{admissionv1.Update, gardener.Shoots}: func(agentCall) admission.Verdict { return admission.Allow(rule.Passed) },
-	}
-	for resource, check := range map[*gardener.Resource]func(agentCall) admission.Verdict{
-		gardener.BackupBuckets:           unchangedSpec[corev1beta1.BackupBucketSpec],
-		gardener.BackupEntries:           unchangedEntry,
-		gardener.Bastions:                unchangedSpec[operationsv1alpha1.BastionSpec],
-		gardener.ControllerInstallations: unchangedSpec[corev1beta1.ControllerInstallationSpec],
-		gardener.Gardenlets:              unchangedSpec[seedmanagementv1alpha1.GardenletSpec],
-		gardener.ManagedSeeds:            unchangedSpec[seedmanagementv1alpha1.ManagedSeedSpec],
-	} {
-		updates[action{admissionv1.Update, resource}] = check
+		update(gardener.Shoots): func(agentCall) admission.Verdict { return admission.Allow(rule.Passed) },
 	}
 	maps.Copy(updates, t)
 	return updates
