@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"testing"
+	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,7 +20,7 @@ import (
 
 func TestOnALiveGarden(t *testing.T) {
 	incumbent := rig.NewServer(t, "")
-	garden := rig.StartGarden(t, rig.AuthorizerChain(t, incumbent))
+	garden := rig.StartGarden(t, rig.AuthorizerChain(t, incumbent.URL, incumbent.CertDir, 30*time.Second))
 	garden.Put(t, sample.Garden())
 	garden.AwaitCaches(t)
 	incumbent.Section("gardenClientConnection")["kubeconfig"] = garden.Kubeconfig

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -21,7 +20,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
@@ -70,22 +68,6 @@ func relay(front net.Conn, ready []*rig.Server, turn int) {
 	_, _ = io.Copy(front, back)
 }
 
-func seedAuthorizerAt(t *testing.T, url, certificate string) func(*envtest.Arguments) {
-	connection, chain := filepath.Join(t.TempDir(), "kubeconfig"), filepath.Join(t.TempDir(), "chain.yaml")
-	writeFile(t, connection, kubeconfig(fmt.Sprintf("server: %q, certificate-authority: %q", url+rig.SeedAuthorizer, certificate), ""))
-	writeFile(t, chain, fmt.Sprintf(`apiVersion: apiserver.config.k8s.io/v1
-kind: AuthorizationConfiguration
-authorizers:
-- {type: RBAC, name: rbac}
-- type: Webhook
-  name: seed
-  webhook:
-    {authorizedTTL: 1ns, unauthorizedTTL: 1ns, timeout: 10s, failurePolicy: Deny, subjectAccessReviewVersion: v1,
-     matchConditionSubjectAccessReviewVersion: v1, matchConditions: [{expression: %q}],
-     connectionInfo: {type: KubeConfigFile, kubeConfigFile: %q}}`, endpoints.Authorizations[0].MatchCondition, connection))
-	return func(flags *envtest.Arguments) { flags.Disable("authorization-mode").Set("authorization-config", chain) }
-}
-
 func TestNoRequestFailsWhileReplicasRestart(t *testing.T) {
 	takeTurn(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -94,7 +76,7 @@ func TestNoRequestFailsWhileReplicasRestart(t *testing.T) {
 	service, url := &balancer{Listener: listener}, "https://"+listener.Addr().String()
 	replicas := []*rig.Server{rig.NewServer(t, ""), rig.NewServer(t, ""), rig.NewServer(t, "")}
 	certDir := replicas[0].CertDir
-	s := sceneIn(t, rig.StartGarden(t, seedAuthorizerAt(t, url, filepath.Join(certDir, "tls.crt"))))
+	s := sceneIn(t, rig.StartGarden(t, rig.AuthorizerChain(t, url, certDir, 10*time.Second)))
 	for _, replica := range replicas {
 		replica.Section("gardenClientConnection")["kubeconfig"] = s.garden.Kubeconfig
 		replica.Section("server", "webhooks", "tls")["serverCertDir"] = certDir

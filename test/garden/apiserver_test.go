@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -25,7 +26,7 @@ const shop = "garden-shop"
 
 func TestKubeAPIServerObeys(t *testing.T) {
 	server := rig.NewServer(t, "")
-	garden := rig.StartGarden(t, rig.AuthorizerChain(t, server))
+	garden := rig.StartGarden(t, rig.AuthorizerChain(t, server.URL, server.CertDir, 10*time.Second))
 	garden.Put(t, sample.Garden())
 	garden.AwaitCaches(t)
 	server.Section("gardenClientConnection")["kubeconfig"] = garden.Kubeconfig

@@ -5,15 +5,15 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"example.com/garden-admission/internal/endpoints"
 )
 
-// AuthorizerChain, given to StartGarden, makes kube-apiserver ask a server after RBAC, as Gardener's does.
-// Only the timeout differs: it is the longest that kube-apiserver takes.
-func AuthorizerChain(t testing.TB, server *Server) func(*envtest.Arguments) {
+// AuthorizerChain, given to StartGarden, makes kube-apiserver ask the server at url after RBAC, as Gardener's does.
+func AuthorizerChain(t testing.TB, url, certDir string, timeout time.Duration) func(*envtest.Arguments) {
 	t.Helper()
 	folder := t.TempDir()
 	chain := "apiVersion: apiserver.config.k8s.io/v1\nkind: AuthorizationConfiguration\nauthorizers:\n- {type: RBAC, name: rbac}\n"
@@ -23,14 +23,14 @@ func AuthorizerChain(t testing.TB, server *Server) func(*envtest.Arguments) {
 clusters: [{name: c, cluster: {server: %q, certificate-authority: %q}}]
 users: [{name: u}]
 contexts: [{name: c, context: {cluster: c, user: u}}]
-current-context: c`, server.URL+e.Path, filepath.Join(server.CertDir, "tls.crt")), 0o600))
+current-context: c`, url+e.Path, filepath.Join(certDir, "tls.crt")), 0o600))
 		chain += fmt.Sprintf(`- type: Webhook
   name: %s
   webhook:
-    {authorizedTTL: 1ns, unauthorizedTTL: 1ns, timeout: 30s, failurePolicy: Deny, subjectAccessReviewVersion: v1,
+    {authorizedTTL: 1ns, unauthorizedTTL: 1ns, timeout: %s, failurePolicy: Deny, subjectAccessReviewVersion: v1,
      matchConditionSubjectAccessReviewVersion: v1, matchConditions: [{expression: %q}],
      connectionInfo: {type: KubeConfigFile, kubeConfigFile: %q}}
-`, e.Name, e.MatchCondition, kubeconfig)
+`, e.Name, timeout, e.MatchCondition, kubeconfig)
 	}
 	path := filepath.Join(folder, "chain.yaml")
 	Must(t, os.WriteFile(path, []byte(chain), 0o600))
