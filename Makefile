@@ -9,7 +9,7 @@ FUZZTIME ?= 30s
 
 STAMP = -X k8s.io/component-base/version.gitVersion=$(VERSION) -X k8s.io/component-base/version.gitCommit=$(COMMIT)
 # The builder is compiled as its products are, so that they share the build cache.
-RELEASE = CGO_ENABLED=0 go run -trimpath ./internal/release --version '$(VERSION)' --ldflags '$(STAMP)' --out '$(DIST)'
+RELEASE = CGO_ENABLED=0 go run -trimpath ./hack/release --version '$(VERSION)' --ldflags '$(STAMP)' --out '$(DIST)'
 # The control plane is installed once, before packages could race for it.
 # Go's test cache cannot see the sources of a binary that a test builds, hence -count=1. Vetting is left to lint.
 TEST = KUBEBUILDER_ASSETS="$$(bash test/control-plane.sh)" && export KUBEBUILDER_ASSETS && go test -count=1 -vet=off

@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 
-	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/telemetry"
 )
 
-var expiry = report.Metrics.NewGauge(prometheus.GaugeOpts{
-	Name: report.Prefix + "certificate_expiry_timestamp_seconds",
+var expiry = telemetry.Metrics.NewGauge(prometheus.GaugeOpts{
+	Name: telemetry.Prefix + "certificate_expiry_timestamp_seconds",
 	Help: "When the certificate that is being served expires, in seconds since 1970.",
 })
 

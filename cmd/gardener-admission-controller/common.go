@@ -12,7 +12,7 @@ import (
 
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/inspect"
-	"example.com/garden-admission/internal/logging"
+	"example.com/garden-admission/internal/telemetry"
 )
 
 // common holds the flags that the operators' commands share.
@@ -66,7 +66,7 @@ func (c *common) run(command *cobra.Command, work func(ctx context.Context, argu
 }
 
 func (c *common) prepare(stdin io.Reader, stderr io.Writer) {
-	logging.Setup(io.Discard, "error", "text") // client-go would log what the commands report
+	telemetry.SetupLog(io.Discard, "error", "text") // client-go would log what the commands report
 	c.origin.Stdin, c.origin.Stderr = stdin, stderr
 }
 

@@ -3,10 +3,10 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"example.com/garden-admission/internal/cli/demo"
 	"example.com/garden-admission/internal/config"
-	"example.com/garden-admission/internal/demo"
 	"example.com/garden-admission/internal/inspect"
-	"example.com/garden-admission/internal/logging"
+	"example.com/garden-admission/internal/telemetry"
 )
 
 func demoCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func demoCommand() *cobra.Command {
 				return err
 			}
 			options.Config, options.OwnConfig, options.Out = cfg, configPath != "", command.OutOrStdout()
-			options.Log = logging.Setup(command.ErrOrStderr(), "error", "text")
+			options.Log = telemetry.SetupLog(command.ErrOrStderr(), "error", "text")
 			options.Sample = len(paths) == 0
 			origin := inspect.Origin{Paths: paths, Sample: options.Sample, Stdin: command.InOrStdin(), Stderr: command.ErrOrStderr()}
 			if options.Garden, err = origin.Load(); err != nil {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/garden-admission/internal/cli/manifests"
 	"example.com/garden-admission/internal/config"
-	"example.com/garden-admission/internal/manifests"
 )
 
 // manifestsFlags are shared by manifests and its subcommands.

@@ -12,9 +12,8 @@ import (
 
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/inspect"
-	"example.com/garden-admission/internal/logging"
-	"example.com/garden-admission/internal/report"
 	"example.com/garden-admission/internal/server"
+	"example.com/garden-admission/internal/telemetry"
 )
 
 const hardeningUsage = "audit or enforce: the mode of every hardening rule that has none of its own in the configuration"
@@ -45,10 +44,10 @@ func serverCommand() *cobra.Command {
 				printWarnings(command, warnings)
 				return err
 			}
-			log := logging.Setup(command.ErrOrStderr(), cfg.LogLevel, cfg.LogFormat)
+			log := telemetry.SetupLog(command.ErrOrStderr(), cfg.LogLevel, cfg.LogFormat)
 			log.Info("Starting", "version", versionName())
 			for _, warning := range warnings {
-				report.Warn(log, warning)
+				telemetry.Warn(log, warning)
 			}
 			if err := server.ServeGarden(untilSignal(), cfg, shutdownDelay, log); err != nil {
 				log.Error(err, "Cannot serve")

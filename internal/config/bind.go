@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"example.com/garden-admission/internal/spelling"
+	"example.com/garden-admission/internal/decode/spelling"
 )
 
 // binder fills a struct from a parsed document. Unlike a decoder it finds every mistake, not only the first.

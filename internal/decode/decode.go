@@ -14,7 +14,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	kubejson "sigs.k8s.io/json"
 
-	"example.com/garden-admission/internal/rawjson"
+	"example.com/garden-admission/internal/decode/rawjson"
 )
 
 // asKubernetes makes the library agree with sigs.k8s.io/json.

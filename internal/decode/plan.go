@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"example.com/garden-admission/internal/rawjson"
+	"example.com/garden-admission/internal/decode/rawjson"
 )
 
 // A plan fills target from the value at i, and gives the value's end or rawjson.Invalid. Plans walk down structs and

@@ -8,14 +8,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/endpoints/rule"
-	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/protocol/authorization"
+	"example.com/garden-admission/internal/telemetry"
 	"example.com/garden-admission/pkg/admission"
 )
 
-var decisions = report.Metrics.NewCounterVec(prometheus.CounterOpts{
-	Name: report.Prefix + "decisions_total",
+var decisions = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
+	Name: telemetry.Prefix + "decisions_total",
 	Help: "Answers given, by webhook path, verdict and reason code.",
 }, []string{"webhook", "verdict", "reason"})
 

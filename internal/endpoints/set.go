@@ -8,13 +8,13 @@ import (
 
 	"github.com/go-logr/logr"
 
-	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/hardening"
-	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/telemetry"
 	"example.com/garden-admission/pkg/admission"
 )
 
@@ -31,14 +31,14 @@ type Set struct {
 
 	rules map[*Admission]rule.Func
 	judge *hardening.Judge
-	log   *report.Log
+	log   *telemetry.Log
 }
 
 // New builds the endpoints.
 func New(cfg *config.Config, garden *state.Garden, live state.Live, log logr.Logger) *Set {
 	s := &Set{
 		Config: cfg, Garden: garden, Live: live, Now: time.Now,
-		rules: map[*Admission]rule.Func{}, judge: hardening.NewJudge(cfg.Hardening, log), log: report.NewLog(log),
+		rules: map[*Admission]rule.Func{}, judge: hardening.NewJudge(cfg.Hardening, log), log: telemetry.NewLog(log),
 	}
 	for _, e := range Admissions {
 		s.rules[e] = e.newRule(cfg)

@@ -9,15 +9,15 @@ import (
 
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints/rule"
-	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/telemetry"
 	"example.com/garden-admission/pkg/admission"
 )
 
 // unknownWebhook stands for every unknown path in metrics.
 const unknownWebhook = "(unknown)"
 
-var unknownRequests = report.Metrics.NewCounter(prometheus.CounterOpts{
-	Name: report.Prefix + "unknown_requests_total",
+var unknownRequests = telemetry.Metrics.NewCounter(prometheus.CounterOpts{
+	Name: telemetry.Prefix + "unknown_requests_total",
 	Help: "Admission requests that only a newer Gardener sends, and that there is no rule for.",
 })
 

@@ -7,7 +7,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/telemetry"
 )
 
 const (
@@ -17,8 +17,8 @@ const (
 	auditDeadline = 10 * time.Second
 )
 
-var findings = report.Metrics.NewCounterVec(prometheus.CounterOpts{
-	Name: report.Prefix + "hardening_findings_total",
+var findings = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
+	Name: telemetry.Prefix + "hardening_findings_total",
 	Help: "Requests that a hardening rule objected to.",
 }, []string{"mode", "rule"})
 
@@ -35,7 +35,7 @@ const (
 // Judge is the one place where modes are applied.
 type Judge struct {
 	settings Settings
-	log      *report.Log // nil if nothing is recorded
+	log      *telemetry.Log // nil if nothing is recorded
 }
 
 // NewJudge applies settings.
@@ -43,7 +43,7 @@ func NewJudge(settings Settings, log logr.Logger) *Judge {
 	for rule := range Defaults {
 		findings.WithLabelValues(string(settings.ModeOf(rule)), string(rule)) // an alert needs the series to start at 0
 	}
-	return &Judge{settings: settings, log: report.NewLog(log)}
+	return &Judge{settings: settings, log: telemetry.NewLog(log)}
 }
 
 // Unrecorded gives a judge for hypothetical requests. It rules alike, waits for every read, and logs and counts nothing.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/state"
 )
 

@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 
-	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/protocol/authorization"
 )
 
 // incumbent is what we would replace.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/pkg/graph"
 )
 

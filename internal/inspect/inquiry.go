@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/graph"
 )

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/protocol/authorization"
 )
 
 const authenticated = "system:authenticated"

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/graph"
 )

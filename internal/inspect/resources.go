@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"example.com/garden-admission/internal/decode/spelling"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/spelling"
 	"example.com/garden-admission/pkg/graph"
 )
 

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/decode/kubeconfig"
 	"example.com/garden-admission/internal/endpoints"
-	"example.com/garden-admission/internal/kubeconfig"
 	"example.com/garden-admission/internal/source/cluster"
 )
 

@@ -17,7 +17,7 @@ import (
 	"example.com/garden-admission/certs"
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
-	"example.com/garden-admission/internal/webhookio"
+	"example.com/garden-admission/internal/protocol"
 )
 
 const (
@@ -88,8 +88,8 @@ func (s *Server) listen(certificate *certs.Watcher) (listeners []listener, err e
 	cfg := s.Endpoints.Config
 	open := func(name string, address config.Listener, handler http.Handler) *http.Server {
 		server := &http.Server{
-			Handler: handler, ReadHeaderTimeout: headerTimeout, ReadTimeout: webhookio.BodyTimeout,
-			WriteTimeout: 2 * webhookio.BodyTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: 64 << 10,
+			Handler: handler, ReadHeaderTimeout: headerTimeout, ReadTimeout: protocol.BodyTimeout,
+			WriteTimeout: 2 * protocol.BodyTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: 64 << 10,
 		}
 		l, failure := net.Listen("tcp", net.JoinHostPort(address.BindAddress, strconv.Itoa(address.Port)))
 		if failure != nil {

@@ -6,20 +6,20 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/telemetry"
 )
 
 // GraphBuckets are those that Gardener's dashboards expect of the graphs' histograms.
 var GraphBuckets = prometheus.ExponentialBuckets(0.0001, 2, 12)
 
-var updateDuration = report.Metrics.NewHistogramVec(prometheus.HistogramOpts{
-	Name:    report.Prefix + "seed_authorizer_graph_update_duration_seconds",
+var updateDuration = telemetry.Metrics.NewHistogramVec(prometheus.HistogramOpts{
+	Name:    telemetry.Prefix + "seed_authorizer_graph_update_duration_seconds",
 	Help:    "Time taken to apply an object's change to the graphs.",
 	Buckets: GraphBuckets,
 }, []string{"kind", "operation"})
 
-var oddObjects = report.Metrics.NewCounterVec(prometheus.CounterOpts{
-	Name: report.Prefix + "odd_objects_total",
+var oddObjects = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
+	Name: telemetry.Prefix + "odd_objects_total",
 	Help: "Stored objects with a reference or field that states no edge because it is malformed.",
 }, []string{"kind"})
 

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"example.com/garden-admission/internal/report"
-	"example.com/garden-admission/internal/webhookio"
+	"example.com/garden-admission/internal/protocol"
+	"example.com/garden-admission/internal/telemetry"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 // All handlers of a process share the room for large bodies.
-var rooms = webhookio.Rooms{webhookio.NewRoom(1<<20, 12<<20), webhookio.NewRoom(largestBody, 14<<20)}
+var rooms = protocol.Rooms{protocol.NewRoom(1<<20, 12<<20), protocol.NewRoom(largestBody, 14<<20)}
 
 // Handler serves one admission webhook. It always answers with status 200, and refuses what it cannot read:
 // a body of 7 MiB or more, another content type than JSON, a review that does not decode. A panic is a refusal too.
@@ -32,7 +32,7 @@ type Handler struct {
 }
 
 func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var body webhookio.Body
+	var body protocol.Body
 	defer body.Release()
 	request, apiVersion, verdict := h.decide(r, &body)
 	if h.Observe != nil {
@@ -42,14 +42,14 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if request != nil {
 		uid = request.UID
 	}
-	webhookio.WriteJSON(w, encode(apiVersion, uid, verdict))
+	protocol.WriteJSON(w, encode(apiVersion, uid, verdict))
 }
 
-func (h Handler) decide(r *http.Request, body *webhookio.Body) (request *Request, apiVersion string, verdict Verdict) {
+func (h Handler) decide(r *http.Request, body *protocol.Body) (request *Request, apiVersion string, verdict Verdict) {
 	defer func() {
 		if value := recover(); value != nil {
 			verdict = Deny(http.StatusInternalServerError, "panic", "the webhook failed on this request")
-			verdict.Detail = webhookio.DescribePanic(value)
+			verdict.Detail = protocol.DescribePanic(value)
 		}
 	}()
 	if fault := rooms.Read(r, body); fault != nil {
@@ -59,7 +59,7 @@ func (h Handler) decide(r *http.Request, body *webhookio.Body) (request *Request
 	if err != nil {
 		return nil, "", Deny(http.StatusBadRequest, "malformed-review", "not an AdmissionReview: "+err.Error())
 	}
-	ctx, cancel := webhookio.DecisionContext(r)
+	ctx, cancel := protocol.DecisionContext(r)
 	defer cancel()
 	return request, apiVersion, h.Rule(ctx, request)
 }
@@ -70,13 +70,13 @@ func encode(apiVersion, uid string, verdict Verdict) []byte {
 	}
 	out := append(make([]byte, 0, 192), `{"kind":"AdmissionReview","apiVersion":"`...)
 	out = append(append(out, apiVersion...), `","response":{"uid":`...)
-	return append(webhookio.AppendString(out, uid), `,"allowed":true,"status":{"metadata":{},"code":200}}}`+"\n"...)
+	return append(protocol.AppendString(out, uid), `,"allowed":true,"status":{"metadata":{},"code":200}}}`+"\n"...)
 }
 
 func encodeInFull(apiVersion, uid string, verdict Verdict) []byte {
 	response := &admissionv1.AdmissionResponse{UID: types.UID(uid), Allowed: verdict.Allowed, Result: status(verdict)}
 	for _, warning := range verdict.Warnings {
-		response.Warnings = append(response.Warnings, report.Clip(warning, longestMessage))
+		response.Warnings = append(response.Warnings, telemetry.Clip(warning, longestMessage))
 	}
 	if verdict.Allowed && len(verdict.Patch) > 0 {
 		response.Patch, response.PatchType = verdict.Patch, new(admissionv1.PatchTypeJSONPatch)
@@ -95,7 +95,7 @@ func status(verdict Verdict) *metav1.Status {
 	}
 	s := &metav1.Status{
 		Code: cmp.Or(verdict.Code, http.StatusForbidden), Reason: verdict.StatusReason,
-		Message: report.Clip(verdict.Message, longestMessage),
+		Message: telemetry.Clip(verdict.Message, longestMessage),
 	}
 	if s.Reason != "" {
 		s.Status = metav1.StatusFailure

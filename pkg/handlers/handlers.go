@@ -12,9 +12,9 @@ import (
 
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
-	"example.com/garden-admission/internal/report"
 	"example.com/garden-admission/internal/source/cluster"
 	"example.com/garden-admission/internal/source/manifest"
+	"example.com/garden-admission/internal/telemetry"
 )
 
 // Options say what to serve. Exactly one of Cluster and Manifests is set.
@@ -46,7 +46,7 @@ func New(ctx context.Context, options Options) (*Handler, error) {
 		return nil, err
 	}
 	for _, warning := range warnings {
-		report.Warn(options.Log, warning)
+		telemetry.Warn(options.Log, warning)
 	}
 	if options.Manifests != nil {
 		snapshot, err := manifest.Load(manifest.FS(options.Manifests), options.Log)

@@ -11,11 +11,11 @@ import (
 
 	"github.com/go-logr/logr"
 
-	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/test/internal/rig"
 )

@@ -18,14 +18,14 @@ import (
 
 	"example.com/garden-admission/certs"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/report"
 	"example.com/garden-admission/internal/source/sample"
+	"example.com/garden-admission/internal/telemetry"
 	"example.com/garden-admission/test/internal/rig"
 )
 
 const version = "v7.8.9-rc.1"
 
-// makeRelease builds for this machine's architecture alone; internal/release tests an index of several.
+// makeRelease builds for this machine's architecture alone; hack/release tests an index of several.
 func makeRelease(t *testing.T, target string, variables ...string) (folder string) {
 	t.Helper()
 	folder = filepath.Join(t.TempDir(), "a folder")
@@ -125,7 +125,7 @@ subjects: [{kind: ServiceAccount, namespace: kube-system, name: gardener-admissi
 			if allowed := server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused"); allowed != (want[1] == "audit") {
 				t.Errorf("an unrelated delete in %s mode: allowed is %v", want[1], allowed)
 			}
-			if _, found := server.Metric(t, report.Prefix+"hardening_findings_total", `rule="pinned-selectors"`, `mode="`+want[0]+`"`); !found {
+			if _, found := server.Metric(t, telemetry.Prefix+"hardening_findings_total", `rule="pinned-selectors"`, `mode="`+want[0]+`"`); !found {
 				t.Errorf("pinned-selectors is not in %s mode", want[0])
 			}
 			if status, body := server.Get(server.ProbesURL + "/healthz"); status != http.StatusOK {

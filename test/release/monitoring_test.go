@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/report"
 	"example.com/garden-admission/internal/source/sample"
+	"example.com/garden-admission/internal/telemetry"
 	"example.com/garden-admission/test/internal/controlplane"
 	"example.com/garden-admission/test/internal/rig"
 	"example.com/garden-admission/test/release/internal/monitoring"
@@ -94,7 +94,7 @@ func busyServer(t *testing.T) *rig.Server {
 		server.Admit(t, path, rig.AdmissionReview(rig.User{Username: "tenant"}, unsafe, nil))
 	}
 	rig.Eventually(t, "Gardener's version is known", func() bool {
-		_, found := server.Metric(t, report.Prefix+"gardener_version_supported")
+		_, found := server.Metric(t, telemetry.Prefix+"gardener_version_supported")
 		return found
 	})
 	return server
@@ -110,13 +110,13 @@ func TestMonitoringFitsARunningServer(t *testing.T) {
 		}
 	}
 
-	wrong := monitoring.Query{Expr: `sum by (hook) (rate(` + report.Prefix + `decisions_total{verdict!="ok"}[5m])) / process_open_fds`, Caption: "{{ $labels.rule }}"}
+	wrong := monitoring.Query{Expr: `sum by (hook) (rate(` + telemetry.Prefix + `decisions_total{verdict!="ok"}[5m])) / process_open_fds`, Caption: "{{ $labels.rule }}"}
 	if got := metrics.unknowns(wrong); !slices.Equal(got, []string{"hook", "rule", `verdict!="ok"`, "process_open_fds"}) {
 		t.Errorf("of four mistakes, the check finds %q", got)
 	}
 
 	manual := string(read(t, controlplane.Root(), "docs", "monitoring.md"))
-	for _, metric := range regexp.MustCompile(`# TYPE `+report.Prefix+`(\w+)`).FindAllStringSubmatch(page, -1) {
+	for _, metric := range regexp.MustCompile(`# TYPE `+telemetry.Prefix+`(\w+)`).FindAllStringSubmatch(page, -1) {
 		if !strings.Contains(manual, "| `"+metric[1]+"` |") {
 			t.Errorf("docs/monitoring.md lacks the metric %s", metric[1])
 		}

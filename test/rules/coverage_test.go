@@ -7,11 +7,11 @@ import (
 
 	"github.com/go-logr/logr"
 
-	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/source/manifest"
 	"example.com/garden-admission/test/internal/recorded"
 	"example.com/garden-admission/test/internal/rig"

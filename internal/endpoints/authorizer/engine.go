@@ -9,16 +9,16 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
-	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/telemetry"
 	"example.com/garden-admission/pkg/graph"
 )
 
-var pathCheckDuration = report.Metrics.NewHistogramVec(prometheus.HistogramOpts{
-	Name:    report.Prefix + "seed_authorizer_graph_path_check_duration_seconds",
+var pathCheckDuration = telemetry.Metrics.NewHistogramVec(prometheus.HistogramOpts{
+	Name:    telemetry.Prefix + "seed_authorizer_graph_path_check_duration_seconds",
 	Help:    "Time taken to find whether a path leads from an object to a client.",
 	Buckets: state.GraphBuckets,
 }, []string{"fromKind", "toKind"})

@@ -1,9 +1,9 @@
 package authorizer
 
 import (
-	"example.com/garden-admission/internal/authorization"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/pkg/graph"
 )
 

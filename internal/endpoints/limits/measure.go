@@ -11,7 +11,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"example.com/garden-admission/internal/rawjson"
+	"example.com/garden-admission/internal/decode/rawjson"
 )
 
 var (

@@ -3,21 +3,21 @@ package rule
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/telemetry"
 )
 
 // Rejections counts requests by the labels that Gardener's dashboards expect.
 type Rejections struct {
 	counter           *prometheus.CounterVec
-	kinds, namespaces report.LabelValues
+	kinds, namespaces telemetry.LabelValues
 }
 
 // NewRejections registers such a counter.
 func NewRejections(name, help string) *Rejections {
 	return &Rejections{
-		counter: report.Metrics.NewCounterVec(prometheus.CounterOpts{Name: report.Prefix + name, Help: help},
+		counter: telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{Name: telemetry.Prefix + name, Help: help},
 			[]string{"operation", "kind", "namespace", "reason"}),
-		kinds: report.LabelValues{Limit: 100}, namespaces: report.LabelValues{Limit: 1000},
+		kinds: telemetry.LabelValues{Limit: 100}, namespaces: telemetry.LabelValues{Limit: 1000},
 	}
 }
 

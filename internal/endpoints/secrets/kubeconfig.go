@@ -10,10 +10,10 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 
+	"example.com/garden-admission/internal/decode/kubeconfig"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
-	"example.com/garden-admission/internal/kubeconfig"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/admission"
 )

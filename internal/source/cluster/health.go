@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"example.com/garden-admission/internal/report"
+	"example.com/garden-admission/internal/telemetry"
 )
 
 const repeatFailureAfter = time.Minute
@@ -105,7 +105,7 @@ type stalenessCollector struct {
 
 var (
 	running       = &stalenessCollector{}
-	stalenessDesc = prometheus.NewDesc(report.Prefix+"garden_staleness_seconds",
+	stalenessDesc = prometheus.NewDesc(telemetry.Prefix+"garden_staleness_seconds",
 		"0 while a kind's watch is healthy, else the time since it last was.", []string{"kind"}, nil)
 )
 

@@ -7,12 +7,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/report"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/telemetry"
 )
 
-var versionSupported = report.Metrics.NewGaugeVec(prometheus.GaugeOpts{
-	Name: report.Prefix + "gardener_version_supported",
+var versionSupported = telemetry.Metrics.NewGaugeVec(prometheus.GaugeOpts{
+	Name: telemetry.Prefix + "gardener_version_supported",
 	Help: "1 if the landscape's Gardener version is one that this release is known to work with, else 0.",
 }, []string{"version"})
 
@@ -24,7 +24,7 @@ func (c *Cluster) followGardenerVersion(ctx context.Context) {
 		version, err := state.GardenerVersion(readCtx, c)
 		cancel()
 		pause := 2 * c.Heartbeat
-		if version = report.Clip(version, 100); err != nil {
+		if version = telemetry.Clip(version, 100); err != nil {
 			c.log.V(1).Info("Gardener's version is not known", "error", err.Error())
 			if !c.Garden.Ready() {
 				pause = backoff.Step()
@@ -48,6 +48,6 @@ func (c *Cluster) reportGardenerVersion(version string) {
 		versionSupported.WithLabelValues(version).Set(1)
 	default:
 		versionSupported.WithLabelValues(version).Set(0)
-		report.Warn(c.log, "This Gardener version is not supported", "version", version, "supported", gardener.SupportedRange)
+		telemetry.Warn(c.log, "This Gardener version is not supported", "version", version, "supported", gardener.SupportedRange)
 	}
 }

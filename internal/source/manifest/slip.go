@@ -3,8 +3,8 @@ package manifest
 import (
 	"slices"
 
+	"example.com/garden-admission/internal/decode/spelling"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/spelling"
 )
 
 // SlipFor gives the resource that a document of an unknown type was probably meant to be, and else nil.

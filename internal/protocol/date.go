@@ -1,4 +1,4 @@
-package webhookio
+package protocol
 
 import (
 	"net/http"

@@ -1,4 +1,4 @@
-package logging_test
+package telemetry_test
 
 import (
 	"bytes"
@@ -10,12 +10,12 @@ import (
 
 	"k8s.io/klog/v2"
 
-	"example.com/garden-admission/internal/logging"
+	"example.com/garden-admission/internal/telemetry"
 )
 
 func TestLibrariesLogThroughOneLogger(t *testing.T) {
 	var out bytes.Buffer
-	logging.Setup(&out, "debug", "json")
+	telemetry.SetupLog(&out, "debug", "json")
 	klog.Errorf("two\nlines")
 	klog.V(8).Info("a response's body")
 	stdlog.Print("http: TLS handshake error from 127.0.0.1:1: EOF")

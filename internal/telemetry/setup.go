@@ -1,5 +1,4 @@
-// Package logging sends every library's log lines through one zap logger.
-package logging
+package telemetry
 
 import (
 	"io"
@@ -18,8 +17,8 @@ import (
 // The level error keeps warnings too: they are few, and say that a setting is not in force.
 var levels = map[string]zapcore.Level{"debug": zap.DebugLevel, "info": zap.InfoLevel, "error": zap.WarnLevel}
 
-// Setup makes the logger of the process, from the configuration's logLevel and logFormat.
-func Setup(out io.Writer, level, format string) logr.Logger {
+// SetupLog makes the logger of the process, from the configuration's logLevel and logFormat.
+func SetupLog(out io.Writer, level, format string) logr.Logger {
 	settings := zap.NewProductionEncoderConfig()
 	settings.EncodeTime, settings.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
 	encoder := zapcore.NewJSONEncoder(settings)

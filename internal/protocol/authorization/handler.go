@@ -5,7 +5,7 @@ import (
 	"context"
 	"net/http"
 
-	"example.com/garden-admission/internal/webhookio"
+	"example.com/garden-admission/internal/protocol"
 )
 
 // Outcome is an authorizer's answer. It never denies, so that the authorizers after it get their turn.
@@ -30,7 +30,7 @@ type Decision struct {
 }
 
 // The authorizers have their own room, so that no admission request can hold them up.
-var rooms = webhookio.Rooms{webhookio.NewRoom(1<<20, 4<<20)}
+var rooms = protocol.Rooms{protocol.NewRoom(1<<20, 4<<20)}
 
 // Handler serves one authorization webhook. It always answers with status 200.
 type Handler struct {
@@ -46,15 +46,15 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if request == nil {
 		parsed = review{}
 	}
-	webhookio.WriteJSON(w, encode(cmp.Or(parsed.Kind, reviewKind), cmp.Or(parsed.APIVersion, defaultVersion), decision))
+	protocol.WriteJSON(w, encode(cmp.Or(parsed.Kind, reviewKind), cmp.Or(parsed.APIVersion, defaultVersion), decision))
 }
 
 func (h Handler) decide(r *http.Request, parsed *review) (request *Request, decision Decision) {
-	var body webhookio.Body
+	var body protocol.Body
 	defer func() {
 		body.Release()
 		if value := recover(); value != nil {
-			decision = Decision{Failed, "panic", "the authorizer failed on this request", webhookio.DescribePanic(value)}
+			decision = Decision{Failed, "panic", "the authorizer failed on this request", protocol.DescribePanic(value)}
 		}
 	}()
 	if fault := rooms.Read(r, &body); fault != nil {
@@ -64,7 +64,7 @@ func (h Handler) decide(r *http.Request, parsed *review) (request *Request, deci
 		return nil, Decision{Outcome: Failed, Reason: "malformed-review", Message: "not a SubjectAccessReview: " + err.Error()}
 	}
 	request = parsed.request()
-	ctx, cancel := webhookio.DecisionContext(r)
+	ctx, cancel := protocol.DecisionContext(r)
 	defer cancel()
 	return request, h.Authorize(ctx, request)
 }
@@ -76,16 +76,16 @@ func encode(kind, apiVersion string, decision Decision) []byte {
 	if decision.Outcome == Allowed && kind == reviewKind && apiVersion == defaultVersion {
 		return allowedReview
 	}
-	out := webhookio.AppendString(append(make([]byte, 0, 256), `{"kind":`...), kind)
-	out = webhookio.AppendString(append(out, `,"apiVersion":`...), apiVersion)
+	out := protocol.AppendString(append(make([]byte, 0, 256), `{"kind":`...), kind)
+	out = protocol.AppendString(append(out, `,"apiVersion":`...), apiVersion)
 	out = append(out, `,"metadata":{},"spec":{},"status":{"allowed":`...)
 	switch {
 	case decision.Outcome == Allowed:
 		out = append(out, "true"...)
 	case decision.Outcome == Failed:
-		out = webhookio.AppendString(append(out, `false,"evaluationError":`...), decision.Message)
+		out = protocol.AppendString(append(out, `false,"evaluationError":`...), decision.Message)
 	case decision.Message != "":
-		out = webhookio.AppendString(append(out, `false,"reason":`...), decision.Message)
+		out = protocol.AppendString(append(out, `false,"reason":`...), decision.Message)
 	default:
 		out = append(out, "false"...)
 	}

@@ -1,5 +1,5 @@
-// Package report keeps logs and metrics bounded, whatever callers send.
-package report
+// Package telemetry keeps logs and metrics bounded, whatever callers send.
+package telemetry
 
 import (
 	"strings"

@@ -1,5 +1,5 @@
-// Package webhookio is what both webhook protocols share: bounded bodies, the caller's deadline and panic recovery.
-package webhookio
+// Package protocol is what both webhook protocols share: bounded bodies, the caller's deadline and panic recovery.
+package protocol
 
 import (
 	"context"
