@@ -50,7 +50,8 @@ func run(t *testing.T, watcher *certs.Watcher) {
 
 func eventually(t *testing.T, holds func() bool) {
 	t.Helper()
-	must(t, wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) { return holds(), nil }))
+	must(t, wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, 2*time.Minute, true,
+		func(context.Context) (bool, error) { return holds(), nil }))
 }
 
 func TestACertificateHoldsForItsHostsUntilItExpires(t *testing.T) {
@@ -59,7 +60,8 @@ func TestACertificateHoldsForItsHostsUntilItExpires(t *testing.T) {
 		_, leaf := issue(t, notAfter, "webhooks.garden.svc", "127.0.0.1", "::1")
 		roots := x509.NewCertPool()
 		roots.AddCert(leaf)
-		for host, covered := range map[string]bool{"webhooks.garden.svc": true, "127.0.0.1": true, "::1": true, "other.garden.svc": false} {
+		for host, covered := range map[string]bool{"webhooks.garden.svc": true, "127.0.0.1": true, "::1": true,
+			"other.garden.svc": false} {
 			for offset, valid := range map[time.Duration]bool{-time.Minute: true, time.Minute: false} {
 				if _, err := leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: host, CurrentTime: notAfter.Add(offset)}); (err == nil) != (covered && valid) {
 					t.Errorf("lifetime %v, %s at %v from the expiry: %v", lifetime, host, offset, err)
@@ -97,11 +99,13 @@ func TestLoadNamesTheFilesAndQuotesNoKey(t *testing.T) {
 	good, _ := issue(t, time.Now(), "localhost")
 	other, _ := issue(t, time.Now(), "localhost")
 	for name, pair := range map[string]certs.Pair{
-		"empty": {}, "swapped": {Certificate: good.Key, Key: good.Certificate}, "mismatched": {Certificate: other.Certificate, Key: good.Key},
+		"empty": {}, "swapped": {Certificate: good.Key, Key: good.Certificate}, "mismatched": {Certificate: other.Certificate,
+			Key: good.Key},
 	} {
 		folder := t.TempDir()
 		must(t, pair.Write(folder))
-		if _, err := load(folder, logr.Discard()); err == nil || !strings.Contains(err.Error(), folder) || strings.Contains(err.Error(), string(good.Key[30:60])) {
+		if _, err := load(folder, logr.Discard()); err == nil || !strings.Contains(err.Error(), folder) ||
+			strings.Contains(err.Error(), string(good.Key[30:60])) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -132,7 +136,9 @@ func TestEachExpiredCertificateIsLogged(t *testing.T) {
 	first, _ := issue(t, time.Now().Add(-2*time.Hour), "localhost")
 	must(t, first.Write(folder))
 	var complaints atomic.Int32
-	watcher, err := load(folder, funcr.New(func(_, line string) { complaints.Add(int32(strings.Count(line, "has expired"))) }, funcr.Options{}))
+	watcher, err := load(folder, funcr.New(func(_, line string) {
+		complaints.Add(int32(strings.Count(line, "has expired")))
+	}, funcr.Options{}))
 	must(t, err)
 	run(t, watcher)
 	eventually(t, func() bool { return complaints.Load() == 1 })

@@ -34,7 +34,8 @@ func Issue(notAfter time.Time, hosts ...string) (Pair, error) {
 	template := &x509.Certificate{
 		Subject:   pkix.Name{CommonName: hosts[0]},
 		NotBefore: notBefore, NotAfter: notAfter,
-		KeyUsage: x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		KeyUsage:              x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
+		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 		BasicConstraintsValid: true, IsCA: true,
 	}
 	for _, host := range hosts {
@@ -63,7 +64,8 @@ func (p Pair) Write(folder string) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	return errors.Join(replace(filepath.Join(folder, "tls.key"), p.Key), replace(filepath.Join(folder, "tls.crt"), p.Certificate))
+	return errors.Join(replace(filepath.Join(folder, "tls.key"), p.Key),
+		replace(filepath.Join(folder, "tls.crt"), p.Certificate))
 }
 
 // replace makes a new file, because one that is written over keeps its mode.

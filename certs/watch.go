@@ -68,7 +68,8 @@ func (w *Watcher) Run(ctx context.Context) {
 		expiry.Set(float64(notAfter.Unix()))
 		if time.Now().After(notAfter) && (!notAfter.Equal(complainedOf) || time.Since(lastComplaint) > 10*time.Minute) {
 			lastComplaint, complainedOf = time.Now(), notAfter
-			w.log.Error(errors.New("the serving certificate has expired"), "Callers will refuse to connect", "path", w.path, "notAfter", notAfter)
+			w.log.Error(errors.New("the serving certificate has expired"), "Callers will refuse to connect", "path", w.path,
+				"notAfter", notAfter)
 		}
 	}, time.Second)
 }

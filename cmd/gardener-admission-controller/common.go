@@ -24,9 +24,11 @@ type common struct {
 
 func (c *common) addGardenFlags(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringArrayVar(&c.origin.Paths, "garden", nil, "read the garden's objects from this `PATH`: a file, a folder or -; repeatable")
+	flags.StringArrayVar(&c.origin.Paths, "garden", nil,
+		"read the garden's objects from this `PATH`: a file, a folder or -; repeatable")
 	flags.BoolVar(&c.origin.Sample, "sample", false, "use the embedded sample garden")
-	flags.StringVar(&c.origin.Kubeconfig, "kubeconfig", "", "read the live garden of this `FILE` (default: as kubectl finds it)")
+	flags.StringVar(&c.origin.Kubeconfig, "kubeconfig", "",
+		"read the live garden of this `FILE` (default: as kubectl finds it)")
 	flags.StringVar(&c.origin.Context, "context", "", "the `NAME` of the kubeconfig's context")
 	flags.StringVar(&c.origin.ConfigPath, "config", "", "the server's configuration `FILE`, for its limits and modes")
 	flags.StringVar(&c.origin.Overrides.Hardening, "hardening", "", hardeningUsage)
@@ -71,11 +73,13 @@ func (c *common) prepare(stdin io.Reader, stderr io.Writer) {
 }
 
 // report is run for a command whose work is an answer.
-func (c *common) report(command *cobra.Command, answer func(ctx context.Context, arguments []string) (inspect.Report, error)) {
+func (c *common) report(command *cobra.Command, answer func(ctx context.Context, arguments []string) (inspect.Report,
+	error)) {
 	command.Flags().StringVarP(&c.output, "output", "o", "text", "the `FORMAT`: text or json")
 	completeWith(command, "output", "text", "json")
 	c.run(command, func(ctx context.Context, arguments []string) error {
-		write := map[string]func(io.Writer, inspect.Report) error{"text": inspect.WriteText, "json": inspect.WriteJSON}[c.output]
+		write := map[string]func(io.Writer, inspect.Report) error{"text": inspect.WriteText,
+			"json": inspect.WriteJSON}[c.output]
 		if write == nil {
 			return fmt.Errorf("the output is text or json, not %q", c.output)
 		}
@@ -92,7 +96,9 @@ func (c *common) report(command *cobra.Command, answer func(ctx context.Context,
 
 // open loads the garden, given the other paths that the command reads.
 func (c *common) open(ctx context.Context, otherPaths ...string) (*endpoints.Set, error) {
-	if paths := slices.Concat(c.origin.Paths, otherPaths); len(slices.DeleteFunc(paths, func(path string) bool { return path != "-" })) > 1 {
+	if paths := slices.Concat(c.origin.Paths, otherPaths); len(slices.DeleteFunc(paths, func(path string) bool {
+		return path != "-"
+	})) > 1 {
 		return nil, errors.New("only one flag can read standard input")
 	}
 	set, err := c.origin.Open(ctx)

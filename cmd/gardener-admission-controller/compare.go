@@ -17,9 +17,11 @@ func compareCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "compare",
 		Short: "Before a switch: compare our answers with those of a live garden's authorizers",
-		Long: "Asks the live garden, by SubjectAccessReview, and ourselves the same sample of questions, and groups the differences by cause.\n" +
+		Long: "Asks the live garden, by SubjectAccessReview, and ourselves the same sample of questions, and groups the " +
+			"differences by cause.\n" +
 			"It changes nothing, and needs no more than the admission controller's own role.\n" +
-			"Manifests have no incumbent, so there our own audit mode stands in, which shows what the hardening rules change.\n" +
+			"Manifests have no incumbent, so there our own audit mode stands in, which shows what the hardening rules " +
+			"change.\n" +
 			"Exits with 0 if there is no difference, 1 if there is one, and 2 if it cannot answer.",
 		Example: examples("compare --hardening=audit --sample", "compare --seed aws-eu --sample"),
 		Args:    cobra.NoArgs,

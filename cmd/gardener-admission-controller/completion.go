@@ -18,15 +18,17 @@ import (
 const completionPatience = 5 * time.Second
 
 func completeWith(command *cobra.Command, flag string, choices ...string) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, _ []string, typed string) ([]string,
+		cobra.ShellCompDirective) {
 		return startingWith(typed, choices)
 	}))
 }
 
 func (c *common) completeFromGarden(command *cobra.Command, flag string, names func(*endpoints.Set) []string) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return startingWith(typed, c.namesInGarden(command.Context(), names))
-	}))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag,
+		func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			return startingWith(typed, c.namesInGarden(command.Context(), names))
+		}))
 }
 
 func (c *common) completeAction(action *inspect.Action) cobra.CompletionFunc {
@@ -39,7 +41,9 @@ func (c *common) completeAction(action *inspect.Action) cobra.CompletionFunc {
 			choices = inspect.ResourceNames()
 		case 2:
 			if resource, err := inspect.ResolveResource(arguments[1]); err == nil {
-				choices = c.namesInGarden(command.Context(), func(set *endpoints.Set) []string { return inspect.ObjectNames(set, resource, action.Namespace) })
+				choices = c.namesInGarden(command.Context(), func(set *endpoints.Set) []string {
+					return inspect.ObjectNames(set, resource, action.Namespace)
+				})
 			}
 		}
 		return startingWith(typed, choices)

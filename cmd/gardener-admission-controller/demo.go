@@ -21,8 +21,9 @@ func demoCommand() *cobra.Command {
 		Short: "Serve a sample garden on loopback, and print requests to try",
 		Long: "Runs the whole server on a sample garden, or on your manifests, with a throwaway certificate.\n" +
 			"It needs no cluster and no network. Of a configuration it uses all but the listeners and the connection.",
-		Example: "  gardener-admission-controller demo --sample\n  gardener-admission-controller demo --garden dump.yaml --hardening=enforce",
-		Args:    cobra.NoArgs,
+		Example: "  gardener-admission-controller demo --sample\n  gardener-admission-controller demo --garden dump.yaml " +
+			"--hardening=enforce",
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			cfg, warnings, err := config.Load(configPath, overrides)
 			printWarnings(command, warnings)
@@ -32,7 +33,8 @@ func demoCommand() *cobra.Command {
 			options.Config, options.OwnConfig, options.Out = cfg, configPath != "", command.OutOrStdout()
 			options.Log = telemetry.SetupLog(command.ErrOrStderr(), "error", "text")
 			options.Sample = len(paths) == 0
-			origin := inspect.Origin{Paths: paths, Sample: options.Sample, Stdin: command.InOrStdin(), Stderr: command.ErrOrStderr()}
+			origin := inspect.Origin{Paths: paths, Sample: options.Sample, Stdin: command.InOrStdin(),
+				Stderr: command.ErrOrStderr()}
 			if options.Garden, err = origin.Load(); err != nil {
 				return err
 			}

@@ -17,7 +17,8 @@ import (
 func main() {
 	root := serverCommand()
 	root.AddCommand(demoCommand())
-	root.AddCommand(explainCommand(), whoCanCommand(), reachCommand(), checkCommand(), sizesCommand(), compareCommand(), uiCommand())
+	root.AddCommand(explainCommand(), whoCanCommand(), reachCommand(), checkCommand(), sizesCommand(), compareCommand(),
+		uiCommand())
 	root.AddCommand(manifestsCommand())
 	ran, err := root.ExecuteC()
 	if err == nil {

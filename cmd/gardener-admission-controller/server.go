@@ -16,7 +16,8 @@ import (
 	"example.com/garden-admission/internal/telemetry"
 )
 
-const hardeningUsage = "audit or enforce: the mode of every hardening rule that has none of its own in the configuration"
+const hardeningUsage = "audit or enforce: the mode of every hardening rule that has none of its own in the " +
+	"configuration"
 
 func serverCommand() *cobra.Command {
 	var (
@@ -59,8 +60,10 @@ func serverCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&configPath, "config", "", "the configuration `FILE` (required)")
 	flags.StringVar(&overrides.Hardening, "hardening", "", hardeningUsage)
-	flags.StringVar(&overrides.UnknownRequests, "unknown-requests", "", "allow or deny: the answer to requests that only a newer Gardener sends")
-	flags.DurationVar(&shutdownDelay, "shutdown-delay", 5*time.Second, "how long to go on serving after SIGTERM, with /readyz failing")
+	flags.StringVar(&overrides.UnknownRequests, "unknown-requests", "",
+		"allow or deny: the answer to requests that only a newer Gardener sends")
+	flags.DurationVar(&shutdownDelay, "shutdown-delay", 5*time.Second,
+		"how long to go on serving after SIGTERM, with /readyz failing")
 	verflag.AddFlags(flags)
 	return command
 }

@@ -19,7 +19,8 @@ func sizesCommand() *cobra.Command {
 		Example: examples("sizes --sample", "sizes --resource shoots --limit 600 --sample"),
 		Args:    cobra.NoArgs,
 	}
-	command.Flags().StringVar(&options.Limit, "limit", "", "a `QUANTITY` to try, such as 100Ki (default: the limits of --config)")
+	command.Flags().StringVar(&options.Limit, "limit", "",
+		"a `QUANTITY` to try, such as 100Ki (default: the limits of --config)")
 	command.Flags().StringVar(&options.Resource, "resource", "", "measure only this `RESOURCE`")
 	completeWith(command, "resource", inspect.ResourceNames()...)
 	shared.addAskerFlags(command)

@@ -17,9 +17,10 @@ func uiCommand() *cobra.Command {
 		port    int
 	)
 	command := &cobra.Command{
-		Use:     "ui",
-		Short:   "Serve the graph explorer on loopback",
-		Long:    "Serves the graph explorer for a live garden, which it follows, or for manifests. It prints the URL to open.",
+		Use:   "ui",
+		Short: "Serve the graph explorer on loopback",
+		Long: "Serves the graph explorer for a live garden, which it follows, or for manifests. It prints the URL to " +
+			"open.",
 		Example: examples("ui --sample", "ui --sample --port 8080"),
 		Args:    cobra.NoArgs,
 	}

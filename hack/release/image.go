@@ -71,9 +71,11 @@ func (r *release) writeImages(binaries []binary, license []byte, tags []tag) err
 			if err != nil {
 				return err
 			}
-			index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &b.platform}})
+			index = mutate.AppendManifests(index,
+				mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &b.platform}})
 		}
-		names := map[string]string{"org.opencontainers.image.ref.name": t.name, "io.containerd.image.name": "docker.io/library/" + server + ":" + t.name}
+		names := map[string]string{"org.opencontainers.image.ref.name": t.name,
+			"io.containerd.image.name": "docker.io/library/" + server + ":" + t.name}
 		if err := folder.AppendIndex(index, layout.WithAnnotations(names)); err != nil {
 			return err
 		}
@@ -96,7 +98,8 @@ func (r *release) writeImages(binaries []binary, license []byte, tags []tag) err
 func (r *release) newImage(layer v1.Layer, platform v1.Platform, args []string) (v1.Image, error) {
 	base := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
 	base, err := mutate.ConfigFile(base, &v1.ConfigFile{
-		OS: platform.OS, Architecture: platform.Architecture, Created: v1.Time{Time: epoch}, RootFS: v1.RootFS{Type: "layers"},
+		OS: platform.OS, Architecture: platform.Architecture, Created: v1.Time{Time: epoch},
+		RootFS: v1.RootFS{Type: "layers"},
 		Config: v1.Config{
 			User: "65532", WorkingDir: "/", Entrypoint: slices.Concat([]string{"/" + server}, args),
 			Labels: map[string]string{
@@ -109,7 +112,8 @@ func (r *release) newImage(layer v1.Layer, platform v1.Platform, args []string) 
 	if err != nil {
 		return nil, err
 	}
-	return mutate.Append(base, mutate.Addendum{Layer: layer, History: v1.History{Created: v1.Time{Time: epoch}, CreatedBy: "make image"}})
+	return mutate.Append(base,
+		mutate.Addendum{Layer: layer, History: v1.History{Created: v1.Time{Time: epoch}, CreatedBy: "make image"}})
 }
 
 func newLayer(binaryPath string, license []byte) (v1.Layer, error) {
@@ -159,7 +163,8 @@ func tarOf(files []file) ([]byte, error) {
 	var archive bytes.Buffer
 	writer := tar.NewWriter(&archive)
 	for _, f := range files {
-		if err := writer.WriteHeader(&tar.Header{Name: f.name, Mode: f.mode, Size: int64(len(f.content)), ModTime: epoch}); err != nil {
+		if err := writer.WriteHeader(&tar.Header{Name: f.name, Mode: f.mode, Size: int64(len(f.content)),
+			ModTime: epoch}); err != nil {
 			return nil, err
 		}
 		if _, err := writer.Write(f.content); err != nil {

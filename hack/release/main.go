@@ -96,8 +96,10 @@ func (r *release) compile(command string, platform v1.Platform) (path string, er
 		path += ".exe"
 	}
 	fmt.Fprintln(os.Stderr, "Compiling", command, "for", platform)
-	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w "+r.ldflags, "-o", path, "./cmd/"+command)
-	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Architecture, "GOAMD64=v1", "GOARM64=v8.0")
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w "+r.ldflags, "-o", path,
+		"./cmd/"+command)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Architecture, "GOAMD64=v1",
+		"GOARM64=v8.0")
 	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {
 		return "", fmt.Errorf("compiling %s for %s: %w", command, platform, err)

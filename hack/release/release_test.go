@@ -64,9 +64,11 @@ func TestEveryTagHasEveryArchitecture(t *testing.T) {
 		args []string
 		want map[string][]string
 	}{
-		"no flags": {nil, map[string][]string{"v1.2.3": {}, "v1.2.3-audit": {"--hardening=audit"}, "v1.2.3-enforce": {"--hardening=enforce"}}},
-		"a flag":   {[]string{deny}, map[string][]string{"v1.2.3": {deny}, "v1.2.3-audit": {deny, "--hardening=audit"}, "v1.2.3-enforce": {deny, "--hardening=enforce"}}},
-		"a mode":   {[]string{"--hardening", "audit"}, map[string][]string{"v1.2.3": {"--hardening", "audit"}}},
+		"no flags": {nil, map[string][]string{"v1.2.3": {}, "v1.2.3-audit": {"--hardening=audit"},
+			"v1.2.3-enforce": {"--hardening=enforce"}}},
+		"a flag": {[]string{deny}, map[string][]string{"v1.2.3": {deny}, "v1.2.3-audit": {deny, "--hardening=audit"},
+			"v1.2.3-enforce": {deny, "--hardening=enforce"}}},
+		"a mode": {[]string{"--hardening", "audit"}, map[string][]string{"v1.2.3": {"--hardening", "audit"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			folder := t.TempDir()
@@ -83,7 +85,8 @@ func TestEveryTagHasEveryArchitecture(t *testing.T) {
 					platforms = append(platforms, entry.Platform.String())
 					image := must(index.Image(entry.Digest))
 					config := must(image.ConfigFile())
-					if !config.Platform().Equals(*entry.Platform) || config.Config.User != "65532" || config.Config.Entrypoint[0] != "/"+server || config.Config.Cmd != nil {
+					if !config.Platform().Equals(*entry.Platform) || config.Config.User != "65532" ||
+						config.Config.Entrypoint[0] != "/"+server || config.Config.Cmd != nil {
 						t.Errorf("%s has the configuration %+v", entry.Platform, config)
 					}
 					if files := filesOf(t, image); files[server] != entry.Platform.Architecture || files["LICENSE"] != "terms" {
@@ -124,7 +127,8 @@ func TestMistakesAreRefusedAndLeaveNothing(t *testing.T) {
 		good + "everything":                      "usage",
 	} {
 		out := t.TempDir()
-		if err := run(append([]string{"--out", out}, strings.Fields(arguments)...)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := run(append([]string{"--out", out}, strings.Fields(arguments)...)); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want an error with %q", arguments, err, want)
 		}
 		if left := must(os.ReadDir(out)); len(left) > 0 {

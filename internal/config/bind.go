@@ -62,7 +62,8 @@ func (b *binder) bindStruct(object map[string]any, target reflect.Value, path *f
 			continue
 		}
 		nearest, _ := spelling.Nearest(key, known)
-		b.warnings = append(b.warnings, fmt.Sprintf("unknown key %s is ignored; the nearest known key is %s", path.Child(key), path.Child(nearest)))
+		b.warnings = append(b.warnings, fmt.Sprintf("unknown key %s is ignored; the nearest known key is %s", path.Child(key),
+			path.Child(nearest)))
 	}
 }
 

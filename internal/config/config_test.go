@@ -31,7 +31,8 @@ func TestTheThreeLayouts(t *testing.T) {
 		if err != nil || len(warnings) > 0 {
 			t.Fatalf("%s: %v %q", file, err, warnings)
 		}
-		if s := cfg.Server; s.Webhooks.BindAddress != want.address || s.Webhooks.Port != 2721 || s.Webhooks.TLS.ServerCertPath != want.certificate ||
+		if s := cfg.Server; s.Webhooks.BindAddress != want.address || s.Webhooks.Port != 2721 ||
+			s.Webhooks.TLS.ServerCertPath != want.certificate ||
 			cfg.LogFormat != want.logFormat || (s.HealthProbes == nil) != want.onePort || (s.Metrics == nil) != want.onePort {
 			t.Errorf("%s: got %+v with %+v", file, cfg, s.Webhooks)
 		}
@@ -39,8 +40,10 @@ func TestTheThreeLayouts(t *testing.T) {
 }
 
 func TestDefaultsReplaceZeroValues(t *testing.T) {
-	cfg, _, err := Parse([]byte(header+"gardenClientConnection: {qps: 0}\nlogLevel: ''\nserver: {webhooks: {port: -1}, metrics: {port: 0}}"), Overrides{})
-	if err != nil || cfg.GardenClientConnection != (ClientConnection{QPS: 50, Burst: 100}) || cfg.LogLevel != "info" || cfg.UnknownRequests != "allow" ||
+	cfg, _, err := Parse([]byte(header+
+		"gardenClientConnection: {qps: 0}\nlogLevel: ''\nserver: {webhooks: {port: -1}, metrics: {port: 0}}"), Overrides{})
+	if err != nil || cfg.GardenClientConnection != (ClientConnection{QPS: 50, Burst: 100}) || cfg.LogLevel != "info" ||
+		cfg.UnknownRequests != "allow" ||
 		cfg.Server.Webhooks.Port != 9443 || cfg.Server.HealthProbes.Port != 2722 || cfg.Server.Metrics.Port != 2723 {
 		t.Errorf("got %+v, %v", cfg, err)
 	}
@@ -59,7 +62,8 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		"JSON": string(asJSON), "JSON with a BOM and tabs": "\ufeff" + strings.ReplaceAll(string(asJSON), "{", "{\n\t"),
 		"empty documents": "# first\n---\n" + string(clean) + "---\n# last\n",
 	} {
-		if got, warnings, err := Parse([]byte(text), Overrides{}); err != nil || len(warnings) > 0 || !reflect.DeepEqual(got, want) {
+		if got, warnings, err := Parse([]byte(text), Overrides{}); err != nil || len(warnings) > 0 ||
+			!reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %q, %v", name, got, warnings, err)
 		}
 	}
@@ -86,12 +90,17 @@ server:
     - {kind: ServiceAccount, name: a, apiGroup: x}
     - {kind: User, name: a, namespace: x, apiGroup: x}
 `), Overrides{Hardening: "on", UnknownRequests: "off"})
-	const limits, subjects = "server.resourceAdmissionConfiguration.limits", "server.resourceAdmissionConfiguration.unrestrictedSubjects"
+	const limits, subjects = "server.resourceAdmissionConfiguration.limits",
+		"server.resourceAdmissionConfiguration.unrestrictedSubjects"
 	paths := []string{
-		"logLevel", "logFormat", "unknownRequests", "gardenClientConnection.burst", "hardening.mode", "hardening.rules", "hardening.rules[own-objects]",
-		"featureGates[StrictAuditPolicyValidation]", "server.webhooks.port", "server.resourceAdmissionConfiguration.operationMode",
-		limits + "[0].apiVersions[0]", limits + "[0].resources", limits + "[0].size", limits + "[0].count", limits + "[1].apiGroups", limits + "[1].size", limits + "[2]",
-		subjects + "[0].kind", subjects + "[0].name", subjects + "[1].namespace", subjects + "[1].apiGroup", subjects + "[2].namespace", subjects + "[2].apiGroup",
+		"logLevel", "logFormat", "unknownRequests", "gardenClientConnection.burst", "hardening.mode", "hardening.rules",
+		"hardening.rules[own-objects]",
+		"featureGates[StrictAuditPolicyValidation]", "server.webhooks.port",
+		"server.resourceAdmissionConfiguration.operationMode",
+		limits + "[0].apiVersions[0]", limits + "[0].resources", limits + "[0].size", limits + "[0].count",
+		limits + "[1].apiGroups", limits + "[1].size", limits + "[2]",
+		subjects + "[0].kind", subjects + "[0].name", subjects + "[1].namespace", subjects + "[1].apiGroup",
+		subjects + "[2].namespace", subjects + "[2].apiGroup",
 		"--hardening", "--unknown-requests",
 	}
 	if err == nil || strings.Count(err.Error(), "\n") != len(paths) {
@@ -111,7 +120,8 @@ server:
 
 func TestWhatIsNoConfigurationIsRefusedWithItsCause(t *testing.T) {
 	for text, cause := range map[string]string{
-		"": "empty", "[1]": "mapping", "a: [": "line 1", header + "---\n" + header: "several", "kind: List": "kind: Unsupported", strings.Repeat("#", 1<<20+1): "1 MiB",
+		"": "empty", "[1]": "mapping", "a: [": "line 1", header + "---\n" + header: "several",
+		"kind: List": "kind: Unsupported", strings.Repeat("#", 1<<20+1): "1 MiB",
 	} {
 		if _, _, err := Parse([]byte(text), Overrides{}); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%.20q: got %v, want %s", text, err, cause)
@@ -121,21 +131,25 @@ func TestWhatIsNoConfigurationIsRefusedWithItsCause(t *testing.T) {
 
 func TestWhatIsIgnoredIsWarnedOf(t *testing.T) {
 	for text, want := range map[string]string{
-		"server: {resourceAdmisionConfiguration: {}}": "server.resourceAdmisionConfiguration is ignored; the nearest known key is server.resourceAdmissionConfiguration",
+		"server: {resourceAdmisionConfiguration: {}}": "server.resourceAdmisionConfiguration is ignored; the nearest known " +
+			"key is server.resourceAdmissionConfiguration",
 		"LogLevel: debug":                   "nearest known key is logLevel",
 		"featureGates: {Newer: true}":       "unknown feature gate Newer",
 		"server: {https: {}, webhooks: {}}": "server.https is ignored",
 		"logLevel: debug\nlogLevel: info":   `"logLevel" already set`,
 	} {
-		if _, warnings, err := Parse([]byte(header+text), Overrides{}); err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], want) {
+		if _, warnings, err := Parse([]byte(header+text), Overrides{}); err != nil || len(warnings) != 1 ||
+			!strings.Contains(warnings[0], want) {
 			t.Errorf("%s: got %q, %v", text, warnings, err)
 		}
 	}
 }
 
 func TestFlagsReplaceKeysButNotARulesOwnMode(t *testing.T) {
-	cfg, _, err := Parse([]byte(header+"unknownRequests: allow\nhardening: {mode: audit, rules: {own-objects: audit}}"), Overrides{"enforce", "deny"})
-	if err != nil || cfg.UnknownRequests != "deny" || cfg.Hardening.ModeOf(hardening.RelatedDeletes) != "enforce" || cfg.Hardening.ModeOf(hardening.OwnObjects) != "audit" {
+	cfg, _, err := Parse([]byte(header+"unknownRequests: allow\nhardening: {mode: audit, rules: {own-objects: audit}}"),
+		Overrides{"enforce", "deny"})
+	if err != nil || cfg.UnknownRequests != "deny" || cfg.Hardening.ModeOf(hardening.RelatedDeletes) != "enforce" ||
+		cfg.Hardening.ModeOf(hardening.OwnObjects) != "audit" {
 		t.Errorf("got %+v, %v", cfg, err)
 	}
 }

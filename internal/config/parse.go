@@ -119,7 +119,8 @@ func (c *Config) ignoredSettings() []string {
 	}
 	for _, gate := range slices.Sorted(maps.Keys(c.FeatureGates)) {
 		if gate != StrictAuditPolicyValidation {
-			warnings = append(warnings, fmt.Sprintf("unknown feature gate %s is ignored; the only one is %s", gate, StrictAuditPolicyValidation))
+			warnings = append(warnings, fmt.Sprintf("unknown feature gate %s is ignored; the only one is %s", gate,
+				StrictAuditPolicyValidation))
 		}
 	}
 	return warnings
@@ -130,7 +131,8 @@ func (c *Config) setDefaults() {
 	if s.Webhooks == nil && s.HTTPS != nil {
 		s.HTTPS.BindAddress = cmp.Or(s.HTTPS.BindAddress, "0.0.0.0")
 	}
-	layoutOf2020 := s.Webhooks == nil && s.HTTPS != nil && s.HTTPS.TLS.ServerCertDir == "" && s.HealthProbes == nil && s.Metrics == nil
+	layoutOf2020 := s.Webhooks == nil && s.HTTPS != nil && s.HTTPS.TLS.ServerCertDir == "" && s.HealthProbes == nil &&
+		s.Metrics == nil
 	if layoutOf2020 {
 		c.LogFormat = cmp.Or(c.LogFormat, "text")
 	} else {

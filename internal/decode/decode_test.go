@@ -34,9 +34,12 @@ type sample struct {
 func FuzzInto(f *testing.F) {
 	for _, seed := range []string{
 		`{"n":"a","t":"\u00e9\ud800","p":"","f":false,"b":"QQ==","l":["a",null],"i":[{"n":"x"},null],"m":{"a":"b"},"s":{"s":{}},"o":{"n":"y"},"r":[1, {}]}`,
-		`null`, `[]`, `{"T":"upper case is another key"}`, `{"\u0074":"escaped"}`, `{"t":"a","t":null}`, `{"p":"a","p":null}`, `{"r":1,"r":null}`,
-		`{"o":{"n":"a"},"o":{}}`, `{"i":[{"n":"a"},{"n":"b"}],"i":[{}]}`, `{"l":[]}`, `{"l":["a"],"l":null}`, `{"m":{"a":"1"},"m":{"b":"2"}}`,
-		`{"t":1}`, `{"o":[]}`, `{"l":{}}`, `{"b":"!"}`, `{"b":"QQ\n=="}`, `{"b":[1,2]}`, `{"x":[1,}`, `{} {}`, "{\"t\":\"\xff\"}",
+		`null`, `[]`, `{"T":"upper case is another key"}`, `{"\u0074":"escaped"}`, `{"t":"a","t":null}`, `{"p":"a","p":null}`,
+		`{"r":1,"r":null}`,
+		`{"o":{"n":"a"},"o":{}}`, `{"i":[{"n":"a"},{"n":"b"}],"i":[{}]}`, `{"l":[]}`, `{"l":["a"],"l":null}`,
+		`{"m":{"a":"1"},"m":{"b":"2"}}`,
+		`{"t":1}`, `{"o":[]}`, `{"l":{}}`, `{"b":"!"}`, `{"b":"QQ\n=="}`, `{"b":[1,2]}`, `{"x":[1,}`, `{} {}`,
+		"{\"t\":\"\xff\"}",
 		`{"x":` + strings.Repeat("[", 10000) + strings.Repeat("]", 10000) + `}`,
 	} {
 		f.Add([]byte(seed))
@@ -67,7 +70,8 @@ func TestErrorsNameTheCauseAndQuoteNothing(t *testing.T) {
 
 func TestSalvageKeepsTheOtherFields(t *testing.T) {
 	var got sample
-	if err := Salvage([]byte(`{"n":"before","l":7,"t":"after"}`), &got); err == nil || got.Name != "before" || got.Text != "after" {
+	if err := Salvage([]byte(`{"n":"before","l":7,"t":"after"}`), &got); err == nil || got.Name != "before" ||
+		got.Text != "after" {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -77,7 +81,8 @@ func TestStreamReadsAListItemByItem(t *testing.T) {
 	var items []string
 	stream := NewStream(iotest.OneByteReader(strings.NewReader(list)))
 	rest, err := stream.List(func(item []byte) error { items = append(items, string(item)); return nil })
-	if err != nil || !slices.Equal(items, []string{`{"a":1}`, `{"b":[2]}`}) || !json.Valid(rest) || !strings.Contains(string(rest), `"7"`) {
+	if err != nil || !slices.Equal(items, []string{`{"a":1}`, `{"b":[2]}`}) || !json.Valid(rest) ||
+		!strings.Contains(string(rest), `"7"`) {
 		t.Errorf("got %q and %s, %v", items, rest, err)
 	}
 	if _, err := stream.Next(); !errors.Is(err, io.EOF) {

@@ -32,7 +32,8 @@ func newPlan(t reflect.Type, enclosing map[reflect.Type]bool) plan {
 	case t == reflect.TypeFor[Raw]():
 		return rawPlan
 	case enclosing[t] || pointer.Implements(reflect.TypeFor[json.Unmarshaler]()) ||
-		pointer.Implements(reflect.TypeFor[json.UnmarshalerFrom]()) || pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+		pointer.Implements(reflect.TypeFor[json.UnmarshalerFrom]()) ||
+		pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
 		return libraryPlan
 	}
 	enclosing[t] = true

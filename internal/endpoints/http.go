@@ -61,7 +61,8 @@ func (s *Set) observeAdmission(path string, request *admission.Request, verdict 
 		if request != nil {
 			user, described = request.User, request.String()
 		}
-		return logFields(path, user, described, verdict.Reason, verdict.Message+strings.Join(verdict.Warnings, "; "), verdict.Detail)
+		return logFields(path, user, described, verdict.Reason, verdict.Message+strings.Join(verdict.Warnings, "; "),
+			verdict.Detail)
 	})
 }
 

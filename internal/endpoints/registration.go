@@ -49,13 +49,16 @@ func Registrations(cfg *config.Config, client func(path string) registrationv1.W
 	kind := func(kind string) metav1.TypeMeta {
 		return metav1.TypeMeta{APIVersion: registrationv1.SchemeGroupVersion.String(), Kind: kind}
 	}
-	validating := &registrationv1.ValidatingWebhookConfiguration{TypeMeta: kind("ValidatingWebhookConfiguration"), ObjectMeta: name}
-	mutating := &registrationv1.MutatingWebhookConfiguration{TypeMeta: kind("MutatingWebhookConfiguration"), ObjectMeta: name}
+	validating := &registrationv1.ValidatingWebhookConfiguration{TypeMeta: kind("ValidatingWebhookConfiguration"),
+		ObjectMeta: name}
+	mutating := &registrationv1.MutatingWebhookConfiguration{TypeMeta: kind("MutatingWebhookConfiguration"),
+		ObjectMeta: name}
 	for _, e := range Admissions {
 		hook := registrationv1.ValidatingWebhook{
 			Name: e.Name + ".gardener.cloud", ClientConfig: client(e.Path), Rules: e.Rules(cfg),
 			NamespaceSelector: e.NamespaceSelector, ObjectSelector: e.ObjectSelector,
-			FailurePolicy: new(registrationv1.Fail), MatchPolicy: new(registrationv1.Equivalent), SideEffects: new(registrationv1.SideEffectClassNone),
+			FailurePolicy: new(registrationv1.Fail), MatchPolicy: new(registrationv1.Equivalent),
+			SideEffects:    new(registrationv1.SideEffectClassNone),
 			TimeoutSeconds: new(int32(10)), AdmissionReviewVersions: []string{"v1", "v1beta1"},
 		}
 		switch {

@@ -59,7 +59,8 @@ func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Reques
 	verdict := s.rules[e](ctx, call)
 	switch {
 	case call.Garden.Unloaded != nil:
-		return admission.Deny(http.StatusInternalServerError, rule.NotReady, "cannot decide before "+call.Garden.Unloaded.String()+" have been loaded")
+		return admission.Deny(http.StatusInternalServerError, rule.NotReady,
+			"cannot decide before "+call.Garden.Unloaded.String()+" have been loaded")
 	case verdict.Reason == rule.Unlisted && !e.Covers(s.Config, request):
 		return s.unknownRequest(e.Path, request, verdict)
 	}
@@ -74,11 +75,13 @@ func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Reques
 	return verdict
 }
 
-func (s *Set) applyFinding(ctx context.Context, e *Admission, call *rule.Call, finding *hardening.Finding, verdict admission.Verdict) admission.Verdict {
+func (s *Set) applyFinding(ctx context.Context, e *Admission, call *rule.Call, finding *hardening.Finding,
+	verdict admission.Verdict) admission.Verdict {
 	name := string(finding.Rule)
 	switch s.judge.Rule(ctx, finding, call.User, call.String()) {
 	case hardening.Reported:
-		verdict.Warnings = append(verdict.Warnings, "hardening rule "+name+" will refuse this once it is enforced: "+finding.Message)
+		verdict.Warnings = append(verdict.Warnings, "hardening rule "+name+" will refuse this once it is enforced: "+
+			finding.Message)
 	case hardening.Refused:
 		refuse := e.refuse
 		if refuse == nil {
@@ -90,19 +93,22 @@ func (s *Set) applyFinding(ctx context.Context, e *Admission, call *rule.Call, f
 }
 
 // Authorize decides an authorization request. The result keeps its Finding only if that was reported or enforced.
-func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer, request *authorization.Request) authorizer.Result {
+func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer,
+	request *authorization.Request) authorizer.Result {
 	result := a.Decide(ctx, authorizer.World{Garden: s.Garden, Live: s.Live, Now: s.Now()}, request)
 	if result.Finding == nil {
 		return result
 	}
-	if result.Otherwise != nil && s.judge.Enforces(result.Finding.Rule) && !s.judge.Enforces(result.Otherwise.Finding.Rule) {
+	if result.Otherwise != nil && s.judge.Enforces(result.Finding.Rule) &&
+		!s.judge.Enforces(result.Otherwise.Finding.Rule) {
 		result = *result.Otherwise
 	}
 	switch finding := result.Finding; s.judge.Rule(ctx, finding, request.User, request.String()) {
 	case hardening.Withdrawn:
 		result.Finding = nil
 	case hardening.Refused:
-		result.Decision = authorization.Decision{Outcome: authorization.NoOpinion, Reason: HardeningPrefix + string(finding.Rule), Message: finding.Message}
+		result.Decision = authorization.Decision{Outcome: authorization.NoOpinion,
+			Reason: HardeningPrefix + string(finding.Rule), Message: finding.Message}
 	}
 	return result
 }

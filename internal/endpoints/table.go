@@ -44,11 +44,13 @@ var Admissions = []*Admission{
 	},
 	{
 		Name: "validate-kubeconfig-secrets", Path: "/webhooks/validate-kubeconfig-secrets",
-		rules: on(write, gardener.Secrets), NamespaceSelector: tenantProjects, newRule: fixed(secrets.Kubeconfig), refuse: secrets.RefuseKubeconfig,
+		rules: on(write, gardener.Secrets), NamespaceSelector: tenantProjects, newRule: fixed(secrets.Kubeconfig),
+		refuse: secrets.RefuseKubeconfig,
 	},
 	{
 		Name: "internal-domain-secret", Path: "/webhooks/admission/validate-internal-domain",
-		rules: on(writeOrRemove, gardener.Secrets), ObjectSelector: labelled("role", "internal-domain"), newRule: fixed(secrets.InternalDomain),
+		rules: on(writeOrRemove, gardener.Secrets), ObjectSelector: labelled("role", "internal-domain"),
+		newRule: fixed(secrets.InternalDomain),
 	},
 	{
 		Name: "audit-policies", Path: "/webhooks/audit-policies", rules: shootConfigRules, NamespaceSelector: projects,
@@ -69,7 +71,8 @@ var Admissions = []*Admission{
 		rules: on(update, gardener.Secrets), NamespaceSelector: projects, newRule: fixed(secrets.ReferencedKubeconfig),
 	},
 	{
-		Name: "update-restriction", Path: "/webhooks/update-restriction", rules: on(writeOrRemove, gardener.Secrets, gardener.ConfigMaps),
+		Name: "update-restriction", Path: "/webhooks/update-restriction",
+		rules:          on(writeOrRemove, gardener.Secrets, gardener.ConfigMaps),
 		ObjectSelector: labelled("gardener.cloud/update-restriction", "true"), newRule: fixed(restriction.Update),
 	},
 	{
@@ -93,15 +96,19 @@ var Admissions = []*Admission{
 		Name: "shoot-restriction", Path: "/webhooks/admission/shootrestriction", newRule: fixed(restriction.Shoot),
 		rules: slices.Concat(
 			on(create, gardener.ConfigMaps, gardener.Secrets),
-			on(create, gardener.BackupBuckets, gardener.BackupEntries, gardener.InternalSecrets, gardener.Projects, gardener.Shoots),
+			on(create, gardener.BackupBuckets, gardener.BackupEntries, gardener.InternalSecrets, gardener.Projects,
+				gardener.Shoots),
 		),
 	},
 	{
-		Name: "sync-provider-secret-labels", Path: "/webhooks/sync-provider-secret-labels", Mutating: true, NamespaceSelector: projects,
-		rules: slices.Concat(on(write, gardener.Secrets), on(write, gardener.InternalSecrets)), newRule: fixed(secrets.ProviderLabels),
+		Name: "sync-provider-secret-labels", Path: "/webhooks/sync-provider-secret-labels", Mutating: true,
+		NamespaceSelector: projects,
+		rules:             slices.Concat(on(write, gardener.Secrets), on(write, gardener.InternalSecrets)),
+		newRule:           fixed(secrets.ProviderLabels),
 	},
 	// Only a Gardener after v1.151 registers this one.
-	{Name: "shoot-service-accounts", Path: "/webhooks/admission/shootserviceaccounts", newRule: fixed(restriction.ShootServiceAccounts)},
+	{Name: "shoot-service-accounts", Path: "/webhooks/admission/shootserviceaccounts",
+		newRule: fixed(restriction.ShootServiceAccounts)},
 }
 
 // Authorization is an authorization endpoint.
@@ -116,11 +123,13 @@ type Authorization struct {
 var Authorizations = []*Authorization{
 	{
 		Name: "seed-authorizer", Path: "/webhooks/auth/seed", Authorizer: authorizer.Seed,
-		MatchCondition: "'gardener.cloud:system:seeds' in request.groups || request.groups.exists(e, e.startsWith('system:serviceaccounts:seed-'))",
+		MatchCondition: "'gardener.cloud:system:seeds' in request.groups || request.groups.exists(e, " +
+			"e.startsWith('system:serviceaccounts:seed-'))",
 	},
 	{
 		Name: "shoot-authorizer", Path: "/webhooks/auth/shoot", Authorizer: authorizer.Shoot,
-		MatchCondition: "'gardener.cloud:system:shoots' in request.groups || (request.groups.exists(e, e == 'system:serviceaccounts:garden' || " +
+		MatchCondition: "'gardener.cloud:system:shoots' in request.groups || (request.groups.exists(e, e == " +
+			"'system:serviceaccounts:garden' || " +
 			"e.startsWith('system:serviceaccounts:garden-')) && request.user.contains(':extension-shoot--'))",
 	},
 }
@@ -142,7 +151,8 @@ var (
 )
 
 // on is one rule, for resources of one group and version.
-func on(operations []registrationv1.OperationType, resources ...*gardener.Resource) []registrationv1.RuleWithOperations {
+func on(operations []registrationv1.OperationType,
+	resources ...*gardener.Resource) []registrationv1.RuleWithOperations {
 	r := registrationv1.Rule{APIGroups: []string{resources[0].Group}, APIVersions: []string{resources[0].Version}}
 	for _, resource := range resources {
 		r.Resources = append(r.Resources, resource.Plural)

@@ -32,7 +32,8 @@ func (s *Set) unknownRequest(path string, request *admission.Request, refusal ad
 		return refusal
 	}
 	verdict := admission.Allow(rule.UnknownRequest)
-	verdict.Warnings = []string{"gardener-admission-controller has no rule for this request and allowed it unchecked; it may be older than Gardener"}
+	verdict.Warnings = []string{"gardener-admission-controller has no rule for this request and allowed it unchecked; " +
+		"it may be older than Gardener"}
 	return verdict
 }
 

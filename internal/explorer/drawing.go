@@ -113,7 +113,8 @@ func (n *neighbourhood) order() {
 		}
 		boxes := n.columns[column]
 		slices.SortFunc(boxes, func(a, b *box) int {
-			return cmp.Or(cmp.Compare(sums[a]/max(1, counts[a]), sums[b]/max(1, counts[b])), graph.Compare(a.members[0], b.members[0]))
+			return cmp.Or(cmp.Compare(sums[a]/max(1, counts[a]), sums[b]/max(1, counts[b])),
+				graph.Compare(a.members[0], b.members[0]))
 		})
 		for row, b := range boxes {
 			rows[b] = float64(row) - float64(len(boxes))/2
@@ -211,7 +212,8 @@ func (d *drawing) detour(from, to *shape) string {
 	const below, clearance = 20, 11
 	offset := clearance + 4*(d.detours%3)
 	d.detours++
-	return fmt.Sprintf("M%d %dh%dV%dH%dV%dH%d", from.right(), from.middle()+below, offset, d.Height-margin+offset, to.X-offset-4, to.middle()+below, to.X)
+	return fmt.Sprintf("M%d %dh%dV%dH%dV%dH%d", from.right(), from.middle()+below, offset, d.Height-margin+offset,
+		to.X-offset-4, to.middle()+below, to.X)
 }
 
 // bend is a curve that leaves and arrives level, pulled sideways at each end.
@@ -225,6 +227,7 @@ func (d *drawing) addMissingLink(client graph.Vertex, url string) {
 	s := vertexShape(client, url)
 	s.Class = "unreached"
 	d.place(s, outline.right()+missingGap, (d.Height-boxHeight)/2)
-	d.Missing = &missingLink{outline, bend(outline.right(), s.middle(), s.X, s.middle(), 0, -1), outline.right() + missingGap/2, s.middle()}
+	d.Missing = &missingLink{outline, bend(outline.right(), s.middle(), s.X, s.middle(), 0, -1),
+		outline.right() + missingGap/2, s.middle()}
 	d.Width = s.right() + margin
 }

@@ -16,11 +16,13 @@ import (
 func TestTheNeighbourhoodGrowsByHops(t *testing.T) {
 	s := sampleSite(t)
 	const binding = "kind=CredentialsBinding&namespace=garden-research&name=gcp"
-	near := []string{"Secret garden-research/gcp-credentials", "CredentialsBinding garden-research/gcp", "Shoot garden-research/training"}
+	near := []string{"Secret garden-research/gcp-credentials", "CredentialsBinding garden-research/gcp",
+		"Shoot garden-research/training"}
 	same(t, "one hop", s.get(t, binding).boxes(".box"), near...)
 	same(t, "two hops", s.get(t, binding+"&hops=2").boxes(".box"), append(near, "Seed gcp-us")...)
 	same(t, "the centre", s.get(t, binding).boxes(".centre"), near[1])
-	same(t, "the arrows", s.get(t, binding).texts(".edge title"), "CredentialsBinding credentialsRef", "Shoot spec.credentialsBindingName")
+	same(t, "the arrows", s.get(t, binding).texts(".edge title"), "CredentialsBinding credentialsRef",
+		"Shoot spec.credentialsBindingName")
 }
 
 func TestALargeFanIsFoldedAndCanBeListed(t *testing.T) {
@@ -37,7 +39,8 @@ func TestALargeFanIsFoldedAndCanBeListed(t *testing.T) {
 	if len(members) != 1250 {
 		t.Errorf("the fold lists %d shoots", len(members))
 	}
-	same(t, "a fold that has gone", s.get(t, "kind=CloudProfile&name=aws&fold=1.Seed").texts("#found h2"), "This fold is empty now")
+	same(t, "a fold that has gone", s.get(t, "kind=CloudProfile&name=aws&fold=1.Seed").texts("#found h2"),
+		"This fold is empty now")
 }
 
 func rectangle(t *testing.T, e element) image.Rectangle {
@@ -93,7 +96,8 @@ func TestAnAllowedQuestionHighlightsItsPath(t *testing.T) {
 	page := sampleSite(t).get(t, "seed=+aws-eu+&verb=GET&resource=Secret&namespace=garden-shop&name=aws-credentials")
 	same(t, "the verdict", page.texts("h1"), "✓ Allowed")
 	same(t, "the path", page.boxes(".path"),
-		"Secret garden-shop/aws-credentials", "CredentialsBinding garden-shop/aws", "Shoot garden-shop/checkout", "Seed aws-eu")
+		"Secret garden-shop/aws-credentials", "CredentialsBinding garden-shop/aws", "Shoot garden-shop/checkout",
+		"Seed aws-eu")
 	same(t, "its fields", page.texts("#path code"), "credentialsRef", "spec.credentialsBindingName", "spec.seedName")
 	same(t, "a missing link", page.texts(".missing"))
 }
@@ -139,9 +143,11 @@ func TestQuestionsTakeEveryField(t *testing.T) {
 }
 
 func TestADistrustedLinkIsDashed(t *testing.T) {
-	bucket := core("BackupBucket", "", "b", `"spec":{"seedName":"one"},"status":{"generatedSecretRef":{"namespace":"garden","name":"other"}}`)
+	bucket := core("BackupBucket", "", "b",
+		`"spec":{"seedName":"one"},"status":{"generatedSecretRef":{"namespace":"garden","name":"other"}}`)
 	for mode, verdict := range map[string]string{"audit": "✓ Allowed", "enforce": "✕ Refused"} {
-		page := siteOf(t, sourceOf(bucket), config.Overrides{Hardening: mode}).get(t, "seed=one&verb=get&resource=secrets&namespace=garden&name=other")
+		page := siteOf(t, sourceOf(bucket), config.Overrides{Hardening: mode}).get(t,
+			"seed=one&verb=get&resource=secrets&namespace=garden&name=other")
 		same(t, mode, page.texts("h1"), verdict)
 		same(t, mode, page.texts(".guarded title"), "BackupBucket status.generatedSecretRef")
 		if notices := fmt.Sprint(page.texts(".notice")); !strings.Contains(notices, "generated-secret, in "+mode+" mode") {
@@ -151,6 +157,7 @@ func TestADistrustedLinkIsDashed(t *testing.T) {
 }
 
 func TestCounted(t *testing.T) {
-	same(t, "counts", []string{counted(1, "BackupEntry"), counted(2, "BackupEntry"), counted(0, "ExposureClass"), counted(10000, "Shoot")},
+	same(t, "counts", []string{counted(1, "BackupEntry"), counted(2, "BackupEntry"), counted(0, "ExposureClass"),
+		counted(10000, "Shoot")},
 		"1 BackupEntry", "2 BackupEntries", "0 ExposureClasses", "10,000 Shoots")
 }

@@ -57,7 +57,8 @@ func sourceOf(objects ...string) manifest.Source {
 }
 
 func core(kind, namespace, name, rest string) string {
-	return fmt.Sprintf(`{"apiVersion":"core.gardener.cloud/v1beta1","kind":%q,"metadata":{"namespace":%q,"name":%q},%s}`, kind, namespace, name, rest)
+	return fmt.Sprintf(`{"apiVersion":"core.gardener.cloud/v1beta1","kind":%q,"metadata":{"namespace":%q,"name":%q},%s}`,
+		kind, namespace, name, rest)
 }
 
 func shoot(namespace, name, seed, more string) string {
@@ -69,15 +70,19 @@ func generated(shoots int) (objects []string) {
 	for i := range 40 {
 		seed := fmt.Sprint("seed", i)
 		objects = append(objects, core("Seed", "", seed, `"spec":{}`), core("BackupBucket", "", seed,
-			fmt.Sprintf(`"spec":{"seedName":%q,"credentialsRef":{"apiVersion":"v1","kind":"Secret","namespace":"garden","name":"backup"}}`, seed)))
+			fmt.Sprintf(
+				`"spec":{"seedName":%q,"credentialsRef":{"apiVersion":"v1","kind":"Secret","namespace":"garden","name":"backup"}}`,
+				seed)))
 	}
 	for i := range shoots {
 		namespace, name, seed := fmt.Sprint("garden-team", i/10), fmt.Sprint("shoot", i), fmt.Sprint("seed", i%40)
 		objects = append(objects, shoot(namespace, name, seed, `,"cloudProfileName":"aws","secretBindingName":"aws"`),
 			core("BackupEntry", namespace, name, fmt.Sprintf(`"spec":{"seedName":%q,"bucketName":%[1]q}`, seed)))
 		if i%10 == 0 {
-			objects = append(objects, core("Project", "", fmt.Sprint("team", i/10), fmt.Sprintf(`"spec":{"namespace":%q}`, namespace)),
-				core("SecretBinding", namespace, "aws", fmt.Sprintf(`"secretRef":{"namespace":%q,"name":"credentials"}`, namespace)))
+			objects = append(objects, core("Project", "", fmt.Sprint("team", i/10),
+				fmt.Sprintf(`"spec":{"namespace":%q}`, namespace)),
+				core("SecretBinding", namespace, "aws", fmt.Sprintf(`"secretRef":{"namespace":%q,"name":"credentials"}`,
+					namespace)))
 		}
 	}
 	return objects
@@ -155,7 +160,9 @@ func (e element) texts(selector string) (texts []string) {
 
 // lines gives the vertex list as a script sees it that removes the tags.
 func (e element) lines() []string {
-	return strings.FieldsFunc(strings.ReplaceAll(e.all("#vertices")[0].text(), "\u00a0", " "), func(c rune) bool { return c == '\n' })
+	return strings.FieldsFunc(strings.ReplaceAll(e.all("#vertices")[0].text(), "\u00a0", " "), func(c rune) bool {
+		return c == '\n'
+	})
 }
 
 func (e element) listed() (vertices []string) {

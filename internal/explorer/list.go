@@ -23,7 +23,8 @@ const (
 type filter struct{ Kind, Namespace, Name string }
 
 func (f filter) accepts(v graph.Vertex) bool {
-	return (f.Kind == "" || f.Kind == v.Kind) && (f.Namespace == "" || f.Namespace == v.Namespace) && (f.Name == "" || f.Name == v.Name)
+	return (f.Kind == "" || f.Kind == v.Kind) && (f.Namespace == "" || f.Namespace == v.Namespace) &&
+		(f.Name == "" || f.Name == v.Name)
 }
 
 // vertices lists what a filter picks, and tells whether the graph is large.
@@ -69,7 +70,8 @@ func (r *reading) hops(v graph.Vertex, s side) []graph.Hop {
 	return slices.DeleteFunc(list(v), func(h graph.Hop) bool { return !h.Open(r.now) })
 }
 
-// listWriter writes the vertex list. With the tags removed, its lines are those of Gardener's page, which scripts may parse.
+// listWriter writes the vertex list. With the tags removed, its lines are those of Gardener's page, which scripts may
+// parse.
 // It uses no template, because a list can have half a million links.
 type listWriter struct {
 	*reading

@@ -16,7 +16,8 @@ func TestTheListHasGardenersLines(t *testing.T) {
 	s := siteWith(t, shoot("garden-a", "x", "one", ""), core("Project", "", "a", `"spec":{"namespace":"garden-a"}`),
 		core("BackupEntry", "garden-a", "x", `"spec":{"seedName":"one","bucketName":"b"}`))
 	same(t, "a vertex with both lists", s.get(t, "kind=Namespace").lines(),
-		"| # Namespace:garden-a", "|   <- (incoming) (1)", "|     Project:a", "|   -> (outgoing) (1)", "|     Shoot:garden-a/x")
+		"| # Namespace:garden-a", "|   <- (incoming) (1)", "|     Project:a", "|   -> (outgoing) (1)",
+		"|     Shoot:garden-a/x")
 	same(t, "an edge that is stated twice, and an empty list", s.get(t, "kind=Seed").lines(),
 		"| # Seed:one", "|   <- (incoming) (2)", "|     BackupEntry:garden-a/x", "|     Shoot:garden-a/x")
 	if got := s.call("").Header().Get("Content-Type"); got != "text/html; charset=utf-8" {
@@ -75,13 +76,15 @@ func TestEachPartOfANameFiltersOnItsOwnPage(t *testing.T) {
 		for _, a := range s.get(t, path+"?kind=Shoot&name=edge").all("#vertices h3 a") {
 			links = append(links, a.attribute("href"))
 		}
-		same(t, path, links, path+"?kind=Shoot", path+"?kind=Shoot&namespace=garden-shop", path+"?kind=Shoot&namespace=garden-shop&name=edge")
+		same(t, path, links, path+"?kind=Shoot", path+"?kind=Shoot&namespace=garden-shop",
+			path+"?kind=Shoot&namespace=garden-shop&name=edge")
 	}
 }
 
 func TestSeedsAreAssumedAbove2000Vertices(t *testing.T) {
 	// A Shoot brings nine vertices, its Namespace and its Seed. One of the nine is also named by a field, and counts once.
-	objects := []string{shoot("a", "x", "one", `,"resources":[{"resourceRef":{"apiVersion":"v1","kind":"Secret","name":"x.monitoring"}}]`)}
+	objects := []string{shoot("a", "x", "one",
+		`,"resources":[{"resourceRef":{"apiVersion":"v1","kind":"Secret","name":"x.monitoring"}}]`)}
 	for i := range 2000 - 11 {
 		objects = append(objects, core("Project", "", fmt.Sprint("p", i), `"spec":{"namespace":"a"}`))
 	}
@@ -153,7 +156,8 @@ func TestBadParametersAreNamed(t *testing.T) {
 		"seed=aws-eu&verb=list&resource=shoots&selector=%21": "selector",
 		shootPath + "?shoot=edge&verb=get&resource=secrets":  "NAMESPACE/NAME",
 	} {
-		if got := s.expect(t, query, http.StatusBadRequest).texts(".problem"); len(got) != 1 || !strings.Contains(got[0], want) {
+		if got := s.expect(t, query, http.StatusBadRequest).texts(".problem"); len(got) != 1 ||
+			!strings.Contains(got[0], want) {
 			t.Errorf("%s: the page says %q, want %q", query, got, want)
 		}
 	}

@@ -41,7 +41,9 @@ var (
 	policy      = "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleDigest[:]) +
 		"'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-	vertexKinds = slices.DeleteFunc(slices.Clone(gardener.Resources), func(r *gardener.Resource) bool { return r.Kind == gardener.Events.Kind })
+	vertexKinds = slices.DeleteFunc(slices.Clone(gardener.Resources), func(r *gardener.Resource) bool {
+		return r.Kind == gardener.Events.Kind
+	})
 )
 
 const (

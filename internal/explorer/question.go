@@ -34,14 +34,17 @@ func (v *view) formAbout(centre graph.Vertex) form {
 	if centre.Kind == v.Serves.Kind {
 		return form{Client: gardener.Key{Namespace: centre.Namespace, Name: centre.Name}.String(), Verb: "get"}
 	}
-	resource := vertexKinds[slices.IndexFunc(vertexKinds, func(r *gardener.Resource) bool { return r.Kind == centre.Kind })]
+	resource := vertexKinds[slices.IndexFunc(vertexKinds, func(r *gardener.Resource) bool {
+		return r.Kind == centre.Kind
+	})]
 	return form{Verb: "get", Resource: resource.Plural, Namespace: centre.Namespace, Name: centre.Name}
 }
 
 func (v *view) showAnswer(ctx context.Context, set *endpoints.Set) error {
 	typed := func(parameter string) string { return strings.TrimSpace(v.Query.Get(parameter)) }
 	v.Title, v.Form = "A question", form{
-		Client: typed(v.Name), User: typed("as"), Verb: typed("verb"), Resource: typed("resource"), Namespace: typed("namespace"), Name: typed("name"),
+		Client: typed(v.Name), User: typed("as"), Verb: typed("verb"), Resource: typed("resource"),
+		Namespace: typed("namespace"), Name: typed("name"),
 		Subresource: typed("subresource"), LabelSelector: typed("selector"), FieldSelector: typed("field-selector"),
 	}
 	who, whoErr := v.Form.identity(v.Authorizer)
@@ -73,7 +76,8 @@ func (v *view) showAnswer(ctx context.Context, set *endpoints.Set) error {
 func (v *view) showChains(r *reading) error {
 	var path []graph.Hop
 	for _, h := range v.Answer.Explanation.Path {
-		path = append(path, graph.Hop{Edge: graph.Edge{From: h.From, To: h.To, Field: h.Field, Guard: h.Guard}, Owner: h.StatedBy})
+		path = append(path, graph.Hop{Edge: graph.Edge{From: h.From, To: h.To, Field: h.Field, Guard: h.Guard},
+			Owner: h.StatedBy})
 	}
 	missing, hops := v.Answer.Reason == authorizer.NoPath, len(path)
 	if missing {

@@ -36,10 +36,13 @@ func TestNamesStayText(t *testing.T) {
 		same(t, "the drawing", s.get(t, link).boxes(".centre"), "Shoot "+shown+"/"+shown)
 
 		const question = "verb=get&resource=shoots&namespace=@&name=@"
-		same(t, "the answer", s.get(t, strings.ReplaceAll(question+"&seed=@", "@", url.QueryEscape(name))).texts("#reason"), "path-found")
+		same(t, "the answer", s.get(t, strings.ReplaceAll(question+"&seed=@", "@", url.QueryEscape(name))).texts("#reason"),
+			"path-found")
 		for _, query := range []string{
-			"", "q=@", "q=shoot", "kind=@&namespace=@&name=@", "kind=Seed&name=@&hops=@", "kind=Seed&name=@&hops=2&fold=@&@=@", "page=@",
-			question + "&seed=@", question + "&seed=other@", question + "&as=@", "seed=@&verb=@&resource=@.@&subresource=@&selector=@&field-selector=@",
+			"", "q=@", "q=shoot", "kind=@&namespace=@&name=@", "kind=Seed&name=@&hops=@", "kind=Seed&name=@&hops=2&fold=@&@=@",
+			"page=@",
+			question + "&seed=@", question + "&seed=other@", question + "&as=@",
+			"seed=@&verb=@&resource=@.@&subresource=@&selector=@&field-selector=@",
 		} {
 			body := s.call(strings.ReplaceAll(query, "@", url.QueryEscape(name))).Body.String()
 			if strings.Contains(body, "<blink") || strings.Contains(body, `"'>`) || strings.Contains(body, "&lt;%s") {
@@ -51,9 +54,11 @@ func TestNamesStayText(t *testing.T) {
 
 func TestPagesLoadNothingAndRunNothing(t *testing.T) {
 	s := sampleSite(t)
-	for _, query := range []string{"", "q=aws", "kind=Seed&name=aws-eu", "seed=aws-eu&verb=get&resource=seeds&name=gcp-us", "verb="} {
+	for _, query := range []string{"", "q=aws", "kind=Seed&name=aws-eu", "seed=aws-eu&verb=get&resource=seeds&name=gcp-us",
+		"verb="} {
 		response := s.call(query)
-		if got := response.Header().Get("Content-Security-Policy"); !strings.HasPrefix(got, "default-src 'none';") || strings.Contains(got, "unsafe") {
+		if got := response.Header().Get("Content-Security-Policy"); !strings.HasPrefix(got, "default-src 'none';") ||
+			strings.Contains(got, "unsafe") {
 			t.Errorf("%s: the policy is %q", query, got)
 		}
 		for _, foreign := range []string{"<script", " src=", " style=", "//", "@import"} {
@@ -70,7 +75,8 @@ func TestAGardenThatIsLoadingSaysSo(t *testing.T) {
 	s.set.Garden = state.NewGarden(logr.Discard())
 	s.pages = Pages(s.set, "")
 	same(t, "the list", s.get(t, "").texts(".notice"), "The garden is still being loaded, so objects may be missing.")
-	same(t, "a verdict", s.expect(t, "seed=a&verb=get&resource=seeds&name=a", http.StatusServiceUnavailable).texts("#answer"))
+	same(t, "a verdict", s.expect(t, "seed=a&verb=get&resource=seeds&name=a", http.StatusServiceUnavailable).
+		texts("#answer"))
 }
 
 func TestPagesDuringChurn(t *testing.T) {
@@ -80,17 +86,20 @@ func TestPagesDuringChurn(t *testing.T) {
 	writer.Go(func() {
 		shoots := state.KindOf(gardener.Shoots)
 		for i := 0; ctx.Err() == nil; i++ {
-			s.set.Garden.Apply(shoots, shoots.Trim([]byte(shoot("churn", strconv.Itoa(i%9), fmt.Sprint("seed", i%4), `,"cloudProfileName":"aws"`))))
+			s.set.Garden.Apply(shoots,
+				shoots.Trim([]byte(shoot("churn", strconv.Itoa(i%9), fmt.Sprint("seed", i%4), `,"cloudProfileName":"aws"`))))
 			s.set.Garden.Delete(shoots, gardener.Key{Namespace: "churn", Name: strconv.Itoa(i % 7)})
 		}
 	})
 	for _, query := range []string{
-		"namespace=churn", "q=churn", "kind=Seed&name=seed1&hops=6&fold=-2.Secret", "kind=Shoot&namespace=churn&name=3&hops=3",
+		"namespace=churn", "q=churn", "kind=Seed&name=seed1&hops=6&fold=-2.Secret",
+		"kind=Shoot&namespace=churn&name=3&hops=3",
 		"seed=seed1&verb=get&resource=namespaces&name=churn", shootPath + "?kind=CloudProfile&name=aws&hops=2",
 	} {
 		readers.Go(func() {
 			for range 30 {
-				if response := s.call(query); response.Code != http.StatusOK || !strings.HasSuffix(response.Body.String(), "</html>\n") {
+				if response := s.call(query); response.Code != http.StatusOK ||
+					!strings.HasSuffix(response.Body.String(), "</html>\n") {
 					t.Errorf("%s: status %d, or the page is cut short", query, response.Code)
 				}
 			}
@@ -103,7 +112,8 @@ func TestPagesDuringChurn(t *testing.T) {
 
 func TestOnLoopbackAForeignHostIsRefused(t *testing.T) {
 	set := siteWith(t).set
-	for bound, guarded := range map[string]bool{"127.0.0.1": true, "::1": true, "localhost": true, "": false, "0.0.0.0": false, "192.0.2.1": false} {
+	for bound, guarded := range map[string]bool{"127.0.0.1": true, "::1": true, "localhost": true, "": false,
+		"0.0.0.0": false, "192.0.2.1": false} {
 		for host, foreign := range map[string]bool{
 			"localhost": false, "LOCALHOST:8080": false, "127.0.0.1:1": false, "[::1]:1": false,
 			"example.org": true, "localhost.example.org:1": true, "127.0.0.1.example.org": true, "192.0.2.1": true, "": true,
@@ -112,7 +122,8 @@ func TestOnLoopbackAForeignHostIsRefused(t *testing.T) {
 				request, response := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
 				request.Host = host
 				page.ServeHTTP(response, request)
-				if want := map[bool]int{true: http.StatusForbidden, false: http.StatusOK}[guarded && foreign]; response.Code != want {
+				if want := map[bool]int{true: http.StatusForbidden, false: http.StatusOK}[guarded &&
+					foreign]; response.Code != want {
 					t.Errorf("bound to %q, host %q: status %d, want %d", bound, host, response.Code, want)
 				}
 			}
@@ -136,8 +147,10 @@ func TestServe(t *testing.T) {
 	must(t, err)
 
 	for _, c := range []struct{ path, host, want string }{
-		{page.Path, page.Host, "200 " + seedPath}, {"/", page.Host, "200 " + seedPath}, {shootPath, page.Host, "200 " + shootPath},
-		{"/webhooks/auth/seed", page.Host, "404 /webhooks/auth/seed"}, {"/", "example.org", "403 /"}, {seedPath, "example.org", "403 " + seedPath},
+		{page.Path, page.Host, "200 " + seedPath}, {"/", page.Host, "200 " + seedPath},
+		{shootPath, page.Host, "200 " + shootPath},
+		{"/webhooks/auth/seed", page.Host, "404 /webhooks/auth/seed"}, {"/", "example.org", "403 /"},
+		{seedPath, "example.org", "403 " + seedPath},
 	} {
 		request, err := http.NewRequest(http.MethodGet, "http://"+page.Host+c.path, nil)
 		must(t, err)

@@ -21,9 +21,12 @@ var lowerKinds = func() map[string]string {
 	return lower
 }()
 
-// search finds the vertices in which each word occurs, whatever its case. Those with more whole parts matched come first.
+// search finds the vertices in which each word occurs, whatever its case. Those with more whole parts matched come
+// first.
 func (r *reading) search(text string) ([]graph.Vertex, error) {
-	words := strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return unicode.IsSpace(c) || c == ':' || c == '/' })
+	words := strings.FieldsFunc(strings.ToLower(text), func(c rune) bool {
+		return unicode.IsSpace(c) || c == ':' || c == '/'
+	})
 	if len(words) > mostWords {
 		return nil, fmt.Errorf("a search takes at most %d words, and this one has %d", mostWords, len(words))
 	}

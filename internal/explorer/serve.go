@@ -37,7 +37,8 @@ func Serve(ctx context.Context, set *endpoints.Set, address string, out io.Write
 		mux.Handle(path, page)
 	}
 	mux.Handle("/{$}", guardHost(bound.IP.String(), http.RedirectHandler(seedPath, http.StatusFound)))
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute,
+		IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 
 	fmt.Fprintf(out, "Serving on http://%s%s\n", bound, seedPath)
@@ -59,7 +60,8 @@ func guardHost(boundTo string, next http.Handler) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !isLoopback((&url.URL{Host: r.Host}).Hostname()) {
-			http.Error(w, "This page is served on loopback, so the Host header must be localhost or a loopback address.", http.StatusForbidden)
+			http.Error(w, "This page is served on loopback, so the Host header must be localhost or a loopback address.",
+				http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -63,7 +63,8 @@ type choice struct {
 }
 
 func newView(ctx context.Context, set *endpoints.Set, page *graphPage, query url.Values) *view {
-	v := &view{reading: page.read(set), Query: query, Loading: !set.Garden.Ready(), status: http.StatusOK, Hops: usualHops, Form: form{Verb: "get"}}
+	v := &view{reading: page.read(set), Query: query, Loading: !set.Garden.Ready(), status: http.StatusOK, Hops: usualHops,
+		Form: form{Verb: "get"}}
 	var err error
 	switch {
 	case query.Has("verb") || query.Has("resource"):

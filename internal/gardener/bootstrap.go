@@ -16,7 +16,8 @@ func TokenTarget(description string) (*Resource, Key) {
 	for _, resource := range []*Resource{ManagedSeeds, Gardenlets} {
 		kind := resource.APIVersion() + "." + resource.Kind + " resource"
 		if strings.Contains(description, kind) {
-			target := strings.TrimPrefix(strings.TrimSuffix(description, "."), "A bootstrap token for the Gardenlet for "+kind+" ")
+			target := strings.TrimPrefix(strings.TrimSuffix(description, "."), "A bootstrap token for the Gardenlet for "+kind+
+				" ")
 			return resource, splitKey(target, "/")
 		}
 	}

@@ -36,7 +36,8 @@ func (spec CSRSpec) Subject() (*Resource, Key, error) {
 			return Seeds, Key{Name: seed}, nil
 		}
 	case ShootsGroup:
-		if shoot, found := cutPair(csr.Subject.CommonName, ShootUserPrefix); found && shoot.Namespace != "" && shoot.Name != "" {
+		if shoot, found := cutPair(csr.Subject.CommonName, ShootUserPrefix); found && shoot.Namespace != "" &&
+			shoot.Name != "" {
 			return Shoots, shoot, nil
 		}
 	}

@@ -11,7 +11,8 @@ import (
 
 func TestBootstrapTokenName(t *testing.T) {
 	for key, want := range map[Key]string{
-		{"garden", "my-seed"}: "bootstrap-token-88264c", {"garden-dev", "root"}: "bootstrap-token-87e16e", {"", "garden--my-seed"}: "bootstrap-token-88264c",
+		{"garden", "my-seed"}: "bootstrap-token-88264c", {"garden-dev", "root"}: "bootstrap-token-87e16e",
+		{"", "garden--my-seed"}: "bootstrap-token-88264c",
 	} {
 		if got := BootstrapTokenName(key); got != want {
 			t.Errorf("%s: got %s, want %s", key, got, want)
@@ -21,7 +22,8 @@ func TestBootstrapTokenName(t *testing.T) {
 
 func TestSupported(t *testing.T) {
 	for version, want := range map[string]bool{
-		"v1.144.9": false, "v1.145.0-dev": true, "v1.151.99+abc": true, "1.150.0": true, "v1.152.0-dev": false, "v2.150.0": false, "latest": false,
+		"v1.144.9": false, "v1.145.0-dev": true, "v1.151.99+abc": true, "1.150.0": true, "v1.152.0-dev": false,
+		"v2.150.0": false, "latest": false,
 	} {
 		if Supported(version) != want {
 			t.Errorf("%s: want %t", version, want)
@@ -43,10 +45,13 @@ func plainSeedClient(user string, groups []string) Client {
 		}
 		return Client{}
 	}
-	first := slices.IndexFunc(groups, func(group string) bool { return strings.HasPrefix(group, serviceaccount.ServiceAccountGroupPrefix) })
+	first := slices.IndexFunc(groups, func(group string) bool {
+		return strings.HasPrefix(group, serviceaccount.ServiceAccountGroupPrefix)
+	})
 	if first >= 0 && slices.Contains(groups, serviceaccount.AllServiceAccountsGroup) {
 		match := seedGroup.FindStringSubmatch(groups[first])
-		if match != nil && (strings.HasPrefix(user, "extension-") || strings.HasPrefix(user, serviceaccount.MakeUsername("seed-"+match[1], "extension-"))) {
+		if match != nil && (strings.HasPrefix(user, "extension-") ||
+			strings.HasPrefix(user, serviceaccount.MakeUsername("seed-"+match[1], "extension-"))) {
 			return Client{Extension, Key{Name: match[1]}}
 		}
 	}
@@ -62,18 +67,23 @@ func plainShootClient(user string, groups []string) Client {
 	}
 	namespace, name, err := serviceaccount.SplitUsername(user)
 	match := shootExtension.FindStringSubmatch(name)
-	if err == nil && match != nil && match[1] != "" && slices.Contains(groups, serviceaccount.AllServiceAccountsGroup) && strings.HasPrefix(namespace+"-", "garden-") {
+	if err == nil && match != nil && match[1] != "" && slices.Contains(groups, serviceaccount.AllServiceAccountsGroup) &&
+		strings.HasPrefix(namespace+"-", "garden-") {
 		return Client{Extension, Key{namespace, match[1]}}
 	}
 	return Client{}
 }
 
 func FuzzIdentities(f *testing.F) {
-	const all = "gardener.cloud:system:seeds gardener.cloud:system:shoots system:serviceaccounts system:serviceaccounts:seed-a"
+	const all = "gardener.cloud:system:seeds gardener.cloud:system:shoots system:serviceaccounts " +
+		"system:serviceaccounts:seed-a"
 	for _, user := range []string{
-		"gardener.cloud:system:seed:a:b", "gardener.cloud:system:seed:", "gardener.cloud:system:shoot:ns:a", "gardener.cloud:system:shoot::",
-		"gardener.cloud:system:shoot:a:b:c", "gardener.cloud:gardenadm:shoot:ns:a", "system:serviceaccount:seed-a:extension-x", "extension-x",
-		"system:serviceaccount:seed-b:extension-x", "system:serviceaccount:garden:extension-shoot--a--b--c", "system:serviceaccount:gardens:extension-shoot--a--b",
+		"gardener.cloud:system:seed:a:b", "gardener.cloud:system:seed:", "gardener.cloud:system:shoot:ns:a",
+		"gardener.cloud:system:shoot::",
+		"gardener.cloud:system:shoot:a:b:c", "gardener.cloud:gardenadm:shoot:ns:a",
+		"system:serviceaccount:seed-a:extension-x", "extension-x",
+		"system:serviceaccount:seed-b:extension-x", "system:serviceaccount:garden:extension-shoot--a--b--c",
+		"system:serviceaccount:gardens:extension-shoot--a--b",
 		"system:serviceaccount:garden-x:extension-shoot----b", "system:serviceaccount:garden-X:extension-shoot--a--b",
 	} {
 		for groups := strings.Fields(all); len(groups) > 0; groups = groups[1:] {

@@ -35,31 +35,35 @@ var (
 	BackupBuckets              = &Resource{CoreGroup, "v1beta1", "backupbuckets", "BackupBucket", false, true}
 	BackupEntries              = &Resource{CoreGroup, "v1beta1", "backupentries", "BackupEntry", true, true}
 	Bastions                   = &Resource{OperationsGroup, "v1alpha1", "bastions", "Bastion", true, true}
-	CertificateSigningRequests = &Resource{"certificates.k8s.io", "v1", "certificatesigningrequests", "CertificateSigningRequest", false, true}
-	CloudProfiles              = &Resource{CoreGroup, "v1beta1", "cloudprofiles", "CloudProfile", false, false}
-	ClusterRoleBindings        = &Resource{RBACGroup, "v1", "clusterrolebindings", "ClusterRoleBinding", false, false}
-	ConfigMaps                 = &Resource{"", "v1", "configmaps", "ConfigMap", true, true}
-	ControllerDeployments      = &Resource{CoreGroup, "v1", "controllerdeployments", "ControllerDeployment", false, true}
-	ControllerInstallations    = &Resource{CoreGroup, "v1beta1", "controllerinstallations", "ControllerInstallation", false, true}
-	ControllerRegistrations    = &Resource{CoreGroup, "v1beta1", "controllerregistrations", "ControllerRegistration", false, false}
-	CoreEvents                 = &Resource{"", "v1", "events", "Event", true, false}
-	CredentialsBindings        = &Resource{SecurityGroup, "v1alpha1", "credentialsbindings", "CredentialsBinding", true, true}
-	Events                     = &Resource{"events.k8s.io", "v1", "events", "Event", true, false}
-	ExposureClasses            = &Resource{CoreGroup, "v1beta1", "exposureclasses", "ExposureClass", false, false}
-	Gardenlets                 = &Resource{SeedManagementGroup, "v1alpha1", "gardenlets", "Gardenlet", true, true}
-	InternalSecrets            = &Resource{CoreGroup, "v1beta1", "internalsecrets", "InternalSecret", true, true}
-	Leases                     = &Resource{"coordination.k8s.io", "v1", "leases", "Lease", true, true}
-	ManagedSeeds               = &Resource{SeedManagementGroup, "v1alpha1", "managedseeds", "ManagedSeed", true, true}
-	NamespacedCloudProfiles    = &Resource{CoreGroup, "v1beta1", "namespacedcloudprofiles", "NamespacedCloudProfile", true, false}
-	Namespaces                 = &Resource{"", "v1", "namespaces", "Namespace", false, true}
-	Projects                   = &Resource{CoreGroup, "v1beta1", "projects", "Project", false, true}
-	SecretBindings             = &Resource{CoreGroup, "v1beta1", "secretbindings", "SecretBinding", true, true}
-	Secrets                    = &Resource{"", "v1", "secrets", "Secret", true, true}
-	Seeds                      = &Resource{CoreGroup, "v1beta1", "seeds", "Seed", false, true}
-	ServiceAccounts            = &Resource{"", "v1", "serviceaccounts", "ServiceAccount", true, true}
-	Shoots                     = &Resource{CoreGroup, "v1beta1", "shoots", "Shoot", true, true}
-	ShootStates                = &Resource{CoreGroup, "v1beta1", "shootstates", "ShootState", true, true}
-	WorkloadIdentities         = &Resource{SecurityGroup, "v1alpha1", "workloadidentities", "WorkloadIdentity", true, false}
+	CertificateSigningRequests = &Resource{"certificates.k8s.io", "v1", "certificatesigningrequests",
+		"CertificateSigningRequest", false, true}
+	CloudProfiles           = &Resource{CoreGroup, "v1beta1", "cloudprofiles", "CloudProfile", false, false}
+	ClusterRoleBindings     = &Resource{RBACGroup, "v1", "clusterrolebindings", "ClusterRoleBinding", false, false}
+	ConfigMaps              = &Resource{"", "v1", "configmaps", "ConfigMap", true, true}
+	ControllerDeployments   = &Resource{CoreGroup, "v1", "controllerdeployments", "ControllerDeployment", false, true}
+	ControllerInstallations = &Resource{CoreGroup, "v1beta1", "controllerinstallations", "ControllerInstallation", false,
+		true}
+	ControllerRegistrations = &Resource{CoreGroup, "v1beta1", "controllerregistrations", "ControllerRegistration", false,
+		false}
+	CoreEvents              = &Resource{"", "v1", "events", "Event", true, false}
+	CredentialsBindings     = &Resource{SecurityGroup, "v1alpha1", "credentialsbindings", "CredentialsBinding", true, true}
+	Events                  = &Resource{"events.k8s.io", "v1", "events", "Event", true, false}
+	ExposureClasses         = &Resource{CoreGroup, "v1beta1", "exposureclasses", "ExposureClass", false, false}
+	Gardenlets              = &Resource{SeedManagementGroup, "v1alpha1", "gardenlets", "Gardenlet", true, true}
+	InternalSecrets         = &Resource{CoreGroup, "v1beta1", "internalsecrets", "InternalSecret", true, true}
+	Leases                  = &Resource{"coordination.k8s.io", "v1", "leases", "Lease", true, true}
+	ManagedSeeds            = &Resource{SeedManagementGroup, "v1alpha1", "managedseeds", "ManagedSeed", true, true}
+	NamespacedCloudProfiles = &Resource{CoreGroup, "v1beta1", "namespacedcloudprofiles", "NamespacedCloudProfile", true,
+		false}
+	Namespaces         = &Resource{"", "v1", "namespaces", "Namespace", false, true}
+	Projects           = &Resource{CoreGroup, "v1beta1", "projects", "Project", false, true}
+	SecretBindings     = &Resource{CoreGroup, "v1beta1", "secretbindings", "SecretBinding", true, true}
+	Secrets            = &Resource{"", "v1", "secrets", "Secret", true, true}
+	Seeds              = &Resource{CoreGroup, "v1beta1", "seeds", "Seed", false, true}
+	ServiceAccounts    = &Resource{"", "v1", "serviceaccounts", "ServiceAccount", true, true}
+	Shoots             = &Resource{CoreGroup, "v1beta1", "shoots", "Shoot", true, true}
+	ShootStates        = &Resource{CoreGroup, "v1beta1", "shootstates", "ShootState", true, true}
+	WorkloadIdentities = &Resource{SecurityGroup, "v1alpha1", "workloadidentities", "WorkloadIdentity", true, false}
 )
 
 // Resources lists them all.

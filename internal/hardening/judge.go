@@ -46,7 +46,8 @@ func NewJudge(settings Settings, log logr.Logger) *Judge {
 	return &Judge{settings: settings, log: telemetry.NewLog(log)}
 }
 
-// Unrecorded gives a judge for hypothetical requests. It rules alike, waits for every read, and logs and counts nothing.
+// Unrecorded gives a judge for hypothetical requests. It rules alike, waits for every read, and logs and counts
+// nothing.
 func (j *Judge) Unrecorded() *Judge { return &Judge{settings: j.settings} }
 
 // Enforces reports whether a finding of the rule refuses the request.

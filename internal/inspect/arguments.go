@@ -21,7 +21,8 @@ func ReadQuestion(asker Asker, flags Action, arguments []string, line string, st
 		return Question{who, action}, cmp.Or(err, whoErr)
 	}
 	if len(arguments) > 0 || flags.Namespace != "" || flags.Subresource != "" {
-		return Question{}, errors.New("--error holds the whole request, so it takes no arguments, -n or --subresource; is the line in single quotes?")
+		return Question{}, errors.New(
+			"--error holds the whole request, so it takes no arguments, -n or --subresource; is the line in single quotes?")
 	}
 	if line == "-" {
 		text, err := io.ReadAll(io.LimitReader(stdin, longestLog))
@@ -72,8 +73,9 @@ func (a Action) WithArguments(arguments []string) (Action, error) {
 var (
 	// A log line may have been escaped more than once, and a pasted one wrapped.
 	escapedQuote = regexp.MustCompile(`\\+(?:"|u0022)|[“”]|&quot;|&#34;`)
-	forbidden    = regexp.MustCompile(`(?:"([^"]*)" is forbidden: )?User "([^"]+)" cannot (\S+) resource "([^"/]+)(?:/([^"]*))?" ` +
-		`in API group "([^"]*)" (?:in the namespace "([^"]*)"|at the cluster scope)`)
+	forbidden    = regexp.MustCompile(
+		`(?:"([^"]*)" is forbidden: )?User "([^"]+)" cannot (\S+) resource "([^"/]+)(?:/([^"]*))?" ` +
+			`in API group "([^"]*)" (?:in the namespace "([^"]*)"|at the cluster scope)`)
 )
 
 // ParseForbidden reads the question that kube-apiserver refused from the first such message in a text.
@@ -87,7 +89,10 @@ func ParseForbidden(text string) (Question, error) {
 			Name: match[1], Verb: match[3], Resource: match[4], Subresource: match[5], Group: match[6], Namespace: match[7],
 		}}, nil
 	case strings.Contains(text, "admission webhook"):
-		return Question{}, errors.New("an admission webhook refused this, not an authorizer: give the object to the command check")
+		return Question{},
+			errors.New("an admission webhook refused this, not an authorizer: give the object to the command check")
 	}
-	return Question{}, errors.New(`the text has no whole message like: secrets "NAME" is forbidden: User "USER" cannot get resource "secrets" in API group "" in the namespace "NS"`)
+	return Question{},
+		errors.New(
+			`the text has no whole message like: secrets "NAME" is forbidden: User "USER" cannot get resource "secrets" in API group "" in the namespace "NS"`)
 }

@@ -21,7 +21,8 @@ type Asker struct {
 func (a Asker) Required() (Identity, error) {
 	who, err := a.Identity()
 	if who == nil {
-		return Identity{}, cmp.Or(err, errors.New("say who asks: --seed NAME, --shoot NAMESPACE/NAME, or --as USER with --as-group GROUP"))
+		return Identity{},
+			cmp.Or(err, errors.New("say who asks: --seed NAME, --shoot NAMESPACE/NAME, or --as USER with --as-group GROUP"))
 	}
 	return *who, err
 }
@@ -73,5 +74,6 @@ func (a Asker) verifyAmong(known []string) error {
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("the garden has no %s %q%s\nTo ask for it all the same: --as %s --as-group %s", a.kind().Kind, name, suggest(name, known), who.User, who.Groups[0])
+	return fmt.Errorf("the garden has no %s %q%s\nTo ask for it all the same: --as %s --as-group %s", a.kind().Kind, name,
+		suggest(name, known), who.User, who.Groups[0])
 }

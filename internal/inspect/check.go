@@ -86,16 +86,19 @@ func Check(ctx context.Context, set *endpoints.Set, submission *Submission) (*Ch
 func (in *inquiry) check(ctx context.Context, submitted *submitted) (CheckResult, error) {
 	request, place := *submitted.Request, submitted.place
 	result := CheckResult{
-		File: place.File, Line: place.Line, Item: place.Item, position: place.Position(), Kind: request.Kind.Kind, Key: submitted.key(),
+		File: place.File, Line: place.Line, Item: place.Item, position: place.Position(), Kind: request.Kind.Kind,
+		Key:       submitted.key(),
 		Operation: string(request.Operation), Identity: Identity{request.User, append([]string{}, request.Groups...)},
 		Allowed: true, Reason: NoEndpoint, Warnings: []string{}, Endpoints: []EndpointAnswer{},
 	}
 	if meant := place.SlipFor(); meant != nil {
-		result.Warnings = append(result.Warnings, "this is no known kind; did you mean "+meant.Kind+" of "+meant.APIVersion()+"?")
+		result.Warnings = append(result.Warnings, "this is no known kind; did you mean "+meant.Kind+" of "+meant.APIVersion()+
+			"?")
 	}
 	for _, mutating := range []bool{true, false} {
 		for _, e := range endpoints.Admissions {
-			if e.Mutating != mutating || !e.Covers(in.Config, &request) || !selects(e.ObjectSelector, labelsOf(request.Object), labelsOf(request.OldObject)) {
+			if e.Mutating != mutating || !e.Covers(in.Config, &request) ||
+				!selects(e.ObjectSelector, labelsOf(request.Object), labelsOf(request.OldObject)) {
 				continue
 			}
 			if selected, err := in.selectsNamespace(ctx, e.NamespaceSelector, submitted, &result); err != nil {
@@ -114,7 +117,8 @@ func (in *inquiry) check(ctx context.Context, submitted *submitted) (CheckResult
 }
 
 func (r *CheckResult) add(e *endpoints.Admission, verdict admission.Verdict) {
-	r.Endpoints = append(r.Endpoints, EndpointAnswer{e.Name, verdict.Allowed, verdict.Reason, verdict.Code, verdict.Message, verdict.Detail, verdict.Patch})
+	r.Endpoints = append(r.Endpoints, EndpointAnswer{e.Name, verdict.Allowed, verdict.Reason, verdict.Code,
+		verdict.Message, verdict.Detail, verdict.Patch})
 	r.Warnings = append(r.Warnings, verdict.Warnings...)
 	switch {
 	case !r.Allowed:
@@ -171,7 +175,8 @@ func guessLabels(namespace string) labels.Set {
 }
 
 // selectsNamespace warns in the result of what it has to assume.
-func (in *inquiry) selectsNamespace(ctx context.Context, selector *metav1.LabelSelector, request *submitted, result *CheckResult) (bool, error) {
+func (in *inquiry) selectsNamespace(ctx context.Context, selector *metav1.LabelSelector, request *submitted,
+	result *CheckResult) (bool, error) {
 	assume := func(assumed labels.Set, warning string) (bool, error) {
 		if !slices.Contains(result.Warnings, warning) {
 			result.Warnings = append(result.Warnings, warning)
@@ -215,7 +220,8 @@ func (a EndpointAnswer) consulted(request *submitted) []*gardener.Resource {
 	if isCredential {
 		kinds = append(kinds, gardener.SecretBindings, gardener.CredentialsBindings) // they give it labels
 	}
-	if len(request.Object) > 0 && len(request.OldObject) > 0 && (isCredential || request.Kind.Kind == gardener.ConfigMaps.Kind) {
+	if len(request.Object) > 0 && len(request.OldObject) > 0 &&
+		(isCredential || request.Kind.Kind == gardener.ConfigMaps.Kind) {
 		kinds = append(kinds, gardener.Shoots) // they may be using it
 	}
 	return kinds
@@ -245,7 +251,8 @@ func (s *Submission) besides(live state.Live) state.Live {
 	return t
 }
 
-func (t together) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte, error) {
+func (t together) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte,
+	error) {
 	submitted := t.objects[read{resource, key, extent}]
 	if submitted != nil && resource == gardener.ConfigMaps {
 		return submitted, nil

@@ -57,7 +57,8 @@ type objectMeta struct {
 // ReadSubmission fails if the files hold no object.
 func ReadSubmission(options CheckOptions) (*Submission, error) {
 	operation := admissionv1.Operation(strings.ToUpper(options.Operation))
-	if !slices.Contains([]admissionv1.Operation{"", admissionv1.Create, admissionv1.Update, admissionv1.Delete}, operation) {
+	if !slices.Contains([]admissionv1.Operation{"", admissionv1.Create, admissionv1.Update, admissionv1.Delete},
+		operation) {
 		return nil, fmt.Errorf("the operation is CREATE, UPDATE or DELETE, not %q", options.Operation)
 	}
 	if len(options.OldPaths) > 0 && operation != "" && operation != admissionv1.Update {
@@ -68,7 +69,8 @@ func ReadSubmission(options CheckOptions) (*Submission, error) {
 		return nil, err
 	}
 	if len(s.requests) == 0 {
-		return nil, fmt.Errorf("no object is in %s; %s skipped", strings.Join(options.Paths, ", "), counted(s.skipped, "other document"))
+		return nil, fmt.Errorf("no object is in %s; %s skipped", strings.Join(options.Paths, ", "),
+			counted(s.skipped, "other document"))
 	}
 	old, err := options.read(options.OldPaths)
 	if err != nil {
@@ -86,7 +88,8 @@ func ReadSubmission(options CheckOptions) (*Submission, error) {
 		case oldObject != nil && request.Name != "":
 			request.Operation, request.OldObject = admissionv1.Update, oldObject
 		case operation == admissionv1.Update:
-			return nil, fmt.Errorf("%s: an UPDATE needs the old version of %s: give it with --old", request.place.Position(), request.describe())
+			return nil, fmt.Errorf("%s: an UPDATE needs the old version of %s: give it with --old", request.place.Position(),
+				request.describe())
 		}
 	}
 	return s, nil
@@ -125,7 +128,8 @@ func parseReview(review []byte) (*admission.Request, error) {
 		return nil, err
 	case request.Resource.Resource == "":
 		return nil, errors.New("it has no request.resource")
-	case !slices.Contains([]admissionv1.Operation{admissionv1.Create, admissionv1.Update, admissionv1.Delete, admissionv1.Connect}, request.Operation):
+	case !slices.Contains([]admissionv1.Operation{admissionv1.Create, admissionv1.Update, admissionv1.Delete,
+		admissionv1.Connect}, request.Operation):
 		return nil, fmt.Errorf("request.operation is CREATE, UPDATE, DELETE or CONNECT, not %q", request.Operation)
 	}
 	return request, nil
@@ -161,8 +165,10 @@ func (options CheckOptions) parse(document manifest.Document) (*submitted, error
 		return nil, errors.New("the " + kind.Kind + " has no apiVersion")
 	}
 	request := &submitted{Request: &admission.Request{
-		Kind: metav1.GroupVersionKind(kind), Resource: metav1.GroupVersionResource{Group: kind.Group, Version: kind.Version, Resource: resourceOf(kind).Plural},
-		Namespace: meta.Namespace, Name: meta.Name, Operation: admissionv1.Create, User: ordinaryUser.User, Groups: ordinaryUser.Groups, Object: bytes.Clone(object),
+		Kind: metav1.GroupVersionKind(kind), Resource: metav1.GroupVersionResource{Group: kind.Group, Version: kind.Version,
+			Resource: resourceOf(kind).Plural},
+		Namespace: meta.Namespace, Name: meta.Name, Operation: admissionv1.Create, User: ordinaryUser.User,
+		Groups: ordinaryUser.Groups, Object: bytes.Clone(object),
 	}}
 	switch {
 	case known != nil && !known.Namespaced:

@@ -70,7 +70,8 @@ func (r CheckResult) reasons() string {
 	var parts []string
 	for _, answer := range r.Endpoints {
 		if !answer.Allowed {
-			parts = append(parts, fmt.Sprintf("%s (%s): %s%s", answer.Reason, answer.Name, answer.Message, orElse(answer.Detail, "; ", "")))
+			parts = append(parts, fmt.Sprintf("%s (%s): %s%s", answer.Reason, answer.Name, answer.Message,
+				orElse(answer.Detail, "; ", "")))
 		}
 	}
 	text := cmp.Or(strings.Join(parts, " | "), r.Reason)

@@ -89,7 +89,8 @@ func Compare(ctx context.Context, origin *Origin, options CompareOptions) (*Comp
 	}
 	questions := newInquiry(c.set).sample(ctx, options.Questions, only)
 	if len(questions) == 0 {
-		return nil, errors.New("there is nothing to ask: the garden has no Seed or Shoot, or the user is no client of the authorizers")
+		return nil, errors.New(
+			"there is nothing to ask: the garden has no Seed or Shoot, or the user is no client of the authorizers")
 	}
 	c.Asked = len(questions)
 	meter := newProgress(origin.Stderr)
@@ -127,7 +128,8 @@ func newComparer(ctx context.Context, origin *Origin, options CompareOptions) (*
 		c.incumbent, err = liveIncumbent(origin, options.Rate)
 	} else {
 		c.incumbent = standIn(set)
-		c.Hints = append(c.Hints, "No live garden was asked. The incumbent here is ourselves in audit mode, so only hardening rules can show.")
+		c.Hints = append(c.Hints,
+			"No live garden was asked. The incumbent here is ourselves in audit mode, so only hardening rules can show.")
 	}
 	return c, err
 }
@@ -160,7 +162,8 @@ func (c *comparer) askBoth(ctx context.Context, questions []Question, meter *pro
 	return mismatches, nil
 }
 
-func (c *comparer) askAgain(ctx context.Context, mismatches []Difference, pause time.Duration, meter *progress) ([]Difference, error) {
+func (c *comparer) askAgain(ctx context.Context, mismatches []Difference, pause time.Duration,
+	meter *progress) ([]Difference, error) {
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -177,7 +180,9 @@ func (c *comparer) askAgain(ctx context.Context, mismatches []Difference, pause 
 }
 
 func (c *comparer) group(ctx context.Context, differences []Difference) error {
-	slices.SortFunc(differences, func(a, b Difference) int { return strings.Compare(a.Question.String(), b.Question.String()) })
+	slices.SortFunc(differences, func(a, b Difference) int {
+		return strings.Compare(a.Question.String(), b.Question.String())
+	})
 	for _, difference := range differences {
 		cause, err := c.causeOf(ctx, difference)
 		if err != nil {

@@ -24,12 +24,17 @@ type Cause struct {
 }
 
 var (
-	lostLink = Cause{Correction, "graph", "The objects state a chain that the incumbent has lost, as Gardener's controller does when objects are " +
-		"deleted or re-created. If so, these go away when it restarts."}
-	olderField      = Cause{Correction, "older-fields", "The chain uses secretRef where credentialsRef is absent, which the incumbent ignores."}
-	bootstrapWindow = Cause{Correction, "bootstrap-window", "We open the bootstrap window at the instant of expiry; the incumbent waits for an event."}
-	missingKind     = Cause{Correction, "missing-kinds", "The garden does not serve a kind that could refer to the object, so we allow only leftovers to be deleted."}
-	unexplained     = Cause{Sort: Unexplained, Description: "No known difference accounts for these. Ask explain about each before you switch."}
+	lostLink = Cause{Correction, "graph",
+		"The objects state a chain that the incumbent has lost, as Gardener's controller does when objects are " +
+			"deleted or re-created. If so, these go away when it restarts."}
+	olderField = Cause{Correction, "older-fields",
+		"The chain uses secretRef where credentialsRef is absent, which the incumbent ignores."}
+	bootstrapWindow = Cause{Correction, "bootstrap-window",
+		"We open the bootstrap window at the instant of expiry; the incumbent waits for an event."}
+	missingKind = Cause{Correction, "missing-kinds",
+		"The garden does not serve a kind that could refer to the object, so we allow only leftovers to be deleted."}
+	unexplained = Cause{Sort: Unexplained,
+		Description: "No known difference accounts for these. Ask explain about each before you switch."}
 )
 
 // foundNoChain tells a refusal for lack of a path from any other, by the words that Gardener's controller uses.
@@ -49,7 +54,8 @@ func (c *comparer) causeOf(ctx context.Context, d Difference) (Cause, error) {
 	lostChain := e.Reason == authorizer.PathFound && d.Incumbent.foundNoChain() && c.incumbentAllows
 	switch {
 	case e.Finding != nil && (d.Incumbent.Allowed || strings.Contains(d.Incumbent.Reason, e.Finding.Message)):
-		return Cause{Hardening, e.Finding.Rule, "The rule is in " + e.Finding.Mode + " mode here, unlike in the incumbent."}, nil
+		return Cause{Hardening, e.Finding.Rule, "The rule is in " + e.Finding.Mode + " mode here, unlike in the incumbent."},
+			nil
 	case e.Reason == authorizer.KindMissing:
 		return missingKind, nil
 	case lostChain:
@@ -85,7 +91,8 @@ func (c *comparer) causeOfDelete(ctx context.Context, e *Explanation) (Cause, er
 	if err != nil || len(owners) == 0 {
 		return unexplained, err
 	}
-	if answer, err := c.askIncumbent(ctx, Question{gardenletOf(owners[0].client), update}); err != nil || !answer.foundNoChain() {
+	if answer, err := c.askIncumbent(ctx, Question{gardenletOf(owners[0].client), update}); err != nil ||
+		!answer.foundNoChain() {
 		return unexplained, err
 	}
 	return causeOfLoss(in.path(owners[0].result)), nil

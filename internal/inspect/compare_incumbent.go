@@ -29,12 +29,14 @@ func liveIncumbent(origin *Origin, rate float32) (incumbent, error) {
 	client, err := authorizationclient.NewForConfig(connection)
 	return func(ctx context.Context, q Question) (Answer, error) {
 		request := q.request()
-		review, err := client.SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: q.User, Groups: q.Groups, ResourceAttributes: &authorizationv1.ResourceAttributes{
-				Verb: q.Verb, Group: q.Group, Resource: q.Resource, Subresource: q.Subresource, Namespace: q.Namespace, Name: q.Name,
-				LabelSelector: request.LabelSelector, FieldSelector: request.FieldSelector,
-			},
-		}}, metav1.CreateOptions{})
+		review, err := client.SubjectAccessReviews().Create(ctx,
+			&authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+				User: q.User, Groups: q.Groups, ResourceAttributes: &authorizationv1.ResourceAttributes{
+					Verb: q.Verb, Group: q.Group, Resource: q.Resource, Subresource: q.Subresource, Namespace: q.Namespace,
+					Name:          q.Name,
+					LabelSelector: request.LabelSelector, FieldSelector: request.FieldSelector,
+				},
+			}}, metav1.CreateOptions{})
 		if err != nil {
 			return Answer{}, fmt.Errorf("asking the garden: %w", err)
 		}

@@ -98,7 +98,8 @@ func (s *sampler) addFor(a *authorizer.Authorizer, askers []Identity) {
 func (s *sampler) addObject(who agent, sort string, object graph.Vertex) {
 	resource := resourceOfVertex(object)
 	for _, row := range who.authorizer.Rows {
-		if row.Resource != resource || !row.Covers(who.client.Role) || row.Only != nil || len(row.Path) == 0 || object.Name == "" {
+		if row.Resource != resource || !row.Covers(who.client.Role) || row.Only != nil || len(row.Path) == 0 ||
+			object.Name == "" {
 			continue
 		}
 		s.add(who, sort, actionOn(row.Path[0], object))
@@ -110,7 +111,8 @@ func (s *sampler) addObject(who agent, sort string, object graph.Vertex) {
 
 // withoutObject asks about a row's blanket grants, and about the loose forms that hardening rules refuse.
 func withoutObject(row authorizer.Row, client gardener.Client) []Action {
-	plain := Action{Verb: "list", Group: row.Resource.Group, Resource: row.Resource.Plural, Namespace: row.Namespace.For(client)}
+	plain := Action{Verb: "list", Group: row.Resource.Group, Resource: row.Resource.Plural,
+		Namespace: row.Namespace.For(client)}
 	if row.Only != nil {
 		plain.Namespace = gardener.GardenNamespace
 	}

@@ -14,10 +14,12 @@ func (c *Comparison) write(p *page) {
 	} else {
 		p.lead(red, counted(differences, "difference"), " in %s", counted(compared, "answer"))
 	}
-	p.line("  Asked %d; left out %d that RBAC allowed; %d agreed%s", c.Asked, c.ByRBAC, c.Agreed, ifAny(c.Settled, ", %d of them when asked again"))
+	p.line("  Asked %d; left out %d that RBAC allowed; %d agreed%s", c.Asked, c.ByRBAC, c.Agreed,
+		ifAny(c.Settled, ", %d of them when asked again"))
 	p.line("  %s", c.Version)
 	for _, group := range c.Groups {
-		title := map[string]string{Correction: "Correction ", Hardening: "Hardening rule ", Unexplained: "Unexplained"}[group.Sort]
+		title := map[string]string{Correction: "Correction ", Hardening: "Hardening rule ",
+			Unexplained: "Unexplained"}[group.Sort]
 		p.heading("%s%s: %d", title, group.Name, len(group.Differences))
 		p.line("  %s", group.Description)
 		shown := group.Differences[:min(len(group.Differences), mostDifferences)]
@@ -35,7 +37,8 @@ func (c *Comparison) write(p *page) {
 			p.line("  and %d more, which -o json lists", len(group.Differences)-len(shown))
 		}
 	}
-	p.notes(append(c.Hints[:len(c.Hints):len(c.Hints)], "Only the authorizers are compared, not the admission endpoints.")...)
+	p.notes(append(c.Hints[:len(c.Hints):len(c.Hints)],
+		"Only the authorizers are compared, not the admission endpoints.")...)
 }
 
 func (v VersionCheck) String() string {

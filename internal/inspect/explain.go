@@ -34,7 +34,8 @@ type Explanation struct {
 	Reason   string   `json:"reason"`
 	Message  string   `json:"message,omitempty"`
 	Question Question `json:"question"`
-	// Authorizer is "seed" or "shoot", and Client the Seed or Shoot that the user acts for. Both are empty for other users.
+	// Authorizer is "seed" or "shoot", and Client the Seed or Shoot that the user acts for. Both are empty for other
+	// users.
 	Authorizer string       `json:"authorizer,omitempty"`
 	Client     graph.Vertex `json:"client,omitzero"`
 	// Rule words the permission that applied.
@@ -138,7 +139,8 @@ func (in *inquiry) finding(result authorizer.Result) *Finding {
 	if result.Finding == nil {
 		return nil
 	}
-	return &Finding{string(result.Finding.Rule), string(in.Config.Hardening.ModeOf(result.Finding.Rule)), result.Finding.Message}
+	return &Finding{string(result.Finding.Rule), string(in.Config.Hardening.ModeOf(result.Finding.Rule)),
+		result.Finding.Message}
 }
 
 // path is empty unless the graph was asked and has one, be it one that a hardening rule refuses.
@@ -167,15 +169,19 @@ func describeRule(result authorizer.Result, question Question) string {
 	case result.Reason == authorizer.WrongNamespace:
 		return who + " may use " + row.Resource.Plural + " only in the namespace " + row.Namespace.For(client)
 	case result.Reason == authorizer.WrongSubresource:
-		return who + " may use " + orElse(strings.Join(row.Subresources, " and "), "only the subresource ", "no subresource") + " of " + row.Resource.Plural
+		return who + " may use " + orElse(strings.Join(row.Subresources, " and "), "only the subresource ",
+			"no subresource") + " of " + row.Resource.Plural
 	case !slices.Contains(row.Path, question.Verb):
 		return who + " may only " + strings.Join(slices.Concat(row.Always, row.Path), ", ") + " " + row.Resource.Plural
 	case result.Object == (graph.Vertex{}) && row.Selector != nil && question.isListing():
 		return who + " may list and watch " + row.Resource.Plural + " with " + selectorFlag(row.Selector, client)
-	case question.Verb == "delete" && result.Reason != authorizer.PathFound && result.Reason != authorizer.NoPath && !isGuardFinding(result):
-		return who + " may delete any " + row.Resource.Kind + " that nothing refers to, subject to the hardening rule related-deletes"
+	case question.Verb == "delete" && result.Reason != authorizer.PathFound && result.Reason != authorizer.NoPath &&
+		!isGuardFinding(result):
+		return who + " may delete any " + row.Resource.Kind +
+			" that nothing refers to, subject to the hardening rule related-deletes"
 	}
-	return who + " may " + strings.Join(row.Path, ", ") + " a named " + row.Resource.Kind + " from which a chain leads to its " + result.Authorizer.Serves.Kind
+	return who + " may " + strings.Join(row.Path, ", ") + " a named " + row.Resource.Kind +
+		" from which a chain leads to its " + result.Authorizer.Serves.Kind
 }
 
 // orElse puts a prefix before text, or gives the fallback if there is no text.

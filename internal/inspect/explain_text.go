@@ -26,7 +26,8 @@ func (e *Explanation) write(p *page) {
 	} else {
 		p.lead(red, "Refused", ": %s", q.Action)
 	}
-	facts := [][]string{{"User:", q.Identity.String()}, {"Rule:", e.Rule}, {"Reason:", e.Reason + orElse(e.Message, ": ", "")}}
+	facts := [][]string{{"User:", q.Identity.String()}, {"Rule:", e.Rule},
+		{"Reason:", e.Reason + orElse(e.Message, ": ", "")}}
 	if e.Finding != nil && e.Allowed {
 		facts = append(facts, []string{"Finding:", e.Finding.Rule + " (" + e.Finding.Mode + "): " + e.Finding.Message})
 	}

@@ -23,7 +23,8 @@ func (in *inquiry) hints(e *Explanation, result authorizer.Result) []string {
 	if e.Authorizer == "" {
 		usual := UsualIdentity(q.User)
 		if in.isClient(usual) {
-			add("This user is a client only in its groups: add --as-group %s.", strings.Join(usual.Groups[:len(usual.Groups)-1], " --as-group "))
+			add("This user is a client only in its groups: add --as-group %s.", strings.Join(usual.Groups[:len(usual.Groups)-1],
+				" --as-group "))
 		} else {
 			add("RBAC alone decides for this user: ask kubectl auth can-i.")
 		}
@@ -37,11 +38,13 @@ func (in *inquiry) hints(e *Explanation, result authorizer.Result) []string {
 	case e.Finding != nil && e.Allowed:
 		add("The hardening rule %s will refuse this once it is enforced.", e.Finding.Rule)
 	case e.Finding != nil:
-		add("Gardener's own controller allows this. To allow it here, set hardening.rules.%s to audit in the configuration.", e.Finding.Rule)
+		add("Gardener's own controller allows this. To allow it here, set hardening.rules.%s to audit in the configuration.",
+			e.Finding.Rule)
 	case e.Reason == authorizer.NoPath:
 		hints = append(hints, in.chainHints(e, result.Authorizer)...)
 	case e.Reason == authorizer.SelectorMissing:
-		add("The client must send %s. A log line shows no selectors, so give them as flags.", selectorFlag(result.Row.Selector, result.Client))
+		add("The client must send %s. A log line shows no selectors, so give them as flags.",
+			selectorFlag(result.Row.Selector, result.Client))
 	case e.Reason == authorizer.NameMissing:
 		add("Ask again with the name of one object.")
 	case e.Reason == authorizer.KindMissing:
@@ -64,7 +67,8 @@ func (in *inquiry) unknownClient(a *authorizer.Authorizer, client graph.Vertex) 
 		return ""
 	}
 	name := keyOf(client).String()
-	return fmt.Sprintf("The garden has no %s %q%s", client.Kind, name, orElse(suggest(name, names(in.clients(a))), "", "."))
+	return fmt.Sprintf("The garden has no %s %q%s", client.Kind, name, orElse(suggest(name, names(in.clients(a))), "",
+		"."))
 }
 
 func scopeHints(action Action) []string {
@@ -89,7 +93,8 @@ func (in *inquiry) chainHints(e *Explanation, a *authorizer.Authorizer) []string
 		case end.Why == OtherClient && last >= 0 && end.Path[last].StatedBy == end.At:
 			hint = fmt.Sprintf("If %s should use it too, look at its %s.", describe(e.Client), end.Path[last].Field)
 		case end.Why == OtherClient && last >= 0:
-			hint = fmt.Sprintf("If it should lead to %s, look at %s of %s.", describe(e.Client), end.Path[last].Field, describe(end.Path[last].StatedBy))
+			hint = fmt.Sprintf("If it should lead to %s, look at %s of %s.", describe(e.Client), end.Path[last].Field,
+				describe(end.Path[last].StatedBy))
 		case end.Why == OtherClient:
 			hint = fmt.Sprintf("A client reaches only its own %s and those that run on it.", end.At.Kind)
 		case end.At.Kind == gardener.Shoots.Kind && in.Garden.SeedGraph.Exists(end.At, in.now):

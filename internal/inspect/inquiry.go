@@ -118,7 +118,8 @@ type readResult struct {
 
 const readTimeout = 10 * time.Second
 
-func (r *readOnce) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte, error) {
+func (r *readOnce) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte,
+	error) {
 	r.note(resource)
 	result, known := r.results[read{resource, key, extent}]
 	if !known {

@@ -14,7 +14,8 @@ type dump interface {
 }
 
 var credentialUsers = []*gardener.Resource{
-	gardener.BackupBuckets, gardener.CredentialsBindings, gardener.Gardenlets, gardener.ManagedSeeds, gardener.Seeds, gardener.Shoots,
+	gardener.BackupBuckets, gardener.CredentialsBindings, gardener.Gardenlets, gardener.ManagedSeeds, gardener.Seeds,
+	gardener.Shoots,
 }
 
 // statedBy lists, for the kind of a vertex, the kinds whose objects can give it an edge towards a client.
@@ -38,13 +39,14 @@ var statedBy = map[string][]*gardener.Resource{
 	"Namespace":                 {gardener.Seeds, gardener.Shoots},
 	"NamespacedCloudProfile":    {gardener.Shoots},
 	"Project":                   {gardener.Projects},
-	"Secret":                    append([]*gardener.Resource{gardener.ControllerDeployments, gardener.SecretBindings, gardener.ServiceAccounts}, credentialUsers...),
-	"SecretBinding":             {gardener.Shoots},
-	"Seed":                      {gardener.ManagedSeeds},
-	"ServiceAccount":            {gardener.ManagedSeeds, gardener.ServiceAccounts},
-	"Shoot":                     {gardener.Shoots},
-	"ShootState":                {gardener.Shoots},
-	"WorkloadIdentity":          credentialUsers,
+	"Secret": append([]*gardener.Resource{gardener.ControllerDeployments, gardener.SecretBindings,
+		gardener.ServiceAccounts}, credentialUsers...),
+	"SecretBinding":    {gardener.Shoots},
+	"Seed":             {gardener.ManagedSeeds},
+	"ServiceAccount":   {gardener.ManagedSeeds, gardener.ServiceAccounts},
+	"Shoot":            {gardener.Shoots},
+	"ShootState":       {gardener.Shoots},
+	"WorkloadIdentity": credentialUsers,
 }
 
 // couldExtend lists the kinds whose objects could lead on from one of the vertices.

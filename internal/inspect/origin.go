@@ -97,7 +97,8 @@ func (o *Origin) manifests() manifest.Source {
 // Load reads the manifests or the sample, and warns of what it assumed or skipped.
 func (o *Origin) Load() (*manifest.Snapshot, error) {
 	var oddities []string
-	snapshot, err := manifest.Load(o.manifests(), funcr.New(func(_, line string) { oddities = append(oddities, line) }, funcr.Options{LogInfoLevel: new("")}))
+	snapshot, err := manifest.Load(o.manifests(), funcr.New(func(_, line string) { oddities = append(oddities, line) },
+		funcr.Options{LogInfoLevel: new("")}))
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +110,8 @@ func (o *Origin) Load() (*manifest.Snapshot, error) {
 		o.warn("no object of a garden is in " + strings.Join(o.Paths, ", "))
 	}
 	if snapshot.Skipped > 0 {
-		fmt.Fprintf(o.Stderr, "Read %s, and skipped %s of other kinds.\n", counted(snapshot.Loaded, "object"), counted(snapshot.Skipped, "document"))
+		fmt.Fprintf(o.Stderr, "Read %s, and skipped %s of other kinds.\n", counted(snapshot.Loaded, "object"),
+			counted(snapshot.Skipped, "document"))
 	}
 	return snapshot, nil
 }
@@ -123,9 +125,11 @@ func (o *Origin) connect() (*rest.Config, error) {
 	} else if err != nil { // a parser's error may quote a credential
 		return nil, fmt.Errorf("%s cannot be read, or is no kubeconfig", strings.Join(rules.GetLoadingPrecedence(), " or "))
 	}
-	connection, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: o.Context}).ClientConfig()
+	connection, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules,
+		&clientcmd.ConfigOverrides{CurrentContext: o.Context}).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no garden is named: give --kubeconfig FILE or --context NAME, or --garden PATH for manifests, or try --sample")
+		return nil, errors.New(
+			"no garden is named: give --kubeconfig FILE or --context NAME, or --garden PATH for manifests, or try --sample")
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}

@@ -30,7 +30,8 @@ func SeedGardenlet(seed string) Identity {
 
 // ShootGardenlet is the identity of a self-hosted shoot's gardenlet.
 func ShootGardenlet(shoot gardener.Key) Identity {
-	return Identity{gardener.ShootUserPrefix + shoot.Namespace + ":" + shoot.Name, []string{gardener.ShootsGroup, authenticated}}
+	return Identity{gardener.ShootUserPrefix + shoot.Namespace + ":" + shoot.Name,
+		[]string{gardener.ShootsGroup, authenticated}}
 }
 
 // UsualIdentity gives a user the groups that go with its name.
@@ -90,7 +91,8 @@ const nameField = "metadata.name"
 
 func (a Action) isListing() bool { return a.Verb == "list" || a.Verb == "watch" }
 
-// AsAsked validates the action, and gives it as kube-apiserver asks about it: a list or watch that selects one name has that name.
+// AsAsked validates the action, and gives it as kube-apiserver asks about it: a list or watch that selects one name has
+// that name.
 func (a Action) AsAsked() (Action, error) {
 	if err := a.Validate(); err != nil || !a.isListing() {
 		return a, err
@@ -110,7 +112,8 @@ func (a Action) AsAsked() (Action, error) {
 func (a Action) String() string {
 	text := a.Verb + " " + qualified(a.Group, a.Resource)
 	for _, part := range [][2]string{
-		{" ", a.Name}, {" -n ", a.Namespace}, {" --subresource ", a.Subresource}, {" -l ", a.LabelSelector}, {" --field-selector ", a.FieldSelector},
+		{" ", a.Name}, {" -n ", a.Namespace}, {" --subresource ", a.Subresource}, {" -l ", a.LabelSelector},
+		{" --field-selector ", a.FieldSelector},
 	} {
 		if part[1] != "" {
 			text += part[0] + part[1]

@@ -81,7 +81,8 @@ type Grant struct {
 
 // credentialVerbs gives the verb by which an object of a kind yields a credential.
 var credentialVerbs = map[string]string{
-	gardener.Secrets.Kind: "get", gardener.InternalSecrets.Kind: "get", gardener.ShootStates.Kind: "get", gardener.WorkloadIdentities.Kind: "create",
+	gardener.Secrets.Kind: "get", gardener.InternalSecrets.Kind: "get", gardener.ShootStates.Kind: "get",
+	gardener.WorkloadIdentities.Kind: "create",
 }
 
 // ReachOf finds candidates in the graph, and lists of each what the authorizers allow.
@@ -89,7 +90,8 @@ func ReachOf(ctx context.Context, set *endpoints.Set, who Identity, scope Scope)
 	in := newInquiry(set)
 	roles := in.rolesOf(who)
 	if len(roles) == 0 {
-		return nil, fmt.Errorf("RBAC alone decides for %s: the authorizers answer only for gardenlets, their extensions and gardenadm", who)
+		return nil, fmt.Errorf(
+			"RBAC alone decides for %s: the authorizers answer only for gardenlets, their extensions and gardenadm", who)
 	}
 	r := &Reach{
 		Identity: who, Client: roles[0].target(), Narrowed: scope != Scope{}, Note: RBACNote,
@@ -140,8 +142,10 @@ func (in *inquiry) rolesOf(who Identity) []role {
 			continue
 		}
 		roles = append(roles, role{e.Authorizer, client})
-		if e.Authorizer == authorizer.Shoot && authorizer.IsSeedExtensionToo(authorizer.World{Garden: in.Garden, Now: in.now}, client) {
-			roles = append(roles, role{authorizer.Seed, gardener.Client{Role: gardener.Extension, Key: gardener.Key{Name: client.Name}}})
+		if e.Authorizer == authorizer.Shoot && authorizer.IsSeedExtensionToo(authorizer.World{Garden: in.Garden, Now: in.now},
+			client) {
+			roles = append(roles,
+				role{authorizer.Seed, gardener.Client{Role: gardener.Extension, Key: gardener.Key{Name: client.Name}}})
 		}
 	}
 	return roles
@@ -191,7 +195,8 @@ func (in *inquiry) addObject(ctx context.Context, r *Reach, object Reached, scop
 
 func actionOn(verb string, object graph.Vertex) Action {
 	resource := resourceOfVertex(object)
-	return Action{Verb: verb, Group: resource.Group, Resource: resource.Plural, Namespace: object.Namespace, Name: object.Name}
+	return Action{Verb: verb, Group: resource.Group, Resource: resource.Plural, Namespace: object.Namespace,
+		Name: object.Name}
 }
 
 // addSeedSecrets names what the grant on the seed's own namespace exposes.
@@ -225,7 +230,8 @@ func (in *inquiry) grants(ctx context.Context, who role, scope Scope) []Grant {
 		for _, special := range row.Specials {
 			add(verbsIn(string(special.Description)), authorizer.SpecialCase, special.Description.For(who.client))
 		}
-		if reads := slices.DeleteFunc(slices.Clone(row.Always), func(verb string) bool { return verb == "create" }); len(reads) < len(row.Always) {
+		if reads := slices.DeleteFunc(slices.Clone(row.Always), func(verb string) bool { return verb == "create" }); len(
+			reads) < len(row.Always) {
 			add([]string{"create"}, authorizer.AlwaysAllowed, "create of any"+where+", where the admission endpoints agree")
 			row.Always = reads
 		}
@@ -236,11 +242,13 @@ func (in *inquiry) grants(ctx context.Context, who role, scope Scope) []Grant {
 		switch listing := []string{"list", "watch"}; {
 		case row.Selector == nil:
 		case err == nil && !selectorsSupported:
-			add(listing, authorizer.SelectorsUnsupported, "list, watch of all"+where+": this API server tells authorizers no selectors")
+			add(listing, authorizer.SelectorsUnsupported,
+				"list, watch of all"+where+": this API server tells authorizers no selectors")
 		case in.Config.Hardening.ModeOf(hardening.PinnedSelectors) == hardening.Enforce:
 			add(listing, authorizer.SelectorMet, "list, watch with "+selectorFlag(row.Selector, who.client)+where)
 		default:
-			add(listing, authorizer.SelectorMet, "list, watch with any selector that admits "+row.Selector.Text().For(who.client)+where+
+			add(listing, authorizer.SelectorMet, "list, watch with any selector that admits "+row.Selector.Text().
+				For(who.client)+where+
 				", other tenants' objects included, until pinned-selectors is enforced")
 		}
 		if slices.Contains(row.Path, "delete") {

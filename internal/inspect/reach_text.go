@@ -23,7 +23,8 @@ func (r *Reach) write(p *page) {
 	}
 	r.writeObjects(p)
 	r.writeGrants(p)
-	p.notes(append(slices.Clip(r.Hints), "An object is listed once something names it; it need not exist.", LackNote(r.Lacking), r.Note)...)
+	p.notes(append(slices.Clip(r.Hints), "An object is listed once something names it; it need not exist.",
+		LackNote(r.Lacking), r.Note)...)
 	r.writeCredentials(p)
 }
 
@@ -80,7 +81,8 @@ func (r *Reach) writeCredentials(p *page) {
 		p.heading("Credentials to rotate")
 		p.line("  The credentials of %s itself", r.User)
 		for _, child := range r.ChildSeeds {
-			p.line("  The credentials of the child seed %s, whose control plane runs here; see also reach --seed %s", child, child)
+			p.line("  The credentials of the child seed %s, whose control plane runs here; see also reach --seed %s", child,
+				child)
 		}
 	}
 	if r.Narrowed && len(r.Credentials) == 0 {

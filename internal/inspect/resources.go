@@ -18,15 +18,21 @@ import (
 )
 
 // Verbs lists those that some rule speaks of.
-var Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "mark-self-hosted"}
+var Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection",
+	"mark-self-hosted"}
 
 var shortNames = map[string]*gardener.Resource{
-	"bbc": gardener.BackupBuckets, "bec": gardener.BackupEntries, "cb": gardener.CredentialsBindings, "cm": gardener.ConfigMaps,
+	"bbc": gardener.BackupBuckets, "bec": gardener.BackupEntries, "cb": gardener.CredentialsBindings,
+	"cm":   gardener.ConfigMaps,
 	"cpfl": gardener.CloudProfiles, "cprofile": gardener.CloudProfiles, "csr": gardener.CertificateSigningRequests,
-	"ctrldeploy": gardener.ControllerDeployments, "ctrlinst": gardener.ControllerInstallations, "ctrlreg": gardener.ControllerRegistrations,
-	"ev": gardener.CoreEvents, "expclass": gardener.ExposureClasses, "ms": gardener.ManagedSeeds, "ns": gardener.Namespaces,
-	"nscpfl": gardener.NamespacedCloudProfiles, "sa": gardener.ServiceAccounts, "sb": gardener.SecretBindings, "wi": gardener.WorkloadIdentities,
-	"expcls": gardener.ExposureClasses, "gl": gardener.Gardenlets, "glet": gardener.Gardenlets, "ins": gardener.InternalSecrets,
+	"ctrldeploy": gardener.ControllerDeployments, "ctrlinst": gardener.ControllerInstallations,
+	"ctrlreg": gardener.ControllerRegistrations,
+	"ev":      gardener.CoreEvents, "expclass": gardener.ExposureClasses, "ms": gardener.ManagedSeeds,
+	"ns":     gardener.Namespaces,
+	"nscpfl": gardener.NamespacedCloudProfiles, "sa": gardener.ServiceAccounts, "sb": gardener.SecretBindings,
+	"wi":     gardener.WorkloadIdentities,
+	"expcls": gardener.ExposureClasses, "gl": gardener.Gardenlets, "glet": gardener.Gardenlets,
+	"ins":       gardener.InternalSecrets,
 	"nsprofile": gardener.NamespacedCloudProfiles,
 }
 
@@ -34,10 +40,12 @@ var shortNames = map[string]*gardener.Resource{
 var knownResources = sync.OnceValue(func() []*gardener.Resource {
 	others := []*gardener.Resource{
 		guessResource(schema.GroupVersionKind{Group: gardener.CoreGroup, Version: "v1beta1", Kind: "Quota"}),
-		guessResource(schema.GroupVersionKind{Group: gardener.SeedManagementGroup, Version: "v1alpha1", Kind: "ManagedSeedSet"}),
+		guessResource(schema.GroupVersionKind{Group: gardener.SeedManagementGroup, Version: "v1alpha1",
+			Kind: "ManagedSeedSet"}),
 	}
 	for kind := range scheme.Scheme.AllKnownTypes() {
-		if kind.Version == "v1" && scheme.Scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind+"List")) && gardener.ByKind(kind.Group, kind.Kind) == nil {
+		if kind.Version == "v1" && scheme.Scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind+"List")) &&
+			gardener.ByKind(kind.Group, kind.Kind) == nil {
 			others = append(others, guessResource(kind))
 		}
 	}
@@ -54,7 +62,9 @@ func resourceOf(kind schema.GroupVersionKind) *gardener.Resource {
 
 // resourceOfVertex relies on no two groups having the same kind in a graph.
 func resourceOfVertex(v graph.Vertex) *gardener.Resource {
-	return gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool { return r.Kind == v.Kind })]
+	return gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool {
+		return r.Kind == v.Kind
+	})]
 }
 
 func guessResource(kind schema.GroupVersionKind) *gardener.Resource {
@@ -71,7 +81,8 @@ func ResolveResource(text string) (*gardener.Resource, error) {
 	var spellings []string
 	for _, r := range knownResources() {
 		singular := strings.ToLower(r.Kind)
-		inGroup := strings.HasPrefix(r.Group+".", group+".") || strings.TrimSuffix(group, ".") == strings.TrimSuffix(r.Version+"."+r.Group, ".")
+		inGroup := strings.HasPrefix(r.Group+".", group+".") ||
+			strings.TrimSuffix(group, ".") == strings.TrimSuffix(r.Version+"."+r.Group, ".")
 		if (name == r.Plural || name == singular || shortNames[name] == r) && (group == "" || inGroup) {
 			return r, nil
 		}
@@ -84,7 +95,8 @@ func ResolveResource(text string) (*gardener.Resource, error) {
 	suggestion := suggest(written, spellings)
 	if _, edits := spelling.Nearest(written, spellings); name != "" && group != "" && edits > 2 {
 		version := versionPrefix.FindString(group)
-		return &gardener.Resource{Group: strings.TrimPrefix(group, version), Version: strings.TrimSuffix(version, "."), Plural: name}, nil
+		return &gardener.Resource{Group: strings.TrimPrefix(group, version), Version: strings.TrimSuffix(version, "."),
+			Plural: name}, nil
 	}
 	return nil, fmt.Errorf("unknown resource %q%s", text, cmp.Or(suggestion, "; write a custom resource as PLURAL.GROUP"))
 }

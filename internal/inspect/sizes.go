@@ -143,12 +143,15 @@ func newSurvey(cfg *config.Config, options SizeOptions) (*survey, error) {
 			return nil, fmt.Errorf("the limit is a number of bytes such as 100Ki, 1Mi or 500k, not %q", options.Limit)
 		}
 		all := []string{"*"}
-		s.Limit, settings.Limits = limit.Value(), []config.Limit{{APIGroups: all, APIVersions: all, Resources: all, Size: &limit}}
+		s.Limit, settings.Limits = limit.Value(),
+			[]config.Limit{{APIGroups: all, APIVersions: all, Resources: all, Size: &limit}}
 	}
 	s.Limited = slices.ContainsFunc(settings.Limits, func(limit config.Limit) bool { return limit.Size != nil })
 	settings.OperationMode = nil // the question is what blocking would do
 	s.set = endpoints.New(cfg, state.NewGarden(logr.Discard()), nil, logr.Discard()).Unrecorded()
-	s.endpoint = endpoints.Admissions[slices.IndexFunc(endpoints.Admissions, func(e *endpoints.Admission) bool { return e.Name == sizeEndpoint })]
+	s.endpoint = endpoints.Admissions[slices.IndexFunc(endpoints.Admissions, func(e *endpoints.Admission) bool {
+		return e.Name == sizeEndpoint
+	})]
 	return s, nil
 }
 
@@ -197,7 +200,8 @@ func (s *survey) add(ctx context.Context, document manifest.Document) error {
 	}
 
 	asked := metav1.GroupVersionResource{Group: kind.Group, Version: document.Type.Version, Resource: kind.Plural}
-	if limit := limits.For(s.set.Config.Server.ResourceAdmission.Limits, asked); limit == nil || limit.Size == nil || limit.Size.CmpInt64(int64(sized.Bytes)) >= 0 {
+	if limit := limits.For(s.set.Config.Server.ResourceAdmission.Limits, asked); limit == nil || limit.Size == nil ||
+		limit.Size.CmpInt64(int64(sized.Bytes)) >= 0 {
 		return nil
 	}
 	verdict := s.set.Admit(ctx, s.endpoint, &admission.Request{
@@ -265,7 +269,8 @@ func (s *survey) finish() {
 	}
 	slices.SortFunc(s.Blocked, largestFirst)
 	if len(guessed) > 0 {
-		s.Hints = append(s.Hints, fmt.Sprintf("These Namespaces were not found, and count as a project's if their name starts with garden: %s.",
-			joinSome(slices.Sorted(maps.Keys(guessed)))))
+		s.Hints = append(s.Hints,
+			fmt.Sprintf("These Namespaces were not found, and count as a project's if their name starts with garden: %s.",
+				joinSome(slices.Sorted(maps.Keys(guessed)))))
 	}
 }

@@ -29,7 +29,9 @@ func (s *survey) listLive(ctx context.Context, origin *Origin) (manifest.Source,
 	if err != nil {
 		return nil, err
 	}
-	resources := slices.DeleteFunc(slices.Clone(knownResources()), func(r *gardener.Resource) bool { return !r.Readable && !s.isNamedByLimit(r) })
+	resources := slices.DeleteFunc(slices.Clone(knownResources()), func(r *gardener.Resource) bool {
+		return !r.Readable && !s.isNamedByLimit(r)
+	})
 	if s.only != nil {
 		if s.only.Version == "" {
 			return nil, fmt.Errorf("name the version of %s too, as in %s.v1.%s", s.only, s.only.Plural, s.only.Group)
@@ -51,7 +53,8 @@ func (s *survey) listLive(ctx context.Context, origin *Origin) (manifest.Source,
 			if err == nil {
 				continue
 			}
-			if unread++; resource == s.only || unread == len(resources) || !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
+			if unread++; resource == s.only || unread == len(resources) || !apierrors.IsForbidden(err) &&
+				!apierrors.IsNotFound(err) {
 				return fmt.Errorf("listing %s: %w", resource, err)
 			}
 			s.Hints = append(s.Hints, fmt.Sprintf("Not read: %s (%s).", resource, apierrors.ReasonForError(err)))
@@ -62,15 +65,18 @@ func (s *survey) listLive(ctx context.Context, origin *Origin) (manifest.Source,
 
 func (s *survey) isNamedByLimit(resource *gardener.Resource) bool {
 	for _, limit := range s.set.Config.Server.ResourceAdmission.Limits {
-		if slices.Contains(limit.Resources, resource.Plural) && (slices.Contains(limit.APIGroups, resource.Group) || slices.Contains(limit.APIGroups, "*")) {
+		if slices.Contains(limit.Resources, resource.Plural) && (slices.Contains(limit.APIGroups, resource.Group) ||
+			slices.Contains(limit.APIGroups, "*")) {
 			return true
 		}
 	}
 	return false
 }
 
-func listPages(ctx context.Context, client dynamic.Interface, resource *gardener.Resource, visit func(manifest.Document) error) error {
-	lister := client.Resource(schema.GroupVersionResource{Group: resource.Group, Version: resource.Version, Resource: resource.Plural})
+func listPages(ctx context.Context, client dynamic.Interface, resource *gardener.Resource,
+	visit func(manifest.Document) error) error {
+	lister := client.Resource(schema.GroupVersionResource{Group: resource.Group, Version: resource.Version,
+		Resource: resource.Plural})
 	for next := ""; ; {
 		page, err := lister.List(ctx, metav1.ListOptions{Limit: pageSize, Continue: next})
 		if err != nil {

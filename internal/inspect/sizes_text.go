@@ -56,7 +56,8 @@ func (s *Sizes) writeHistogram(p *page) {
 	var rows [][]string
 	for _, class := range s.Histogram {
 		bar := strings.Repeat("#", (class.Objects*longestBar+most-1)/most)
-		rows = append(rows, []string{"up to " + resource.NewQuantity(int64(class.UpTo), resource.BinarySI).String(), strconv.Itoa(class.Objects), bar})
+		rows = append(rows, []string{"up to " + resource.NewQuantity(int64(class.UpTo), resource.BinarySI).String(),
+			strconv.Itoa(class.Objects), bar})
 	}
 	p.table(rows)
 }
@@ -80,12 +81,15 @@ func (s *Sizes) writeBlocked(p *page) {
 		home := orElse(sized.Project, "in the project ", orElse(sized.Namespace, "in the namespace ", "outside namespaces"))
 		homes[home] = append(homes[home], sized)
 	}
-	for _, home := range slices.SortedFunc(maps.Keys(homes), func(a, b string) int { return cmp.Or(len(homes[b])-len(homes[a]), strings.Compare(a, b)) }) {
+	for _, home := range slices.SortedFunc(maps.Keys(homes), func(a, b string) int {
+		return cmp.Or(len(homes[b])-len(homes[a]), strings.Compare(a, b))
+	}) {
 		blocked := homes[home]
 		p.heading("Blocked %s: %s", home, counted(len(blocked), "object"))
 		var rows [][]string
 		for _, sized := range blocked[:min(len(blocked), mostBlockedPerHome)] {
-			rows = append(rows, []string{inBytes(sized.Bytes), describe(sized.Vertex), orElse(joinSome(sized.Managers), "written by ", "")})
+			rows = append(rows, []string{inBytes(sized.Bytes), describe(sized.Vertex),
+				orElse(joinSome(sized.Managers), "written by ", "")})
 		}
 		p.table(rows)
 		if len(blocked) > len(rows) {
@@ -101,9 +105,11 @@ func (s *Sizes) writeBlocked(p *page) {
 	}
 	p.heading("Who is blocked")
 	p.line("  Asked as %s", s.Identity)
-	p.line("  Exempt: %s", cmp.Or(strings.Join(exempt, ", "), "nobody, not even Gardener's own components; --config gives unrestrictedSubjects"))
+	p.line("  Exempt: %s",
+		cmp.Or(strings.Join(exempt, ", "), "nobody, not even Gardener's own components; --config gives unrestrictedSubjects"))
 	if s.Spared > 0 {
-		p.line("  Over the limit but not blocked, being outside tenants' projects or written by an exempt user: %s", counted(s.Spared, "object"))
+		p.line("  Over the limit but not blocked, being outside tenants' projects or written by an exempt user: %s",
+			counted(s.Spared, "object"))
 	}
 	if len(s.Blocked) > 0 {
 		p.line("  A blocked object stays, and can be deleted, but any other change must bring it within the limit.")

@@ -63,7 +63,8 @@ func WhoCan(ctx context.Context, set *endpoints.Set, action Action) (*Audience, 
 		}
 	}
 	for _, g := range slices.Concat(seeds, shoots) {
-		permission := Permission{g.client, g.result.Reason, describeRule(g.result, Question{Action: action}), in.finding(g.result), []Hop{}}
+		permission := Permission{g.client, g.result.Reason, describeRule(g.result, Question{Action: action}),
+			in.finding(g.result), []Hop{}}
 		if g.result.Reason == authorizer.PathFound {
 			permission.Path = hopsOf(walks[g.result.Authorizer].pathTo(g.client))
 			if slices.ContainsFunc(permission.Path, func(h Hop) bool { return h.Guard != "" }) {
@@ -103,7 +104,8 @@ func (a *Audience) write(p *page) {
 	if len(a.Gardenlets) == 0 {
 		p.lead(bold, "No gardenlet", " may %s", a.Question)
 	} else {
-		p.lead(bold, "The gardenlets of "+counted(len(a.Seeds), "seed")+" and "+counted(len(a.Shoots), "shoot"), " may %s", a.Question)
+		p.lead(bold, "The gardenlets of "+counted(len(a.Seeds), "seed")+" and "+counted(len(a.Shoots), "shoot"), " may %s",
+			a.Question)
 	}
 	seeds, shoots := a.Gardenlets[:len(a.Seeds)], a.Gardenlets[len(a.Seeds):]
 	if len(seeds) > 0 {

@@ -131,5 +131,6 @@ func (b *Body) fill(source io.Reader, buffer []byte) (ended bool, fault *Fault) 
 }
 
 func tooLarge(limit int64) *Fault {
-	return &Fault{http.StatusRequestEntityTooLarge, "body-too-large", fmt.Sprintf("the body is larger than %d bytes", limit)}
+	return &Fault{http.StatusRequestEntityTooLarge, "body-too-large", fmt.Sprintf("the body is larger than %d bytes",
+		limit)}
 }

@@ -11,7 +11,8 @@ import (
 )
 
 func TestTheDateHeaderFollowsTheClock(t *testing.T) {
-	for now, i := time.Date(2030, 1, 1, 0, 0, 0, 0, time.FixedZone("east", 3600)), 0; i < 6; now, i = now.Add(400*time.Millisecond), i+1 {
+	for now, i := time.Date(2030, 1, 1, 0, 0, 0, 0, time.FixedZone("east", 3600)), 0; i < 6; now, i = now.Add(
+		400*time.Millisecond), i+1 {
 		if got, want := dateHeader(now)[0], now.UTC().Format(http.TimeFormat); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

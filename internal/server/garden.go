@@ -43,7 +43,8 @@ func ServeGarden(ctx context.Context, cfg *config.Config, shutdownDelay time.Dur
 			debug.FreeOSMemory() // or the garbage of the initial lists would count against the pod for minutes
 		}
 	}()
-	server := &Server{Endpoints: endpoints.New(cfg, garden.Garden, garden, log), Pending: garden.Pending, ShutdownDelay: shutdownDelay, Log: log}
+	server := &Server{Endpoints: endpoints.New(cfg, garden.Garden, garden, log), Pending: garden.Pending,
+		ShutdownDelay: shutdownDelay, Log: log}
 	return server.Run(ctx)
 }
 
@@ -52,7 +53,8 @@ func connect(path string) (*rest.Config, error) {
 	if path == "" {
 		connection, err := rest.InClusterConfig()
 		if err != nil {
-			return nil, fmt.Errorf("neither gardenClientConnection.kubeconfig nor KUBECONFIG is set, and this is no pod: %w", err)
+			return nil, fmt.Errorf("neither gardenClientConnection.kubeconfig nor KUBECONFIG is set, and this is no pod: %w",
+				err)
 		}
 		return connection, nil
 	}

@@ -32,7 +32,8 @@ type serviceAccount struct {
 func (a *serviceAccount) meta() *Meta { return &a.Metadata }
 
 func (a *serviceAccount) trim() record {
-	if strings.HasPrefix(a.Metadata.Name, gardener.BootstrapAccountPrefix) || strings.HasPrefix(a.Metadata.Name, gardener.ExtensionAccountPrefix) {
+	if strings.HasPrefix(a.Metadata.Name, gardener.BootstrapAccountPrefix) ||
+		strings.HasPrefix(a.Metadata.Name, gardener.ExtensionAccountPrefix) {
 		return a
 	}
 	return nil

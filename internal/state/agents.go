@@ -29,7 +29,8 @@ type agentMeta struct {
 }
 
 func newAgent(meta agentMeta, config []byte) Agent {
-	agent := Agent{Key: meta.Key, Deleting: meta.DeletionTimestamp != "", renewalRequested: meta.Annotations.Operation == "renew-kubeconfig"}
+	agent := Agent{Key: meta.Key, Deleting: meta.DeletionTimestamp != "",
+		renewalRequested: meta.Annotations.Operation == "renew-kubeconfig"}
 	agent.template, agent.configReadable = readSeedTemplate(config)
 	return agent
 }
@@ -126,7 +127,8 @@ func (m *ManagedSeed) relate(s *statement) {
 		return
 	}
 	s.usesEitherRef(seedGraph, template+".backup", m.template.Backup)
-	s.resourcesOf(seedGraph, template+".resources[].resourceRef", m.template.Resources, gardener.GardenNamespace, seedVertex(m.Name))
+	s.resourcesOf(seedGraph, template+".resources[].resourceRef", m.template.Resources, gardener.GardenNamespace,
+		seedVertex(m.Name))
 
 	opensAfter, opens := time.Time{}, true
 	if seed := m.seed(s); seed != nil {
@@ -143,7 +145,8 @@ func (m *ManagedSeed) relate(s *statement) {
 
 func (m *ManagedSeed) indexKeys() []indexKey {
 	keys := m.Agent.indexKeys()
-	if backup := m.template.Backup; backup != nil && backup.CredentialsRef != nil && backup.CredentialsRef.among(gardener.Secrets) != nil {
+	if backup := m.template.Backup; backup != nil && backup.CredentialsRef != nil &&
+		backup.CredentialsRef.among(gardener.Secrets) != nil {
 		keys = append(keys, indexKey{managedSeedsByBackupSecret, backup.CredentialsRef.Key})
 	}
 	return keys
@@ -191,7 +194,8 @@ func (g *Gardenlet) relate(s *statement) {
 	s.usesNamed(seedGraph, chart+"caBundleSecretRef", gardener.Secrets, g.Namespace, g.chart.CABundleSecretRef.Name)
 	if seed := g.seed(s); seed != nil {
 		if opensAfter, opens := g.renewal(seed); opens {
-			s.usesWhileBootstrapping(opensAfter, byName, Vertex(gardener.Secrets, gardener.SystemNamespace, gardener.BootstrapTokenName(g.Key)))
+			s.usesWhileBootstrapping(opensAfter, byName, Vertex(gardener.Secrets, gardener.SystemNamespace,
+				gardener.BootstrapTokenName(g.Key)))
 		}
 	}
 }

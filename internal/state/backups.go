@@ -36,9 +36,11 @@ func (b *BackupBucket) relate(s *statement) {
 		s.belongsTo(bothGraphs, "spec.shootRef", Vertex(gardener.Shoots, shoot.Namespace, shoot.Name))
 	}
 	if secret := b.Status.GeneratedSecretRef; secret != nil {
-		edge := graph.Edge{From: Vertex(gardener.Secrets, secret.Namespace, secret.Name), To: s.self, Field: "status.generatedSecretRef"}
+		edge := graph.Edge{From: Vertex(gardener.Secrets, secret.Namespace, secret.Name), To: s.self,
+			Field: "status.generatedSecretRef"}
 		// The client writes this status itself, and could name any Secret.
-		usualNamespace := secret.Namespace == gardener.GardenNamespace || b.Spec.ShootRef != nil && secret.Namespace == gardener.SystemNamespace
+		usualNamespace := secret.Namespace == gardener.GardenNamespace || b.Spec.ShootRef != nil &&
+			secret.Namespace == gardener.SystemNamespace
 		if !usualNamespace || secret.Name != gardener.GeneratedSecretPrefix+b.Metadata.Name {
 			edge.Guard = string(hardening.GeneratedSecret)
 		}

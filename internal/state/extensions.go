@@ -40,10 +40,13 @@ func (c *controllerDeployment) relate(s *statement) {
 	if chart == nil {
 		return
 	}
-	s.usesNamed(bothGraphs, "helm.ociRepository.pullSecretRef", gardener.Secrets, gardener.GardenNamespace, chart.PullSecretRef.Name)
-	s.usesNamed(bothGraphs, "helm.ociRepository.caBundleSecretRef", gardener.Secrets, gardener.GardenNamespace, chart.CABundleSecretRef.Name)
+	s.usesNamed(bothGraphs, "helm.ociRepository.pullSecretRef", gardener.Secrets, gardener.GardenNamespace,
+		chart.PullSecretRef.Name)
+	s.usesNamed(bothGraphs, "helm.ociRepository.caBundleSecretRef", gardener.Secrets, gardener.GardenNamespace,
+		chart.CABundleSecretRef.Name)
 	for _, r := range c.Resources {
-		if resource := gardener.ByKind("", r.ResourceRef.Kind); resource == gardener.Secrets || resource == gardener.ConfigMaps {
+		if resource := gardener.ByKind("", r.ResourceRef.Kind); resource == gardener.Secrets ||
+			resource == gardener.ConfigMaps {
 			s.usesNamed(bothGraphs, "resources[].resourceRef", resource, gardener.GardenNamespace, r.ResourceRef.Name)
 		}
 	}

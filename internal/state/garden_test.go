@@ -30,23 +30,31 @@ const (
 
 // templates give random objects: each <x|y> is a choice.
 var templates = map[*gardener.Resource]string{
-	gardener.Shoots: anyMeta + `,"uid":"<1|2|3>","annotations":{"authentication.gardener.cloud/issuer":"<managed|own>"}},"spec":{"seedName":"<a|b|c|>",` +
-		`"credentialsBindingName":` + anyName + `,"secretBindingName":` + anyName + `,"cloudProfile":{"kind":"<|Other>","name":"p"},"resources":[{"resourceRef":` + anyRef + `}],` +
-		`"kubernetes":{"kubeAPIServer":{"auditConfig":{"auditPolicy":{"configMapRef":{"name":` + anyName + `}}}}}},"status":{"seedName":"<a|||>"}`,
+	gardener.Shoots: anyMeta +
+		`,"uid":"<1|2|3>","annotations":{"authentication.gardener.cloud/issuer":"<managed|own>"}},"spec":{"seedName":"<a|b|c|>",` +
+		`"credentialsBindingName":` + anyName + `,"secretBindingName":` + anyName +
+		`,"cloudProfile":{"kind":"<|Other>","name":"p"},"resources":[{"resourceRef":` + anyRef + `}],` +
+		`"kubernetes":{"kubeAPIServer":{"auditConfig":{"auditPolicy":{"configMapRef":{"name":` + anyName +
+		`}}}}}},"status":{"seedName":"<a|||>"}`,
 	gardener.Seeds: anyMeta + `,"uid":"<1|2>"},"spec":{"backup":{"<credentialsRef|secretRef>":` + anyRef + `}},` +
 		`"status":{"clientCertificateExpirationTimestamp":<null|"2029-01-01T00:00:00Z"|"2031-01-01T00:00:00Z">}`,
-	gardener.ManagedSeeds:            anyMeta + renewal + `,"spec":{"<shoot|shoot|none>":{"name":` + anyName + `},"gardenlet":{"bootstrap":"<BootstrapToken|ServiceAccount>",` + config + `}}`,
-	gardener.Gardenlets:              `"metadata":{"namespace":"garden","name":"<|self-hosted-shoot-><a|b>"` + renewal + `,"spec":{` + config + `}`,
-	gardener.Namespaces:              `"metadata":{"name":"<garden|dev>","labels":{"<project.gardener.cloud/name|other>":"<x|y>"}}`,
-	gardener.Projects:                anyMeta + `},"spec":{"namespace":"<garden|dev|seed-a>"}`,
-	gardener.CredentialsBindings:     anyMeta + `},"credentialsRef":` + anyRef,
-	gardener.SecretBindings:          anyMeta + `},"secretRef":` + anyKey,
-	gardener.BackupBuckets:           anyMeta + `},"spec":{"seedName":"<a|b|>","credentialsRef":` + anyRef + `,"<shootRef|none>":` + anyKey + `},"status":{"generatedSecretRef":` + anyKey + `}`,
-	gardener.BackupEntries:           anyMeta + `,"ownerReferences":[{"kind":"Shoot","name":` + anyName + `}]},"spec":{"bucketName":` + anyName + `,"seedName":"<c||>","shootRef":` + anyKey + `}`,
-	gardener.Bastions:                anyMeta + `},"spec":{"seedName":"<a|b|>","shootRef":{"name":` + anyName + `}}`,
-	gardener.ControllerInstallations: anyMeta + `},"spec":{"seedRef":{"name":"<a|b|>"},"deploymentRef":{"name":` + anyName + `},"shootRef":` + anyKey + `}`,
-	gardener.ControllerDeployments:   anyMeta + `},"helm":{"ociRepository":{"pullSecretRef":{"name":` + anyName + `}}}`,
-	gardener.ServiceAccounts:         `"metadata":{"namespace":"<garden|dev>","name":"<gardenlet-bootstrap-a|extension-shoot--a--x|robot>"},"secrets":[{"name":` + anyName + `}]`,
+	gardener.ManagedSeeds: anyMeta + renewal + `,"spec":{"<shoot|shoot|none>":{"name":` + anyName +
+		`},"gardenlet":{"bootstrap":"<BootstrapToken|ServiceAccount>",` + config + `}}`,
+	gardener.Gardenlets: `"metadata":{"namespace":"garden","name":"<|self-hosted-shoot-><a|b>"` + renewal +
+		`,"spec":{` + config + `}`,
+	gardener.Namespaces:          `"metadata":{"name":"<garden|dev>","labels":{"<project.gardener.cloud/name|other>":"<x|y>"}}`,
+	gardener.Projects:            anyMeta + `},"spec":{"namespace":"<garden|dev|seed-a>"}`,
+	gardener.CredentialsBindings: anyMeta + `},"credentialsRef":` + anyRef,
+	gardener.SecretBindings:      anyMeta + `},"secretRef":` + anyKey,
+	gardener.BackupBuckets: anyMeta + `},"spec":{"seedName":"<a|b|>","credentialsRef":` + anyRef +
+		`,"<shootRef|none>":` + anyKey + `},"status":{"generatedSecretRef":` + anyKey + `}`,
+	gardener.BackupEntries: anyMeta + `,"ownerReferences":[{"kind":"Shoot","name":` + anyName +
+		`}]},"spec":{"bucketName":` + anyName + `,"seedName":"<c||>","shootRef":` + anyKey + `}`,
+	gardener.Bastions: anyMeta + `},"spec":{"seedName":"<a|b|>","shootRef":{"name":` + anyName + `}}`,
+	gardener.ControllerInstallations: anyMeta + `},"spec":{"seedRef":{"name":"<a|b|>"},"deploymentRef":{"name":` +
+		anyName + `},"shootRef":` + anyKey + `}`,
+	gardener.ControllerDeployments: anyMeta + `},"helm":{"ociRepository":{"pullSecretRef":{"name":` + anyName + `}}}`,
+	gardener.ServiceAccounts:       `"metadata":{"namespace":"<garden|dev>","name":"<gardenlet-bootstrap-a|extension-shoot--a--x|robot>"},"secrets":[{"name":` + anyName + `}]`,
 }
 
 var choice = regexp.MustCompile(`<[^>]*>`)
@@ -63,7 +71,8 @@ type present map[*Kind]map[gardener.Key]Trimmed
 func TestAfterAnyHistoryTheGraphsAnswerAsAPlainSearchOverFreshEdges(t *testing.T) {
 	kinds := slices.DeleteFunc(slices.Clone(Kinds), func(kind *Kind) bool { return templates[kind.Resource] == "" })
 	for seed := range uint64(12) {
-		dice, veteran, objects, known := rand.New(rand.NewPCG(seed, 0)), NewGarden(logr.Discard()), present{}, map[graph.Vertex]bool{}
+		dice, veteran, objects, known := rand.New(rand.NewPCG(seed, 0)), NewGarden(logr.Discard()), present{},
+			map[graph.Vertex]bool{}
 		for _, kind := range kinds {
 			objects[kind] = map[gardener.Key]Trimmed{}
 		}
@@ -113,7 +122,8 @@ func compareWithFresh(t *testing.T, veteran *Garden, objects present, known map[
 	if !maps.EqualFunc(veteran.indexes, fresh.indexes, func(a, b []record) bool { return len(a) == len(b) }) {
 		t.Errorf("the indexes are %v, want %v", veteran.indexes, fresh.indexes)
 	}
-	for g, edges := range map[*graph.Graph][]graph.Edge{veteran.SeedGraph: all.seedEdges, veteran.ShootGraph: all.shootEdges} {
+	for g, edges := range map[*graph.Graph][]graph.Edge{veteran.SeedGraph: all.seedEdges,
+		veteran.ShootGraph: all.shootEdges} {
 		next, exists := map[graph.Vertex][]graph.Edge{}, map[graph.Vertex]bool{}
 		for _, e := range edges {
 			if known[e.From], known[e.To] = true, true; e.Open(now) {
@@ -124,20 +134,24 @@ func compareWithFresh(t *testing.T, veteran *Garden, objects present, known map[
 			if g.Exists(from, now) != exists[from] {
 				t.Errorf("%s exists: want %t", from, exists[from])
 			}
-			strictly, leniently := search(next, from, false, map[graph.Vertex]bool{}), search(next, from, true, map[graph.Vertex]bool{})
+			strictly, leniently := search(next, from, false, map[graph.Vertex]bool{}),
+				search(next, from, true, map[graph.Vertex]bool{})
 			for to := range known {
 				if to.Kind != "Seed" && to.Kind != "Shoot" || !exists[from] && from == to {
 					continue
 				}
-				if got := g.Reaches(from, to, now); (got == graph.Reachable) != strictly[to] || (got != graph.Unreachable) != leniently[to] {
-					t.Errorf("%s to %s: got %d; a plain search gives %t, and %t across guards", from, to, got, strictly[to], leniently[to])
+				if got := g.Reaches(from, to, now); (got == graph.Reachable) != strictly[to] ||
+					(got != graph.Unreachable) != leniently[to] {
+					t.Errorf("%s to %s: got %d; a plain search gives %t, and %t across guards", from, to, got, strictly[to],
+						leniently[to])
 				}
 			}
 		}
 	}
 }
 
-func search(next map[graph.Vertex][]graph.Edge, v graph.Vertex, crossGuards bool, reached map[graph.Vertex]bool) map[graph.Vertex]bool {
+func search(next map[graph.Vertex][]graph.Edge, v graph.Vertex, crossGuards bool,
+	reached map[graph.Vertex]bool) map[graph.Vertex]bool {
 	reached[v] = true
 	for _, e := range next[v] {
 		if !reached[e.To] && (crossGuards || e.Guard == "") {
@@ -153,8 +167,11 @@ func put(g *Garden, resource *gardener.Resource, text string) {
 
 func TestTheBootstrapWindowOpensRightAfterExpiryWithNoEvent(t *testing.T) {
 	g := NewGarden(logr.Discard())
-	put(g, gardener.ManagedSeeds, `{"metadata":{"namespace":"garden","name":"m"},"spec":{"shoot":{"name":"m"},"gardenlet":{"bootstrap":"ServiceAccount"}}}`)
-	put(g, gardener.Seeds, `{"metadata":{"name":"m"},"status":{"clientCertificateExpirationTimestamp":"2030-01-01T00:00:00Z"}}`)
+	put(g,
+		gardener.ManagedSeeds,
+		`{"metadata":{"namespace":"garden","name":"m"},"spec":{"shoot":{"name":"m"},"gardenlet":{"bootstrap":"ServiceAccount"}}}`)
+	put(g, gardener.Seeds,
+		`{"metadata":{"name":"m"},"status":{"clientCertificateExpirationTimestamp":"2030-01-01T00:00:00Z"}}`)
 	account := Vertex(gardener.ServiceAccounts, "garden", "gardenlet-bootstrap-m")
 	if g.SeedGraph.Exists(account, now) || g.SeedGraph.Reaches(account, seedVertex("m"), now.Add(1)) != graph.Reachable {
 		t.Error("the window is not closed at the expiry and open right after")
@@ -165,7 +182,9 @@ func TestAnExpiryThatIsNoTimeOpensNoWindow(t *testing.T) {
 	for _, expiry := range []string{`"soon"`, `5`, `{}`} {
 		lines := 0
 		g := NewGarden(funcr.New(func(_, _ string) { lines++ }, funcr.Options{}))
-		put(g, gardener.ManagedSeeds, `{"metadata":{"namespace":"garden","name":"m"},"spec":{"shoot":{"name":"m"},"gardenlet":{"bootstrap":"ServiceAccount"}}}`)
+		put(g,
+			gardener.ManagedSeeds,
+			`{"metadata":{"namespace":"garden","name":"m"},"spec":{"shoot":{"name":"m"},"gardenlet":{"bootstrap":"ServiceAccount"}}}`)
 		put(g, gardener.Seeds, `{"status":{"clientCertificateExpirationTimestamp":`+expiry+`},"metadata":{"name":"m"}}`)
 		open := g.SeedGraph.Exists(Vertex(gardener.ServiceAccounts, "garden", "gardenlet-bootstrap-m"), now)
 		if open || lines != 1 || g.SeedGraph.Reaches(clusterIdentity, seedVertex("m"), now) != graph.Reachable {
@@ -175,14 +194,18 @@ func TestAnExpiryThatIsNoTimeOpensNoWindow(t *testing.T) {
 }
 
 func TestAnOddObjectKeepsItsOtherEdgesAndIsLoggedOnce(t *testing.T) {
-	for _, oddity := range []string{`"cloudProfile":{"kind":"Other","name":"p"}`, `"resources":"wrong type"`, `"dns":{"providers":[{"credentialsRef":{"kind":"Pod"}}]}`} {
+	for _, oddity := range []string{`"cloudProfile":{"kind":"Other","name":"p"}`, `"resources":"wrong type"`,
+		`"dns":{"providers":[{"credentialsRef":{"kind":"Pod"}}]}`} {
 		lines := 0
 		g := NewGarden(funcr.New(func(_, _ string) { lines++ }, funcr.Options{}))
 		for i := range 3 {
-			put(g, gardener.Shoots, fmt.Sprintf(`{"metadata":{"namespace":"ns","name":"c"},"spec":{%s,"seedName":"s%d"}}`, oddity, i))
+			put(g, gardener.Shoots, fmt.Sprintf(`{"metadata":{"namespace":"ns","name":"c"},"spec":{%s,"seedName":"s%d"}}`,
+				oddity, i))
 		}
 		shoot := Vertex(gardener.Shoots, "ns", "c")
-		stated := slices.DeleteFunc(g.SeedGraph.Incoming(shoot), func(h graph.Hop) bool { return strings.HasPrefix(h.Field, "metadata.") })
+		stated := slices.DeleteFunc(g.SeedGraph.Incoming(shoot), func(h graph.Hop) bool {
+			return strings.HasPrefix(h.Field, "metadata.")
+		})
 		if lines != 1 || len(stated) > 0 || g.SeedGraph.Reaches(shoot, seedVertex("s2"), now) != graph.Reachable {
 			t.Errorf("%s: %d log lines, and the edges %v", oddity, lines, stated)
 		}
@@ -202,7 +225,8 @@ func TestOnlyAnOptionalKindThatWasNeverLoadedCanBeMissing(t *testing.T) {
 			g.Replace(kind, nil)
 		}
 	}
-	if want := []string{"Bastion", "ControllerDeployment", "CredentialsBinding", "Gardenlet", "ManagedSeed"}; !slices.Equal(missing, want) || !g.Ready() || g.Complete() {
+	if want := []string{"Bastion", "ControllerDeployment", "CredentialsBinding", "Gardenlet",
+		"ManagedSeed"}; !slices.Equal(missing, want) || !g.Ready() || g.Complete() {
 		t.Errorf("missing are %v; ready %t, complete %t", missing, g.Ready(), g.Complete())
 	}
 	for _, kind := range Kinds {

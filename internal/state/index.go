@@ -26,7 +26,8 @@ const (
 )
 
 // dependents names, for a kind, the index of the records whose edges depend on an object of that kind.
-var dependents = map[*gardener.Resource]Index{gardener.Namespaces: dependentsOfNamespace, gardener.Seeds: dependentsOfSeed}
+var dependents = map[*gardener.Resource]Index{gardener.Namespaces: dependentsOfNamespace,
+	gardener.Seeds: dependentsOfSeed}
 
 // dependent is a record in one of those indexes.
 type dependent interface {

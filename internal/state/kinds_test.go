@@ -19,8 +19,10 @@ import (
 )
 
 var officialTypes = []any{
-	corev1beta1.BackupBucket{}, corev1beta1.BackupEntry{}, operationsv1alpha1.Bastion{}, certificatesv1.CertificateSigningRequest{},
-	corev1.ControllerDeployment{}, corev1beta1.ControllerInstallation{}, securityv1alpha1.CredentialsBinding{}, seedmanagementv1alpha1.Gardenlet{},
+	corev1beta1.BackupBucket{}, corev1beta1.BackupEntry{}, operationsv1alpha1.Bastion{},
+	certificatesv1.CertificateSigningRequest{},
+	corev1.ControllerDeployment{}, corev1beta1.ControllerInstallation{}, securityv1alpha1.CredentialsBinding{},
+	seedmanagementv1alpha1.Gardenlet{},
 	seedmanagementv1alpha1.ManagedSeed{}, kubernetesv1.Namespace{}, corev1beta1.Project{},
 	corev1beta1.SecretBinding{}, //nolint:staticcheck // deprecated, and still in use
 	corev1beta1.Seed{}, kubernetesv1.ServiceAccount{}, corev1beta1.Shoot{},
@@ -50,7 +52,9 @@ func TestEveryFieldThatIsReadExistsInTheOfficialTypes(t *testing.T) {
 		official := reflect.TypeOf(officialTypes[i])
 		known := fieldPaths(official, official.Name())
 		for _, path := range fieldPaths(kind.wire, kind.Kind) {
-			if !slices.Contains(known, path) && !slices.ContainsFunc(dropped, func(old string) bool { return strings.HasPrefix(path, old) }) {
+			if !slices.Contains(known, path) && !slices.ContainsFunc(dropped, func(old string) bool {
+				return strings.HasPrefix(path, old)
+			}) {
 				t.Errorf("there is no %s", path)
 			}
 		}
@@ -62,7 +66,8 @@ func FuzzTrim(f *testing.F) {
 	dice := rand.New(rand.NewPCG(1, 0))
 	for i, kind := range Kinds {
 		f.Add(uint8(i), randomObject(dice, kind))
-		f.Add(uint8(i), []byte(`{"metadata":{"name":"a","resourceVersion":"7"},"spec":{"seedName":5,"request":"!"},"status":[],"secretRef":1}`))
+		f.Add(uint8(i), []byte(
+			`{"metadata":{"name":"a","resourceVersion":"7"},"spec":{"seedName":5,"request":"!"},"status":[],"secretRef":1}`))
 	}
 	f.Fuzz(func(t *testing.T, number uint8, data []byte) {
 		kind := Kinds[int(number)%len(Kinds)]

@@ -40,7 +40,8 @@ type dnsDomain struct {
 func (seed *Seed) meta() *Meta  { return &seed.Metadata.Meta }
 func (seed *Seed) trim() record { return seed }
 
-// certificateExpiry gives false for a time that is absent or does not parse, so that neither opens the bootstrap window.
+// certificateExpiry gives false for a time that is absent or does not parse, so that neither opens the bootstrap
+// window.
 func (seed *Seed) certificateExpiry() (time.Time, bool) {
 	expiry, err := time.Parse(time.RFC3339, seed.Status.CertificateExpiry)
 	return expiry, err == nil

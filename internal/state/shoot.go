@@ -98,12 +98,15 @@ func (sh *Shoot) relate(s *statement) {
 	s.usesNamed(bothGraphs, "spec.exposureClassName", gardener.ExposureClasses, "", sh.exposureClass)
 	s.usesNamed(bothGraphs, api+"auditConfig.auditPolicy.configMapRef.name", gardener.ConfigMaps, ns, sh.AuditPolicy)
 	if sh.Authentication != nil {
-		s.usesNamed(bothGraphs, api+"structuredAuthentication.configMapName", gardener.ConfigMaps, ns, sh.Authentication.ConfigMap)
+		s.usesNamed(bothGraphs, api+"structuredAuthentication.configMapName", gardener.ConfigMaps, ns,
+			sh.Authentication.ConfigMap)
 	}
 	if sh.Authorization != nil {
-		s.usesNamed(bothGraphs, api+"structuredAuthorization.configMapName", gardener.ConfigMaps, ns, sh.Authorization.ConfigMap)
+		s.usesNamed(bothGraphs, api+"structuredAuthorization.configMapName", gardener.ConfigMaps, ns,
+			sh.Authorization.ConfigMap)
 		for _, kubeconfig := range sh.Authorization.Kubeconfigs {
-			s.usesNamed(bothGraphs, api+"structuredAuthorization.kubeconfigs[].secretName", gardener.Secrets, ns, kubeconfig.SecretName)
+			s.usesNamed(bothGraphs, api+"structuredAuthorization.kubeconfigs[].secretName", gardener.Secrets, ns,
+				kubeconfig.SecretName)
 		}
 	}
 	for _, ref := range sh.dnsCredentials {
@@ -112,8 +115,10 @@ func (sh *Shoot) relate(s *statement) {
 	s.resourcesOf(bothGraphs, "spec.resources[].resourceRef", sh.resources, ns, s.self)
 	sh.relateCloudProfile(s)
 	if sh.ManagedIssuer {
-		if name, known := sh.IssuerSecretName(find[*Namespace](s.garden, gardener.Namespaces, gardener.Key{Name: ns})); known {
-			s.uses(bothGraphs, "metadata.annotations[authentication.gardener.cloud/issuer]", Vertex(gardener.Secrets, gardener.IssuerNamespace, name))
+		if name, known := sh.IssuerSecretName(find[*Namespace](s.garden, gardener.Namespaces,
+			gardener.Key{Name: ns})); known {
+			s.uses(bothGraphs, "metadata.annotations[authentication.gardener.cloud/issuer]",
+				Vertex(gardener.Secrets, gardener.IssuerNamespace, name))
 		}
 	}
 }

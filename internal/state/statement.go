@@ -21,7 +21,8 @@ var layers = [][]string{
 		"ExposureClass", "InternalSecret", "Lease", "NamespacedCloudProfile", "Project", "Secret", "ServiceAccount",
 		"ShootState", "WorkloadIdentity",
 	},
-	{"BackupBucket", "ControllerDeployment", "CredentialsBinding", "Gardenlet", "ManagedSeed", "Namespace", "SecretBinding"},
+	{"BackupBucket", "ControllerDeployment", "CredentialsBinding", "Gardenlet", "ManagedSeed", "Namespace",
+		"SecretBinding"},
 	{"BackupEntry", "ControllerInstallation"},
 	{"Shoot"},
 	{"Seed"},
@@ -120,9 +121,11 @@ func (s *statement) usesEitherRef(in graphs, section string, c *Credentials) {
 }
 
 // resourcesOf states the named resources that user may use.
-func (s *statement) resourcesOf(in graphs, field string, resources []namedResource, namespace string, user graph.Vertex) {
+func (s *statement) resourcesOf(in graphs, field string, resources []namedResource, namespace string,
+	user graph.Vertex) {
 	for _, r := range resources {
-		if resource := r.ResourceRef.among(gardener.Secrets, gardener.WorkloadIdentities, gardener.ConfigMaps); resource != nil {
+		if resource := r.ResourceRef.among(gardener.Secrets, gardener.WorkloadIdentities,
+			gardener.ConfigMaps); resource != nil {
 			s.add(in, graph.Edge{From: Vertex(resource, namespace, r.ResourceRef.Name), To: user, Field: field})
 		}
 	}

@@ -122,7 +122,8 @@ func (v *View) ManagedSeedsBackedUpWith(secret gardener.Key) []*ManagedSeed {
 // CSRsRequestedBy names the requests for gardenlet certificates that a user made.
 func (v *View) CSRsRequestedBy(user string) []string {
 	var names []string
-	for _, csr := range members[*clientCSR](v, csrsByRequester, gardener.Key{Name: user}, All, gardener.CertificateSigningRequests) {
+	for _, csr := range members[*clientCSR](v, csrsByRequester, gardener.Key{Name: user}, All,
+		gardener.CertificateSigningRequests) {
 		names = append(names, csr.name)
 	}
 	return names

@@ -34,7 +34,8 @@ func SetupLog(out io.Writer, level, format string) logr.Logger {
 }
 
 // callersFault matches what any caller can cause at will. Every TCP probe aborts a handshake.
-var callersFault = regexp.MustCompile(`^(http: TLS handshake error|http2: (server|received GOAWAY)|timeout waiting for)`)
+var callersFault = regexp.MustCompile(
+	`^(http: TLS handshake error|http2: (server|received GOAWAY)|timeout waiting for)`)
 
 // lineWriter takes what net/http logs.
 type lineWriter struct{ log logr.Logger }

@@ -25,7 +25,8 @@ func post(t *testing.T, h Handler, target, contentType string, body io.Reader) a
 	response := httptest.NewRecorder()
 	h.ServeHTTP(response, request)
 	var review admissionv1.AdmissionReview
-	if err := json.Unmarshal(response.Body.Bytes(), &review); err != nil || response.Code != 200 || response.Header().Get("Content-Type") != "application/json" {
+	if err := json.Unmarshal(response.Body.Bytes(), &review); err != nil || response.Code != 200 ||
+		response.Header().Get("Content-Type") != "application/json" {
 		t.Fatalf("got %d %v %s", response.Code, response.Header(), response.Body)
 	}
 	return review
@@ -48,13 +49,15 @@ func TestProtocol(t *testing.T) {
 		{"no request", "application/json", "{}", 400},
 		{"cut short", "application/json", aReview[:50], 400},
 	} {
-		for _, body := range []io.Reader{strings.NewReader(c.body), io.MultiReader(strings.NewReader(c.body))} { // with a length, and without
+		// With a length, and without.
+		for _, body := range []io.Reader{strings.NewReader(c.body), io.MultiReader(strings.NewReader(c.body))} {
 			got := post(t, allowAll, "/", c.contentType, body)
 			wantUID, wantVersion := "", ""
 			if c.code == 200 {
 				wantUID, wantVersion = `u"1`, "admission.k8s.io/v1beta1"
 			}
-			if r := got.Response; r.Allowed != (c.code == 200) || r.Result.Code != c.code || string(r.UID) != wantUID || got.APIVersion != wantVersion {
+			if r := got.Response; r.Allowed != (c.code == 200) || r.Result.Code != c.code || string(r.UID) != wantUID ||
+				got.APIVersion != wantVersion {
 				t.Errorf("%s: got %s %+v", c.name, got.APIVersion, r)
 			}
 		}
@@ -67,7 +70,8 @@ func TestAPanicRefusesWithoutRepeatingItsValue(t *testing.T) {
 		Rule:    func(context.Context, *Request) Verdict { panic("can" + "ary") },
 		Observe: func(_ *Request, verdict Verdict) { observed = verdict },
 	}, "/", "application/json", strings.NewReader(aReview)).Response
-	if got.Allowed || got.Result.Code != 500 || got.UID == "" || strings.Contains(observed.Message+observed.Detail, "canary") ||
+	if got.Allowed || got.Result.Code != 500 || got.UID == "" ||
+		strings.Contains(observed.Message+observed.Detail, "canary") ||
 		!strings.Contains(observed.Detail, "admission_test.go") {
 		t.Errorf("got %+v, observed %+v", got, observed)
 	}
@@ -75,13 +79,15 @@ func TestAPanicRefusesWithoutRepeatingItsValue(t *testing.T) {
 
 func TestTheZeroVerdictRefuses(t *testing.T) {
 	silent := Handler{Rule: func(context.Context, *Request) Verdict { return Verdict{} }}
-	if got := post(t, silent, "/", "application/json", strings.NewReader(aReview)).Response; got.Allowed || got.Result.Code != 403 {
+	if got := post(t, silent, "/", "application/json", strings.NewReader(aReview)).Response; got.Allowed ||
+		got.Result.Code != 403 {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestTheRuleEndsBeforeTheCallerDoes(t *testing.T) {
-	for target, longest := range map[string]time.Duration{"/": 10 * time.Second, "/?a=b&timeout=2s": 2 * time.Second, "/?timeout=1h": 10 * time.Second} {
+	for target, longest := range map[string]time.Duration{"/": 10 * time.Second, "/?a=b&timeout=2s": 2 * time.Second,
+		"/?timeout=1h": 10 * time.Second} {
 		post(t, Handler{Rule: func(ctx context.Context, _ *Request) Verdict {
 			if deadline, set := ctx.Deadline(); !set || time.Until(deadline) >= longest {
 				t.Errorf("%s: the deadline is %v away", target, time.Until(deadline))
@@ -97,14 +103,16 @@ func FuzzEncode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, uid string) {
 		var got, want admissionv1.AdmissionReview
 		if json.Unmarshal(encode("admission.k8s.io/v1", uid, Allow("yes")), &got) != nil ||
-			json.Unmarshal(encodeInFull("admission.k8s.io/v1", uid, Allow("yes")), &want) != nil || !reflect.DeepEqual(got, want) {
+			json.Unmarshal(encodeInFull("admission.k8s.io/v1", uid, Allow("yes")), &want) != nil ||
+			!reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, want %+v", got.Response, want.Response)
 		}
 	})
 }
 
 func FuzzParseReview(f *testing.F) {
-	for _, seed := range []string{aReview, `{"request":null}`, `{"request":{"uid":1}}`, `{"request":{"name":"a"},"request":{"Name":"b","object":"x"}}`} {
+	for _, seed := range []string{aReview, `{"request":null}`, `{"request":{"uid":1}}`,
+		`{"request":{"name":"a"},"request":{"Name":"b","object":"x"}}`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {

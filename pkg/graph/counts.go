@@ -9,7 +9,9 @@ type count struct {
 }
 
 func (v *vertex) findCount(anchor id) (int, bool) {
-	return slices.BinarySearchFunc(v.counts, anchor, func(c count, anchor id) int { return int(int64(c.anchor) - int64(anchor)) })
+	return slices.BinarySearchFunc(v.counts, anchor, func(c count, anchor id) int {
+		return int(int64(c.anchor) - int64(anchor))
+	})
 }
 
 // countEdge accounts for a plain edge that came (+1) or went (-1).

@@ -102,7 +102,8 @@ func TestAfterAnyHistoryItAnswersAsAPlainSearch(t *testing.T) {
 		for owner := range twin {
 			g.Remove(owner)
 		}
-		if len(g.names.heads)+len(g.opens) > 0 || len(g.edges.free) != int(g.edges.last) || len(g.vertices.free) != int(g.vertices.last) {
+		if len(g.names.heads)+len(g.opens) > 0 || len(g.edges.free) != int(g.edges.last) ||
+			len(g.vertices.free) != int(g.vertices.last) {
 			t.Fatalf("with the seed %d, an empty graph keeps %v", seed, g.names.heads)
 		}
 	}
@@ -143,12 +144,14 @@ func compare(t *testing.T, g *Graph, edges []Edge, all []Vertex, answers map[Rea
 }
 
 func TestAStatementThatDoesNotFitChangesNothing(t *testing.T) {
-	secret, binding, shoot := Vertex{Kind: "Secret", Name: "s"}, Vertex{Kind: "Binding", Name: "b"}, Vertex{Kind: "Shoot", Name: "c"}
+	secret, binding, shoot := Vertex{Kind: "Secret", Name: "s"}, Vertex{Kind: "Binding", Name: "b"},
+		Vertex{Kind: "Shoot", Name: "c"}
 	g := New(layout)
 	if err := g.Replace(binding, []Edge{{From: secret, To: binding}}); err != nil {
 		t.Fatal(err)
 	}
-	for _, e := range []Edge{{From: shoot, To: binding}, {From: binding, To: shoot, Guard: "rule"}, {From: secret, To: secret}, {From: secret}} {
+	for _, e := range []Edge{{From: shoot, To: binding}, {From: binding, To: shoot, Guard: "rule"},
+		{From: secret, To: secret}, {From: secret}} {
 		if g.Replace(binding, []Edge{e}) == nil || g.Reaches(secret, binding, noon) != Reachable {
 			t.Errorf("%+v was taken", e)
 		}
@@ -156,10 +159,12 @@ func TestAStatementThatDoesNotFitChangesNothing(t *testing.T) {
 }
 
 func TestAnEdgeThatStaysIsNeverSeenMissing(t *testing.T) {
-	secret, shoot, seed := Vertex{Kind: "Secret", Name: "s"}, Vertex{Kind: "Shoot", Name: "c"}, Vertex{Kind: "Seed", Name: "a"}
+	secret, shoot, seed := Vertex{Kind: "Secret", Name: "s"}, Vertex{Kind: "Shoot", Name: "c"},
+		Vertex{Kind: "Seed", Name: "a"}
 	g := New(layout)
 	restate := func(i int) {
-		if err := g.Replace(shoot, []Edge{{From: secret, To: shoot}, {From: shoot, To: seed}, {From: shoot, To: Vertex{Kind: "Seed", Name: fmt.Sprint(i)}}}); err != nil {
+		if err := g.Replace(shoot, []Edge{{From: secret, To: shoot}, {From: shoot, To: seed},
+			{From: shoot, To: Vertex{Kind: "Seed", Name: fmt.Sprint(i)}}}); err != nil {
 			t.Error(err)
 		}
 	}
@@ -172,7 +177,8 @@ func TestAnEdgeThatStaysIsNeverSeenMissing(t *testing.T) {
 		}
 	})
 	for range 2000 {
-		if g.Reaches(secret, seed, noon) != Reachable || len(g.Incoming(shoot)) != 2 || len(g.Vertices(noon, func(Vertex) bool { return true })) != 5 {
+		if g.Reaches(secret, seed, noon) != Reachable || len(g.Incoming(shoot)) != 2 ||
+			len(g.Vertices(noon, func(Vertex) bool { return true })) != 5 {
 			t.Fatal("a reader saw half a write")
 		}
 	}

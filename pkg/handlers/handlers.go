@@ -53,7 +53,9 @@ func New(ctx context.Context, options Options) (*Handler, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Handler{endpoints.New(cfg, snapshot.Garden, snapshot, options.Log).Handler(nil), func() error { return nil }}, nil
+		return &Handler{endpoints.New(cfg, snapshot.Garden, snapshot, options.Log).Handler(nil), func() error {
+			return nil
+		}}, nil
 	}
 	garden, err := cluster.New(options.Cluster, options.Log)
 	if err != nil {

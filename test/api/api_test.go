@@ -31,7 +31,8 @@ func TestAnotherModuleCanUseThePublicPackages(t *testing.T) {
 		rig.Must(t, err)
 		rig.Must(t, os.WriteFile(filepath.Join(folder, name), text, 0o600))
 	}
-	goTool(t, folder, "mod", "edit", "-module=example.org/consumer", "-require="+module+"@v0.0.0", "-replace="+module+"="+controlplane.Root())
+	goTool(t, folder, "mod", "edit", "-module=example.org/consumer", "-require="+module+"@v0.0.0",
+		"-replace="+module+"="+controlplane.Root())
 	const want = "a: true\nb: false\nown rule: false\nreaches: true\ncertificate: true\n"
 	if got := goTool(t, folder, "run", "."); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
@@ -39,9 +40,13 @@ func TestAnotherModuleCanUseThePublicPackages(t *testing.T) {
 }
 
 func TestOnlyFourPackagesArePublic(t *testing.T) {
-	listed := goTool(t, controlplane.Root(), "list", "-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`, "./...")
-	public := slices.DeleteFunc(strings.Fields(listed), func(path string) bool { return strings.Contains(path, "/internal/") })
-	if want := []string{module + "/certs", module + "/pkg/admission", module + "/pkg/graph", module + "/pkg/handlers"}; !slices.Equal(public, want) {
+	listed := goTool(t, controlplane.Root(), "list", "-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`,
+		"./...")
+	public := slices.DeleteFunc(strings.Fields(listed), func(path string) bool {
+		return strings.Contains(path, "/internal/")
+	})
+	if want := []string{module + "/certs", module + "/pkg/admission", module + "/pkg/graph",
+		module + "/pkg/handlers"}; !slices.Equal(public, want) {
 		t.Errorf("public are %v", public)
 	}
 }

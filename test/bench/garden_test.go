@@ -47,9 +47,11 @@ func generate(shoots int) landscape {
 	for i := range l.seeds {
 		seed := fmt.Sprint("s", i)
 		l.Apply(trim(gardener.Seeds, "", seed, `"status":{"clientCertificateExpirationTimestamp":"2099-01-01T00:00:00Z"}`))
-		l.Apply(trim(gardener.BackupBuckets, "", seed, fmt.Sprintf(`"spec":{"seedName":%q,"secretRef":{"namespace":"garden","name":"backup"}}`, seed)))
+		l.Apply(trim(gardener.BackupBuckets, "", seed,
+			fmt.Sprintf(`"spec":{"seedName":%q,"secretRef":{"namespace":"garden","name":"backup"}}`, seed)))
 		if i%5 != 0 {
-			l.Apply(trim(gardener.ManagedSeeds, "garden", seed, fmt.Sprintf(`"spec":{"shoot":{"name":%q},"gardenlet":{"bootstrap":"BootstrapToken"}}`, seed)))
+			l.Apply(trim(gardener.ManagedSeeds, "garden", seed,
+				fmt.Sprintf(`"spec":{"shoot":{"name":%q},"gardenlet":{"bootstrap":"BootstrapToken"}}`, seed)))
 			l.Apply(trim(gardener.Shoots, "garden", seed, shootFields(seed, fmt.Sprint("s", i/5*5))))
 		}
 	}
@@ -59,13 +61,18 @@ func generate(shoots int) landscape {
 			project = fmt.Sprint("p", i/10)
 		}
 		namespace := "garden-" + project
-		l.Apply(trim(gardener.Namespaces, "", namespace, fmt.Sprintf(`"metadata":{"labels":{"project.gardener.cloud/name":%q}}`, project)))
+		l.Apply(trim(gardener.Namespaces, "", namespace,
+			fmt.Sprintf(`"metadata":{"labels":{"project.gardener.cloud/name":%q}}`, project)))
 		l.Apply(trim(gardener.Projects, "", project, fmt.Sprintf(`"spec":{"namespace":%q}`, namespace)))
 		l.Apply(trim(gardener.CredentialsBindings, namespace, "infra",
-			fmt.Sprintf(`"provider":{"type":"aws"},"credentialsRef":{"apiVersion":"v1","kind":"Secret","namespace":%q,"name":"infra"}`, namespace)))
+			fmt.Sprintf(
+				`"provider":{"type":"aws"},"credentialsRef":{"apiVersion":"v1","kind":"Secret","namespace":%q,"name":"infra"}`,
+				namespace)))
 		l.Apply(trim(gardener.Shoots, namespace, name, shootFields(name, seed)))
 		l.Apply(trim(gardener.BackupEntries, namespace, name,
-			fmt.Sprintf(`"metadata":{"ownerReferences":[{"kind":"Shoot","name":%q}]},"spec":{"seedName":%[2]q,"bucketName":%[2]q}`, name, seed)))
+			fmt.Sprintf(
+				`"metadata":{"ownerReferences":[{"kind":"Shoot","name":%q}]},"spec":{"seedName":%[2]q,"bucketName":%[2]q}`, name,
+				seed)))
 	}
 	return l
 }

@@ -46,20 +46,25 @@ func BenchmarkRequest(b *testing.B) {
 		return rig.AdmissionReview(member, withData(gardener.Secrets, "access", "kubeconfig", encoded(text)), nil)
 	}
 	policy := func(text string) any {
-		return rig.AdmissionReview(member, withData(gardener.ConfigMaps, "audit-policy", "policy", text), withData(gardener.ConfigMaps, "audit-policy", "policy", "old"))
+		return rig.AdmissionReview(member, withData(gardener.ConfigMaps, "audit-policy", "policy", text),
+			withData(gardener.ConfigMaps, "audit-policy", "policy", "old"))
 	}
 	for _, c := range []struct {
 		name, path string
 		review     any
 	}{
-		{"seed reads a secret", rig.SeedAuthorizer, rig.AccessReview(rig.Gardenlet("s1"), "get", gardener.Secrets, "garden-p0", "infra")},
+		{"seed reads a secret", rig.SeedAuthorizer, rig.AccessReview(rig.Gardenlet("s1"), "get", gardener.Secrets,
+			"garden-p0", "infra")},
 		{"shoot size", "/webhooks/validate-resource-size", rig.AdmissionReview(member, shoot, shoot)},
 		{"shoot audit policy", "/webhooks/audit-policies", rig.AdmissionReview(member, shoot, shoot)},
 		{"secret by a member", "/webhooks/admission/seedrestriction", secret(kubeconfig)},
-		{"kubeconfig in JSON", "/webhooks/validate-kubeconfig-secrets", secret(strings.Join(strings.Fields(kubeconfig), " "))},
+		{"kubeconfig in JSON", "/webhooks/validate-kubeconfig-secrets",
+			secret(strings.Join(strings.Fields(kubeconfig), " "))},
 		{"kubeconfig in YAML", "/webhooks/validate-kubeconfig-secrets", secret(string(kubeconfigYAML))},
-		{"audit policy in JSON", "/webhooks/audit-policies", policy(`{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [{"level": "None"}]}`)},
-		{"audit policy in YAML", "/webhooks/audit-policies", policy("apiVersion: audit.k8s.io/v1\nkind: Policy\nrules:\n- level: None\n")},
+		{"audit policy in JSON", "/webhooks/audit-policies",
+			policy(`{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [{"level": "None"}]}`)},
+		{"audit policy in YAML", "/webhooks/audit-policies",
+			policy("apiVersion: audit.k8s.io/v1\nkind: Policy\nrules:\n- level: None\n")},
 	} {
 		body, err := json.Marshal(c.review)
 		rig.Must(b, err)

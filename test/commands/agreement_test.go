@@ -37,7 +37,8 @@ func open(t *testing.T, source manifest.Source, mode string) *endpoints.Set {
 
 // serve loads the garden a second time, behind HTTPS.
 func serve(t *testing.T, garden fs.FS, mode string) rig.Caller {
-	handler, err := handlers.New(t.Context(), handlers.Options{Config: []byte(configHeader + "hardening: {mode: " + mode + "}"), Manifests: garden})
+	handler, err := handlers.New(t.Context(),
+		handlers.Options{Config: []byte(configHeader + "hardening: {mode: " + mode + "}"), Manifests: garden})
 	rig.Must(t, err)
 	server := httptest.NewTLSServer(handler)
 	t.Cleanup(server.Close)
@@ -70,20 +71,26 @@ func gardenlets(t *testing.T, set *endpoints.Set) []gardenlet {
 
 // objects lists all that the graphs know, and some that they do not.
 func objects(set *endpoints.Set) []graph.Vertex {
-	all := []graph.Vertex{{Kind: "Secret", Namespace: "seed-seed0", Name: "copy"}, {Kind: "Secret", Namespace: "garden", Name: "absent"}}
+	all := []graph.Vertex{{Kind: "Secret", Namespace: "seed-seed0", Name: "copy"},
+		{Kind: "Secret", Namespace: "garden", Name: "absent"}}
 	for _, e := range endpoints.Authorizations {
-		all = append(all, e.Authorizer.Graph(set.Garden).Vertices(set.Now(), func(v graph.Vertex) bool { return v.Name != "" })...)
+		all = append(all, e.Authorizer.Graph(set.Garden).Vertices(set.Now(), func(v graph.Vertex) bool {
+			return v.Name != ""
+		})...)
 	}
 	slices.SortFunc(all, graph.Compare)
 	return slices.Compact(all)
 }
 
 func resourceOf(v graph.Vertex) *gardener.Resource {
-	return gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool { return r.Kind == v.Kind })]
+	return gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool {
+		return r.Kind == v.Kind
+	})]
 }
 
 func actionOn(verb string, v graph.Vertex) inspect.Action {
-	return inspect.Action{Verb: verb, Group: resourceOf(v).Group, Resource: resourceOf(v).Plural, Namespace: v.Namespace, Name: v.Name}
+	return inspect.Action{Verb: verb, Group: resourceOf(v).Group, Resource: resourceOf(v).Plural, Namespace: v.Namespace,
+		Name: v.Name}
 }
 
 func TestExplainWhoCanReachAndHTTPSAgree(t *testing.T) {
@@ -121,7 +128,8 @@ func TestExplainWhoCanReachAndHTTPSAgree(t *testing.T) {
 		}
 	}
 	for _, reason := range []string{
-		authorizer.PathFound, authorizer.NoPath, authorizer.SpecialCase, authorizer.AlwaysAllowed, authorizer.UnreferencedDelete,
+		authorizer.PathFound, authorizer.NoPath, authorizer.SpecialCase, authorizer.AlwaysAllowed,
+		authorizer.UnreferencedDelete,
 		"hardening-generated-secret", "hardening-related-deletes", inspect.DeadEnd, inspect.OtherClient, inspect.WindowClosed,
 	} {
 		if !seen[reason] {
@@ -130,20 +138,27 @@ func TestExplainWhoCanReachAndHTTPSAgree(t *testing.T) {
 	}
 }
 
-func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, verb string, object graph.Vertex, audience *inspect.Audience) *inspect.Explanation {
+func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, verb string, object graph.Vertex,
+	audience *inspect.Audience) *inspect.Explanation {
 	question := inspect.Question{Identity: who.Identity, Action: actionOn(verb, object)}
 	e, err := inspect.Explain(t.Context(), set, question)
 	rig.Must(t, err)
-	review := rig.AccessReview(rig.User{Username: who.User, Groups: who.Groups}, verb, resourceOf(object), object.Namespace, object.Name)
+	review := rig.AccessReview(rig.User{Username: who.User, Groups: who.Groups}, verb, resourceOf(object),
+		object.Namespace, object.Name)
 	named := slices.Contains(audience.Seeds, who.name) || slices.Contains(audience.Shoots, who.name)
-	listed := slices.ContainsFunc(who.reach.Objects, func(r inspect.Reached) bool { return r.Vertex == object && slices.Contains(r.Verbs, verb) })
+	listed := slices.ContainsFunc(who.reach.Objects, func(r inspect.Reached) bool {
+		return r.Vertex == object && slices.Contains(r.Verbs, verb)
+	})
 	granted := slices.ContainsFunc(who.reach.Grants, func(g inspect.Grant) bool {
 		return g.Resource == question.Resource && g.Reason == e.Reason && slices.Contains(g.Verbs, verb)
 	})
-	if served := server.Authorize(t, who.path, review).Allowed; e.Allowed != served || named != served || served && !listed && !granted || listed && !served {
-		t.Errorf("%s: HTTPS %t, explain %t (%s), who-can %t, reach lists it %t, or a grant %t", question, served, e.Allowed, e.Reason, named, listed, granted)
+	if served := server.Authorize(t, who.path, review).Allowed; e.Allowed != served || named != served ||
+		served && !listed && !granted || listed && !served {
+		t.Errorf("%s: HTTPS %t, explain %t (%s), who-can %t, reach lists it %t, or a grant %t", question, served, e.Allowed,
+			e.Reason, named, listed, granted)
 	}
-	if object.Kind == "Secret" && verb == "get" && (listed || object.Name == "copy" && !e.Allowed) && slices.Contains(who.reach.Credentials, object) != e.Allowed {
+	if object.Kind == "Secret" && verb == "get" && (listed || object.Name == "copy" && !e.Allowed) &&
+		slices.Contains(who.reach.Credentials, object) != e.Allowed {
 		t.Errorf("%s: the credentials to rotate disagree with %t", question, e.Allowed)
 	}
 	if !e.Allowed && !slices.Equal(e.Seeds, audience.Seeds) {
@@ -190,14 +205,17 @@ func TestExplainGivesTheRecordedVerdicts(t *testing.T) {
 			if target.Selectors.LabelSelector != nil || target.Selectors.FieldSelector != nil {
 				continue // they are structured, which no flag can say
 			}
-			question := inspect.Question{Identity: inspect.Identity{User: user.Username, Groups: user.Groups}, Action: inspect.Action{
-				Verb: verb, Group: target.Group, Resource: target.Resource, Subresource: target.Subresource, Namespace: target.Namespace, Name: target.Name,
-			}}
+			question := inspect.Question{Identity: inspect.Identity{User: user.Username, Groups: user.Groups},
+				Action: inspect.Action{
+					Verb: verb, Group: target.Group, Resource: target.Resource, Subresource: target.Subresource,
+					Namespace: target.Namespace, Name: target.Name,
+				}}
 			want := slices.Contains(row.Allowed, verb)
 			switch e, err := inspect.Explain(t.Context(), set, question); {
 			case err != nil && want:
 				t.Errorf("%s: %v", question, err)
-			case err != nil, !want && !strings.HasSuffix(row.Path, "/"+e.Authorizer): // the row is of the authorizer that does not know the user
+			// The row is of the authorizer that does not know the user.
+			case err != nil, !want && !strings.HasSuffix(row.Path, "/"+e.Authorizer):
 			case e.Allowed != want:
 				t.Errorf("%s: got %t (%s), recorded %t", question, e.Allowed, e.Reason, want)
 			default:
@@ -234,7 +252,8 @@ func TestADumpWithoutAKindSaysSoWhereThatChangesTheAnswer(t *testing.T) {
 	}
 }
 
-func expectLackNamed(ctx context.Context, t *testing.T, partial *endpoints.Set, who gardenlet, left *gardener.Resource) (changed int) {
+func expectLackNamed(ctx context.Context, t *testing.T, partial *endpoints.Set, who gardenlet,
+	left *gardener.Resource) (changed int) {
 	for _, object := range who.reach.Objects {
 		question := inspect.Question{Identity: who.Identity, Action: actionOn(object.Verbs[0], object.Vertex)}
 		e, err := inspect.Explain(ctx, partial, question)

@@ -21,18 +21,28 @@ const (
 
 func TestExplain(t *testing.T) {
 	term := newTerminal(t)
-	term.expect("gac explain get Secrets"+credentials+" --seed aws-eu", 0, "Allowed", "credentialsRef of CredentialsBinding garden-shop/aws", "RBAC", "!\x1b")
-	term.expect("gac explain get secret"+credentials+" --seed gcp-us", 1, "Refused", "ends at Seed aws-eu,", "Seeds that may: aws-eu, aws-eu-2", "!manifests hold no")
-	term.expect("gac explain get secret/edge-credentials -n garden-shop --shoot garden-shop/edge --sample", 0, "-> Shoot garden-shop/edge")
-	term.expect("gac explain get secret aws-credentials --seed aws-eu --sample", 1, "add -n", "there is a Secret garden-shop/aws-credentials")
-	term.expect("gac explain get secret aws-credential -n garden-shop --seed aws-eu --sample", 1, `did you mean "aws-credentials"?`)
-	term.expect("gac explain get secret"+credentials+" --as gardener.cloud:system:seed:aws-eu", 1, "not-a-client", "add --as-group gardener.cloud:system:seeds.")
-	term.expect("gac explain get secret"+credentials+" --as gardener.cloud:system:seed:aws-eu --as-group gardener.cloud:system:seeds", 0)
+	term.expect("gac explain get Secrets"+credentials+" --seed aws-eu", 0, "Allowed",
+		"credentialsRef of CredentialsBinding garden-shop/aws", "RBAC", "!\x1b")
+	term.expect("gac explain get secret"+credentials+" --seed gcp-us", 1, "Refused", "ends at Seed aws-eu,",
+		"Seeds that may: aws-eu, aws-eu-2", "!manifests hold no")
+	term.expect("gac explain get secret/edge-credentials -n garden-shop --shoot garden-shop/edge --sample", 0,
+		"-> Shoot garden-shop/edge")
+	term.expect("gac explain get secret aws-credentials --seed aws-eu --sample", 1, "add -n",
+		"there is a Secret garden-shop/aws-credentials")
+	term.expect("gac explain get secret aws-credential -n garden-shop --seed aws-eu --sample", 1,
+		`did you mean "aws-credentials"?`)
+	term.expect("gac explain get secret"+credentials+" --as gardener.cloud:system:seed:aws-eu", 1, "not-a-client",
+		"add --as-group gardener.cloud:system:seeds.")
+	term.expect("gac explain get secret"+credentials+
+		" --as gardener.cloud:system:seed:aws-eu --as-group gardener.cloud:system:seeds", 0)
 	term.expect("gac explain get pods --seed aws-eu --sample", 1, "no-rule")
 	term.expect("gac explain list shoots -l '!x' --seed aws-eu --sample", 1, "hardening-pinned-selectors")
-	term.expect("gac explain list shoots -l '!x' --seed aws-eu --sample --hardening audit", 0, "pinned-selectors will refuse")
-	term.expect("gac explain list bastions --field-selector spec.seedName=aws-eu --seed aws-eu --sample", 0, "selector-met")
-	term.expect("gac explain patch shoot checkout -n garden-shop --subresource binding --seed aws-eu --sample", 1, "wrong-subresource")
+	term.expect("gac explain list shoots -l '!x' --seed aws-eu --sample --hardening audit", 0,
+		"pinned-selectors will refuse")
+	term.expect("gac explain list bastions --field-selector spec.seedName=aws-eu --seed aws-eu --sample", 0,
+		"selector-met")
+	term.expect("gac explain patch shoot checkout -n garden-shop --subresource binding --seed aws-eu --sample", 1,
+		"wrong-subresource")
 	term.expect("gac explain --sample --error '"+forbidden+"'", 0, "Allowed: get secrets aws-credentials -n garden-shop")
 	term.expect("echo '"+forbidden+"' | gac explain --sample --error - --seed gcp-us", 1, "seed:gcp-us")
 }
@@ -51,7 +61,9 @@ func closedAddress(t *testing.T) net.Addr {
 func TestWhatCannotBeAnsweredExitsWith2(t *testing.T) {
 	term := newTerminal(t)
 	term.write("broken", "users: [{user: {token: *hunter2}}]")
-	term.write("closed", fmt.Sprintf("{clusters: [{name: c, cluster: {server: 'https://%s'}}], contexts: [{name: c, context: {cluster: c}}], current-context: c}", closedAddress(t)))
+	term.write("closed",
+		fmt.Sprintf("{clusters: [{name: c, cluster: {server: 'https://%s'}}], contexts: [{name: c, context: {cluster: "+
+			"c}}], current-context: c}", closedAddress(t)))
 	for script, want := range map[string]string{
 		"gac explain get secrts x --seed aws-eu --sample":            `did you mean "secrets"?`,
 		"gac explain gte secrets x --seed aws-eu --sample":           `did you mean "get"?`,
@@ -89,7 +101,8 @@ func TestWhatCannotBeAnsweredExitsWith2(t *testing.T) {
 
 func TestTheServerFailsWith1(t *testing.T) {
 	term := newTerminal(t)
-	for _, arguments := range []string{"", "--config check", "--config=absent extra", "--config absent --kubeconfig other"} {
+	for _, arguments := range []string{"", "--config check", "--config=absent extra",
+		"--config absent --kubeconfig other"} {
 		term.expect("gac "+arguments, 1, "Error:")
 	}
 }
@@ -110,8 +123,10 @@ func TestOneNameAndItsSelectorGoTogether(t *testing.T) {
 
 func TestWhoCanPointsOutASlip(t *testing.T) {
 	term := newTerminal(t)
-	term.expect("gac who-can get secret aws-credential -n garden-shop --sample", 0, "Nothing in the garden refers to", `did you mean "aws-credentials"?`)
-	term.expect("gac who-can get secret aws-credentials -n shop --sample", 0, "there is a Secret garden-shop/aws-credentials")
+	term.expect("gac who-can get secret aws-credential -n garden-shop --sample", 0, "Nothing in the garden refers to",
+		`did you mean "aws-credentials"?`)
+	term.expect("gac who-can get secret aws-credentials -n shop --sample", 0,
+		"there is a Secret garden-shop/aws-credentials")
 	term.expect("gac who-can get secret -n garden-shop --sample", 0, "add a name")
 	term.expect("gac who-can get secret"+credentials, 0, "!Nothing", "!slip")
 	term.expect("gac who-can create secrets --sample", 0, "!add a name")
@@ -122,7 +137,8 @@ func TestEveryCommandSaysWhatItAssumedOfManifests(t *testing.T) {
 	term.write("m.yaml", object("Shoot", "name: s", "")+object("Secert", "name: k", ""))
 	const noListener = " --port -1" // ends the command once it has read the garden
 	for command, code := range map[string]int{"who-can get seed a": 0, "ui" + noListener: 2, "demo" + noListener: 2} {
-		term.expect("gac "+command+" --garden m.yaml", code, "Shoot s has no namespace", "did you mean Secret of v1?", "skipped 1 document")
+		term.expect("gac "+command+" --garden m.yaml", code, "Shoot s has no namespace", "did you mean Secret of v1?",
+			"skipped 1 document")
 	}
 	term.expect("gac sizes --garden m.yaml", 0, "have no namespace")
 	term.expect("gac sizes --sample --seed aws-eu", 0, "!have no namespace")
@@ -130,8 +146,11 @@ func TestEveryCommandSaysWhatItAssumedOfManifests(t *testing.T) {
 
 func TestNamesCannotControlTheTerminal(t *testing.T) {
 	term := newTerminal(t)
-	term.write("garden.yaml", `{apiVersion: core.gardener.cloud/v1beta1, kind: Shoot, metadata: {name: "x\e[2J\u009b\u202e\nAllowed", namespace: garden}, spec: {seedName: a, cloudProfileName: p}}`)
-	for _, command := range []string{"explain get cloudprofile p --seed a", "who-can get cloudprofile p", "reach --seed a", "sizes --limit 1", "check -f garden.yaml"} {
+	term.write(
+		"garden.yaml",
+		`{apiVersion: core.gardener.cloud/v1beta1, kind: Shoot, metadata: {name: "x\e[2J\u009b\u202e\nAllowed", namespace: garden}, spec: {seedName: a, cloudProfileName: p}}`)
+	for _, command := range []string{"explain get cloudprofile p --seed a", "who-can get cloudprofile p", "reach --seed a",
+		"sizes --limit 1", "check -f garden.yaml"} {
 		term.expect("gac "+command+" --garden garden.yaml", 0, `x\x1b[2J\u009b\u202e\nAllowed`, "!\x1b", "!\u009b", "!\u202e")
 		term.expect("gac "+command+" --garden garden.yaml -o json", 0, `x\u001b[2J\u009b\u202e\nAllowed`)
 	}
@@ -145,9 +164,11 @@ func TestNamesCannotControlTheTerminal(t *testing.T) {
 func TestReachNarrows(t *testing.T) {
 	term := newTerminal(t)
 	term.expect("gac reach --seed aws-eu --verb get --resource secret --sample", 0,
-		"garden-shop/dns-credentials", "through the child seed aws-eu-2", "in `seed-aws-eu`", "!gcp-credentials", "!shoots:", "!unreferenced")
+		"garden-shop/dns-credentials", "through the child seed aws-eu-2", "in `seed-aws-eu`", "!gcp-credentials", "!shoots:",
+		"!unreferenced")
 	term.expect("gac reach --seed aws-eu --verb delete --sample", 0, "other tenants' included", "!cloudprofiles")
-	term.expect("gac reach --seed aws-eu --verb delete --sample --hardening enforce", 0, "own leftover", "!other tenants' included")
+	term.expect("gac reach --seed aws-eu --verb delete --sample --hardening enforce", 0, "own leftover",
+		"!other tenants' included")
 }
 
 func TestCompletion(t *testing.T) {
@@ -163,7 +184,8 @@ func TestCompletion(t *testing.T) {
 func TestEveryExampleInTheHelpRuns(t *testing.T) {
 	term := newTerminal(t)
 	for _, command := range []string{"explain", "who-can", "reach", "check", "sizes", "compare"} {
-		examples := regexp.MustCompile(`(?m)^  .*gardener-admission-controller .*--sample.*$`).FindAllString(term.run("gac "+command+" --help").stdout, -1)
+		examples := regexp.MustCompile(`(?m)^  .*gardener-admission-controller .*--sample.*$`).
+			FindAllString(term.run("gac "+command+" --help").stdout, -1)
 		if len(examples) == 0 {
 			t.Errorf("%s has no example", command)
 		}

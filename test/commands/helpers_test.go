@@ -22,7 +22,8 @@ func TestMain(m *testing.M) {
 	rig.Main(m)
 }
 
-const configHeader = "apiVersion: admissioncontroller.config.gardener.cloud/v1alpha1\nkind: AdmissionControllerConfiguration\n"
+const configHeader = "apiVersion: admissioncontroller.config.gardener.cloud/v1alpha1\nkind: " +
+	"AdmissionControllerConfiguration\n"
 
 // terminal is a scratch folder, with the binary on the path and a kubeconfig that names no garden.
 type terminal struct {

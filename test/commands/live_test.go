@@ -30,7 +30,8 @@ func TestOnALiveGarden(t *testing.T) {
 
 	t.Run("recipes", func(t *testing.T) {
 		followRecipes(t, live[1:], "would block", "Blocked in") // the API server adds to each object's metadata
-		newTerminal(t).expect("gac sizes --resource shoots --limit 700"+live, 0, "of 6 objects", "Blocked in the project shop")
+		newTerminal(t).expect("gac sizes --resource shoots --limit 700"+live, 0, "of 6 objects",
+			"Blocked in the project shop")
 		newTerminal(t).expect("gac sizes --resource shoots --seed aws-ue"+live, 2, `did you mean "aws-eu"?`)
 		newTerminal(t).expect("gac sizes"+live, 0, "Largest objects", "!Not read")
 	})
@@ -61,11 +62,13 @@ func TestOnALiveGarden(t *testing.T) {
 			{APIGroups: []string{gardener.CoreGroup}, Resources: []string{"projects"}, Verbs: []string{"get", "list"}},
 		}}))
 		rig.Must(t, garden.Admin.Create(t.Context(), &rbacv1.ClusterRoleBinding{
-			ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: "Group", Name: gardener.SeedsGroup}},
+			ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name},
+			Subjects: []rbacv1.Subject{{Kind: "Group", Name: gardener.SeedsGroup}},
 		}))
 		garden.AwaitRBAC(t, rig.Gardenlet("gcp-us"), gardener.Projects)
 		term, compare := newTerminal(t), "gac compare --rate 1000 --pause 10ms"+live
-		term.expect(compare+" --hardening audit --questions 200", 0, "No differences", "Asked 200;", "!left out 0 ", "Gardener v1.150.0 is supported")
+		term.expect(compare+" --hardening audit --questions 200", 0, "No differences", "Asked 200;", "!left out 0 ",
+			"Gardener v1.150.0 is supported")
 
 		var c inspect.Comparison
 		term.decode(compare+" --hardening enforce --seed gcp-us --questions 150", &c)

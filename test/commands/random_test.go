@@ -28,7 +28,8 @@ func randomGarden(seed uint64) fs.FS {
 		if random.IntN(4) > 0 {
 			body["apiVersion"], body["kind"] = resource.APIVersion(), resource.Kind
 			body["metadata"] = tree{
-				"namespace": namespace, "name": name, "uid": "uid-" + namespace + name, "labels": tree{"project.gardener.cloud/name": "p"},
+				"namespace": namespace, "name": name, "uid": "uid-" + namespace + name,
+				"labels":      tree{"project.gardener.cloud/name": "p"},
 				"annotations": tree{"authentication.gardener.cloud/issuer": oneOf("managed", "")},
 			}
 			objects = append(objects, body)
@@ -43,17 +44,21 @@ func randomGarden(seed uint64) fs.FS {
 		add(gardener.Secrets, "seed-"+name("seed"), "copy", tree{})
 		if random.IntN(2) == 0 {
 			add(gardener.ManagedSeeds, "garden", name("seed"), tree{"spec": tree{
-				"shoot": tree{"name": numbered("shoot")}, "gardenlet": tree{"bootstrap": oneOf("BootstrapToken", "ServiceAccount", "None")},
+				"shoot":     tree{"name": numbered("shoot")},
+				"gardenlet": tree{"bootstrap": oneOf("BootstrapToken", "ServiceAccount", "None")},
 			}})
 		}
 		add(gardener.Gardenlets, "garden", oneOf(name("seed"), gardener.SelfHostedPrefix+name("shoot")), tree{})
 		add(gardener.BackupBuckets, "", name("bucket"), tree{
-			"spec":   tree{"seedName": anySeed(), "credentialsRef": secret(), "shootRef": shootRef()},
-			"status": tree{"generatedSecretRef": tree{"namespace": "garden", "name": oneOf(numbered("secret"), gardener.GeneratedSecretPrefix+name("bucket"))}},
+			"spec": tree{"seedName": anySeed(), "credentialsRef": secret(), "shootRef": shootRef()},
+			"status": tree{"generatedSecretRef": tree{"namespace": "garden",
+				"name": oneOf(numbered("secret"), gardener.GeneratedSecretPrefix+name("bucket"))}},
 		})
-		add(gardener.ControllerDeployments, "", name("deployment"), tree{"helm": tree{"ociRepository": tree{"pullSecretRef": secret()}}})
+		add(gardener.ControllerDeployments, "", name("deployment"),
+			tree{"helm": tree{"ociRepository": tree{"pullSecretRef": secret()}}})
 		add(gardener.ControllerInstallations, "", name("installation"), tree{"spec": tree{
-			"seedRef": tree{"name": numbered("seed")}, "registrationRef": tree{"name": "r"}, "deploymentRef": tree{"name": numbered("deployment")},
+			"seedRef": tree{"name": numbered("seed")}, "registrationRef": tree{"name": "r"},
+			"deploymentRef": tree{"name": numbered("deployment")},
 		}})
 		for _, in := range []string{"garden", "garden-a"} {
 			add(gardener.Namespaces, "", in, tree{})
@@ -61,11 +66,14 @@ func randomGarden(seed uint64) fs.FS {
 			add(gardener.Secrets, in, name("secret"), tree{})
 			add(gardener.SecretBindings, in, name("binding"), tree{"secretRef": secret()})
 			add(gardener.CredentialsBindings, in, name("binding"), tree{"credentialsRef": secret()})
-			add(gardener.BackupEntries, in, name("entry"), tree{"spec": tree{"seedName": anySeed(), "bucketName": numbered("bucket"), "shootRef": shootRef()}})
+			add(gardener.BackupEntries, in, name("entry"),
+				tree{"spec": tree{"seedName": anySeed(), "bucketName": numbered("bucket"), "shootRef": shootRef()}})
 			add(gardener.Bastions, in, name("bastion"), tree{"spec": tree{"seedName": anySeed(), "shootRef": shootRef()}})
-			add(gardener.ServiceAccounts, in, oneOf(gardener.BootstrapAccountPrefix+name("seed"), gardener.ExtensionAccountPrefix+name("shoot")+"--x"), tree{"secrets": []tree{secret()}})
+			add(gardener.ServiceAccounts, in, oneOf(gardener.BootstrapAccountPrefix+name("seed"),
+				gardener.ExtensionAccountPrefix+name("shoot")+"--x"), tree{"secrets": []tree{secret()}})
 			add(gardener.Shoots, in, name("shoot"), tree{
-				"spec":   tree{"seedName": anySeed(), oneOf("secretBindingName", "credentialsBindingName"): numbered("binding"), "cloudProfileName": "profile"},
+				"spec": tree{"seedName": anySeed(), oneOf("secretBindingName", "credentialsBindingName"): numbered("binding"),
+					"cloudProfileName": "profile"},
 				"status": tree{"seedName": anySeed()},
 			})
 		}

@@ -8,7 +8,8 @@ import (
 
 var block = regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?")
 
-// followRecipes runs each block of the page, and wants the output that the page shows, but for lines with one of the words.
+// followRecipes runs each block of the page, and wants the output that the page shows, but for lines with one of the
+// words.
 func followRecipes(t *testing.T, garden string, except ...string) {
 	term := newTerminal(t)
 	blocks := block.FindAllStringSubmatch(page(t, "recipes.md"), -1)

@@ -29,7 +29,8 @@ func TestEveryEndpointRuleAndReasonIsDocumented(t *testing.T) {
 		wanted = append(wanted, e.Path)
 	}
 	for _, file := range []string{"rule/verdicts.go", "authorizer/result.go"} {
-		constants := regexp.MustCompile(`(?m)^\t\w+ += "(.+)"$`).FindAllStringSubmatch(read(t, "../../internal/endpoints/"+file), -1)
+		constants := regexp.MustCompile(`(?m)^\t\w+ += "(.+)"$`).FindAllStringSubmatch(
+			read(t, "../../internal/endpoints/"+file), -1)
 		if len(constants) == 0 {
 			t.Errorf("%s has no reason codes", file)
 		}
@@ -72,7 +73,8 @@ func TestEveryLinkLeadsSomewhereAndEveryPageIsListed(t *testing.T) {
 			isAnchor := func(h []string) bool {
 				return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == match[2]
 			}
-			if _, err := os.Stat(target); err != nil || match[2] != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(read(t, target), -1), isAnchor) {
+			if _, err := os.Stat(target); err != nil || match[2] != "" &&
+				!slices.ContainsFunc(heading.FindAllStringSubmatch(read(t, target), -1), isAnchor) {
 				t.Errorf("%s: %s leads nowhere", page, match[0])
 			}
 		}

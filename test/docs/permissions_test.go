@@ -21,7 +21,8 @@ var introduction string
 
 func TestThePermissionsPageIsCurrent(t *testing.T) {
 	const path = "../../docs/permissions.md"
-	want := introduction + table("Seed authorizer", authorizer.Seed, false) + table("Shoot authorizer", authorizer.Shoot, false) +
+	want := introduction + table("Seed authorizer", authorizer.Seed, false) + table("Shoot authorizer", authorizer.Shoot,
+		false) +
 		table("Shoot authorizer, for gardenadm", authorizer.Shoot, true)
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
@@ -34,7 +35,8 @@ func TestThePermissionsPageIsCurrent(t *testing.T) {
 }
 
 func table(title string, a *authorizer.Authorizer, gardenadm bool) string {
-	text := "| Resource | Always | With a path | Subresources | Only in | Selector | Special cases |\n|---|---|---|---|---|---|---|\n"
+	text := "| Resource | Always | With a path | Subresources | Only in | Selector | Special cases " +
+		"|\n|---|---|---|---|---|---|---|\n"
 	if gardenadm {
 		text = "| Resource | Allowed |\n|---|---|\n"
 	}

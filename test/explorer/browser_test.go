@@ -37,7 +37,8 @@ const markup = `"><img src=x onerror=alert(1)><b>bold</b>`
 
 // serve gives the URL of an explorer on the sample garden and a Shoot whose ExposureClass has markup for a name.
 func serve(t *testing.T) string {
-	marked := fmt.Sprintf(`{"apiVersion":"core.gardener.cloud/v1beta1","kind":"Shoot","metadata":{"namespace":"garden-odd","name":"marked"},
+	marked := fmt.Sprintf(
+		`{"apiVersion":"core.gardener.cloud/v1beta1","kind":"Shoot","metadata":{"namespace":"garden-odd","name":"marked"},
 		"spec":{"seedName":"gcp-us","exposureClassName":%q}}`, markup)
 	snapshot, err := manifest.Load(func(visit func(manifest.Document) error) error {
 		return cmp.Or(sample.Garden()(visit), manifest.Paths([]string{"-"}, strings.NewReader(marked))(visit))
@@ -48,7 +49,8 @@ func serve(t *testing.T) string {
 	printed, out := io.Pipe()
 	defer printed.Close()
 	go func() {
-		out.CloseWithError(explorer.Serve(t.Context(), endpoints.New(cfg, snapshot.Garden, snapshot, logr.Discard()), "127.0.0.1:0", out))
+		out.CloseWithError(explorer.Serve(t.Context(), endpoints.New(cfg, snapshot.Garden, snapshot, logr.Discard()),
+			"127.0.0.1:0", out))
 	}()
 	line, err := bufio.NewReader(printed).ReadString('\n')
 	rig.Must(t, err)
@@ -60,11 +62,14 @@ func startBrowser(t *testing.T) context.Context {
 	if err != nil {
 		t.Fatalf("install Chromium, or set CHROMIUM to its path: %v", err)
 	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1360, 1400), chromedp.WSURLReadTimeout(patience),
-		chromedp.Flag("allow-pre-commit-input", true), // or a page that has loaded, but is not yet painted, drops clicks and keys
-	})...)
+	allocator, stop := chromedp.NewExecAllocator(context.Background(),
+		slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
+			chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.Flag("disable-quic", true),
+			chromedp.Flag("disable-component-update", true),
+			chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1360, 1400), chromedp.WSURLReadTimeout(patience),
+			// Or a page that has loaded, but is not yet painted, drops clicks and keys.
+			chromedp.Flag("allow-pre-commit-input", true),
+		})...)
 	t.Cleanup(stop)
 	// A newer browser sends events that the library does not know, and would report.
 	browser, stop := chromedp.NewContext(allocator, chromedp.WithErrorf(func(string, ...any) {}))
@@ -133,7 +138,8 @@ func (b tab) follow(selector string) {
 func (b tab) expect(selector, expression string, want ...string) {
 	b.Helper()
 	var got []string
-	b.do(chromedp.Evaluate(fmt.Sprintf("Array.from(document.querySelectorAll(%q), e => String(%s))", selector, expression), &got))
+	b.do(chromedp.Evaluate(fmt.Sprintf("Array.from(document.querySelectorAll(%q), e => String(%s))", selector, expression),
+		&got))
 	if !slices.Equal(got, want) {
 		b.Errorf("%s of %s:\n got %q\nwant %q", expression, selector, got, want)
 	}
@@ -175,7 +181,8 @@ func followLinks(b tab) {
 }
 
 func ask(b tab) {
-	for field, text := range map[string]string{"seed": "gcp-us", "resource": "secret", "namespace": "garden-research", "name": "gcp-credentials"} {
+	for field, text := range map[string]string{"seed": "gcp-us", "resource": "secret", "namespace": "garden-research",
+		"name": "gcp-credentials"} {
 		b.fill("#question [name="+field+"]", text)
 	}
 	b.follow("#question button")
@@ -212,9 +219,12 @@ func legible(b tab) {
 	b.follow(`#hops a[href*="hops=3"]`)
 	b.expect("#drawing", `Array.from(e.querySelectorAll(".box text")).filter(text =>
 		text.getBoundingClientRect().right > text.parentNode.querySelector("rect").getBoundingClientRect().right).map(text => text.textContent)`, "")
-	b.expect("body", `Array.from(e.querySelectorAll("input, select")).filter(field => !field.labels.length && !field.ariaLabel).map(field => field.name)`, "")
+	b.expect(
+		"body",
+		`Array.from(e.querySelectorAll("input, select")).filter(field => !field.labels.length && !field.ariaLabel).map(field => field.name)`, "")
 	for scheme, background := range map[string]string{"light": "rgb(244, 246, 245)", "dark": "rgb(17, 22, 21)"} {
-		b.do(emulation.SetEmulatedMedia().WithFeatures([]*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}))
+		b.do(emulation.SetEmulatedMedia().
+			WithFeatures([]*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}))
 		b.expect("body", "getComputedStyle(e).backgroundColor", background)
 	}
 	b.do(chromedp.EmulateViewport(380, 800))

@@ -41,7 +41,8 @@ func TestTheDemoServesBothPagesToLoopbackNamesOnly(t *testing.T) {
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
 
 	for _, path := range []string{"/debug/resource-dependency-graph", "/debug/resource-dependency-graph-shoot"} {
-		for host, want := range map[string]int{strings.TrimPrefix(found[2], "https://"): http.StatusOK, "example.org": http.StatusForbidden} {
+		for host, want := range map[string]int{strings.TrimPrefix(found[2], "https://"): http.StatusOK,
+			"example.org": http.StatusForbidden} {
 			request, err := http.NewRequest(http.MethodGet, found[2]+path, nil)
 			rig.Must(t, err)
 			request.Host = host

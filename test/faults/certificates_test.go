@@ -98,7 +98,8 @@ func TestTheLastGoodCertificateIsKept(t *testing.T) {
 }
 
 func TestAnExpiredCertificateShows(t *testing.T) {
-	for name, lifetime := range map[string]time.Duration{"before the start": -48 * time.Hour, "while it is served": 5 * time.Second} {
+	for name, lifetime := range map[string]time.Duration{"before the start": -48 * time.Hour,
+		"while it is served": 5 * time.Second} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
 			pair, expiry := issue(t, lifetime)

@@ -58,12 +58,14 @@ func TestObjectsThatComeBackAreRelatedAgain(t *testing.T) {
 
 func TestANamespaceLabelledLateOpensTheIssuerSecret(t *testing.T) {
 	s := newScene(t).run()
-	managed := with(manifest(gardener.Shoots, "garden-$id-late", "web", "spec: {seedName: $home}"), "annotations: {authentication.gardener.cloud/issuer: managed}")
+	managed := with(manifest(gardener.Shoots, "garden-$id-late", "web", "spec: {seedName: $home}"),
+		"annotations: {authentication.gardener.cloud/issuer: managed}")
 	s.put(manifest(gardener.Namespaces, "", "garden-$id-late", ""), managed)
 	s.catchUp()
 	stored := s.object(managed)
 	rig.Must(t, s.garden.Admin.Get(t.Context(), client.ObjectKeyFromObject(stored), stored))
-	issuer := question{"$home", "get", gardener.Secrets, "gardener-system-shoot-issuer", "$id-late--" + string(stored.GetUID())}
+	issuer := question{"$home", "get", gardener.Secrets, "gardener-system-shoot-issuer",
+		"$id-late--" + string(stored.GetUID())}
 	s.is(false, issuer)
 	s.put(projectNamespace("$id-late"))
 	s.becomes(true, issuer)
@@ -71,7 +73,8 @@ func TestANamespaceLabelledLateOpensTheIssuerSecret(t *testing.T) {
 
 func TestTheBootstrapWindowFollowsTheSeedAndTheClock(t *testing.T) {
 	s := newScene(t)
-	s.put(manifest(gardener.Namespaces, "", "garden", ""), manifest(gardener.Shoots, "garden", "$id-child", "spec: {seedName: $home}"),
+	s.put(manifest(gardener.Namespaces, "", "garden", ""), manifest(gardener.Shoots, "garden", "$id-child",
+		"spec: {seedName: $home}"),
 		manifest(gardener.ManagedSeeds, "garden", "$id-child", `spec:
   shoot: {name: $id-child}
   gardenlet:
@@ -104,7 +107,8 @@ func TestOddObjectsCostOnlyTheirOddEdges(t *testing.T) {
 	s.put(
 		shoot("odd-profile", "$away", "cloudProfile: {kind: Unheard, name: $id}"),
 		shoot("odd-type", "$away", "resources: 7"),
-		shoot("odd-dns", "$away", "dns: {providers: [{credentialsRef: {apiVersion: core.gardener.cloud/v1beta1, kind: InternalSecret, name: zone}}]}"),
+		shoot("odd-dns", "$away",
+			"dns: {providers: [{credentialsRef: {apiVersion: core.gardener.cloud/v1beta1, kind: InternalSecret, name: zone}}]}"),
 		manifest(gardener.ManagedSeeds, "$ns", "hostless", "spec: {gardenlet: {config: text}}"),
 		manifest(gardener.Seeds, "", "$id-bare", "spec: {backup: {}}"),
 		manifest(gardener.BackupBuckets, "", "$id-bare", "spec: {seedName: $away}"))

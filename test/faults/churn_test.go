@@ -32,7 +32,8 @@ func TestAfterChurnUnderLoadItAnswersLikeAFreshStart(t *testing.T) {
 		suite := recorded.Read(t, name)
 		for _, object := range suite.Objects {
 			if !slices.ContainsFunc(objects, func(other *unstructured.Unstructured) bool {
-				return other.GetKind() == object.GetKind() && other.GetNamespace() == object.GetNamespace() && other.GetName() == object.GetName()
+				return other.GetKind() == object.GetKind() && other.GetNamespace() == object.GetNamespace() &&
+					other.GetName() == object.GetName()
 			}) {
 				objects = append(objects, object)
 			}
@@ -112,7 +113,8 @@ func TestAfterChurnUnderLoadItAnswersLikeAFreshStart(t *testing.T) {
 			changed++
 		}
 	}
-	t.Logf("%d objects, %d requests; of %d questions %d are allowed, and %d have a new answer", len(objects), load.done.Load(), len(questions), allowed, changed)
+	t.Logf("%d objects, %d requests; of %d questions %d are allowed, and %d have a new answer", len(objects),
+		load.done.Load(), len(questions), allowed, changed)
 	if allowed == 0 || changed == 0 {
 		t.Error("the comparison shows nothing")
 	}
@@ -126,6 +128,8 @@ func (s *scene) expireWatches() {
 	}
 	defer s.proxy.inject(watches, errorEvent(http.StatusGone, "Expired"))()
 	rig.Eventually(s.t, "every kind is listed again", func() bool {
-		return !slices.ContainsFunc(state.Kinds, func(kind *state.Kind) bool { return s.proxy.count(both(lists, about(kind.Resource))) == before[kind] })
+		return !slices.ContainsFunc(state.Kinds, func(kind *state.Kind) bool {
+			return s.proxy.count(both(lists, about(kind.Resource))) == before[kind]
+		})
 	})
 }

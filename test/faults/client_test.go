@@ -50,7 +50,8 @@ func readVerdict(response *http.Response, err error) (verdict, error) {
 		return verdict{}, err
 	}
 	defer response.Body.Close()
-	if contentType := response.Header.Get("Content-Type"); response.StatusCode != http.StatusOK || contentType != "application/json" {
+	if contentType := response.Header.Get("Content-Type"); response.StatusCode != http.StatusOK ||
+		contentType != "application/json" {
 		return verdict{}, fmt.Errorf("the answer is %s, of the type %s", response.Status, contentType)
 	}
 	var review struct {
@@ -71,7 +72,8 @@ func readVerdict(response *http.Response, err error) (verdict, error) {
 		err = json.Unmarshal(text, &review)
 	}
 	admission := review.Response
-	return verdict{review.Status.Allowed || admission.Allowed, admission.Status.Code, review.Status.EvaluationError + admission.Status.Message}, err
+	return verdict{review.Status.Allowed || admission.Allowed, admission.Status.Code,
+		review.Status.EvaluationError + admission.Status.Message}, err
 }
 
 func marshal(t *testing.T, review any) []byte {
@@ -128,7 +130,8 @@ func (w wire) send(data []byte) wire {
 
 func (w wire) sendHeaders(path string, length int) wire {
 	w.t.Helper()
-	return w.send(fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n", path, length))
+	return w.send(fmt.Appendf(nil,
+		"POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n", path, length))
 }
 
 func (w wire) verdict() verdict {

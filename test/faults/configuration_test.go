@@ -73,7 +73,8 @@ func TestContentTypesAreIgnored(t *testing.T) {
 		s.Section("gardenClientConnection")[key] = "application/vnd.kubernetes.protobuf"
 	}
 	s.run().is(true, readsCloud("$home"))
-	if s.proxy.count(func(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "protobuf") })+s.logged(`"level":"warn"`, "ontentType") > 0 {
+	if s.proxy.count(func(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "protobuf") })+
+		s.logged(`"level":"warn"`, "ontentType") > 0 {
 		t.Error("a content type is used, or warned of")
 	}
 }
@@ -84,7 +85,8 @@ func TestFlagsBeatTheFile(t *testing.T) {
 	s.Args = []string{"--unknown-requests=deny", "--hardening=enforce"}
 	s.put(manifest(gardener.Secrets, "$ns", "unreferenced", ""))
 	s.run().is(false, question{"$away", "delete", gardener.Secrets, "$ns", "unreferenced"})
-	if _, err := post(s.Client, s.URL+"/webhooks/future", s.allowedAdmission(), declared); err == nil || !strings.Contains(err.Error(), "404") {
+	if _, err := post(s.Client, s.URL+"/webhooks/future", s.allowedAdmission(), declared); err == nil ||
+		!strings.Contains(err.Error(), "404") {
 		t.Errorf("an unknown path gets %v", err)
 	}
 }
@@ -105,21 +107,28 @@ func TestMistakesStopTheStartAndAreNamed(t *testing.T) {
 		mistake func(*scene)
 		named   []string
 	}{
-		"invalid values":    {func(s *scene) { s.limitSize("-1"); s.Config["logLevel"] = "loud" }, []string{"limits[0].size", "logLevel"}},
-		"an unknown rule":   {func(s *scene) { s.Section("hardening", "rules")["no-such-rule"] = "audit" }, []string{"no-such-rule"}},
-		"an unknown mode":   {func(s *scene) { s.Args = []string{"--hardening=strict"} }, []string{"strict"}},
-		"an unknown flag":   {func(s *scene) { s.Args = []string{"--kubeconfig=x"} }, []string{"--kubeconfig"}},
-		"an argument":       {func(s *scene) { s.Args = []string{"surplus"} }, []string{"surplus"}},
-		"no --config":       {func(s *scene) { s.Args = []string{"--config="} }, []string{"--config is required"}},
-		"an absent file":    {func(s *scene) { s.Args = []string{"--config=" + s.CertDir + "/absent.yaml"} }, []string{"absent.yaml"}},
-		"no certificate":    {func(s *scene) { rig.Must(s.t, os.RemoveAll(s.CertDir)) }, []string{"tls.crt"}},
-		"a bad port":        {func(s *scene) { s.Section("server", "metrics")["port"] = 70000 }, []string{"server.metrics"}},
-		"a port in use":     {func(s *scene) { s.Section("server", "webhooks")["port"] = s.proxy.Listener.Addr().(*net.TCPAddr).Port }, []string{"server.webhooks", "in use"}},
+		"invalid values": {func(s *scene) { s.limitSize("-1"); s.Config["logLevel"] = "loud" },
+			[]string{"limits[0].size", "logLevel"}},
+		"an unknown rule": {func(s *scene) { s.Section("hardening", "rules")["no-such-rule"] = "audit" },
+			[]string{"no-such-rule"}},
+		"an unknown mode": {func(s *scene) { s.Args = []string{"--hardening=strict"} }, []string{"strict"}},
+		"an unknown flag": {func(s *scene) { s.Args = []string{"--kubeconfig=x"} }, []string{"--kubeconfig"}},
+		"an argument":     {func(s *scene) { s.Args = []string{"surplus"} }, []string{"surplus"}},
+		"no --config":     {func(s *scene) { s.Args = []string{"--config="} }, []string{"--config is required"}},
+		"an absent file": {func(s *scene) { s.Args = []string{"--config=" + s.CertDir + "/absent.yaml"} },
+			[]string{"absent.yaml"}},
+		"no certificate": {func(s *scene) { rig.Must(s.t, os.RemoveAll(s.CertDir)) }, []string{"tls.crt"}},
+		"a bad port":     {func(s *scene) { s.Section("server", "metrics")["port"] = 70000 }, []string{"server.metrics"}},
+		"a port in use": {func(s *scene) {
+			s.Section("server", "webhooks")["port"] = s.proxy.Listener.Addr().(*net.TCPAddr).Port
+		}, []string{"server.webhooks", "in use"}},
 		"exec":              {ownUser("token: " + canary + ", exec: {command: login}"), []string{"has exec"}},
 		"files and a guise": {ownUser("client-key: key.pem, as: admin"), []string{"client-key, as"}},
 		"a broken user":     {ownUser("token: [" + canary + "]"), []string{"not a kubeconfig"}},
 		"an absent token":   {ownUser("tokenFile: absent-token"), []string{"absent-token"}},
-		"a list of paths":   {func(s *scene) { s.Env = []string{"KUBECONFIG=" + s.proxy.kubeconfig + ":" + s.proxy.kubeconfig} }, []string{"no such file"}},
+		"a list of paths": {func(s *scene) {
+			s.Env = []string{"KUBECONFIG=" + s.proxy.kubeconfig + ":" + s.proxy.kubeconfig}
+		}, []string{"no such file"}},
 		"only ~/.kube/config": {func(s *scene) {
 			home := s.t.TempDir()
 			rig.Must(s.t, os.CopyFS(filepath.Join(home, ".kube"), os.DirFS(filepath.Dir(s.proxy.kubeconfig))))
@@ -144,7 +153,8 @@ func TestMistakesStopTheStartAndAreNamed(t *testing.T) {
 
 func TestVersionAndHelpExitWithZero(t *testing.T) {
 	t.Parallel()
-	for flag, want := range map[string]string{"--version": "gardener-admission-controller v", "--version=raw": "GitVersion:", "-h": "--config", "--help": "--shutdown-delay"} {
+	for flag, want := range map[string]string{"--version": "gardener-admission-controller v",
+		"--version=raw": "GitVersion:", "-h": "--config", "--help": "--shutdown-delay"} {
 		if output, err := exec.Command(rig.Binary(t), flag).Output(); err != nil || !strings.Contains(string(output), want) {
 			t.Errorf("%s: %v\n%s", flag, err, output)
 		}

@@ -35,7 +35,8 @@ func TestBodiesAreLimitedToTheByte(t *testing.T) {
 			for _, version := range []int{1, 2} {
 				for _, f := range []framing{declared, streamed} {
 					v, err := post(s.clientOf(version), s.URL+endpoint.path, body, f)
-					if fits := size <= endpoint.largest; err != nil || v.allowed != fits || !fits && !strings.Contains(v.message, "larger than") {
+					if fits := size <= endpoint.largest; err != nil || v.allowed != fits ||
+						!fits && !strings.Contains(v.message, "larger than") {
 						t.Errorf("%d bytes to %s over HTTP/%d %s: got %+v, %v", size, endpoint.path, version, f, v, err)
 					}
 				}
@@ -47,7 +48,8 @@ func TestBodiesAreLimitedToTheByte(t *testing.T) {
 func TestACallerThatSendsBeforeItReadsHearsTheRefusal(t *testing.T) {
 	s := newScene(t).run()
 	body := padded(s.allowedAdmission(), 15*mebibyte)
-	if v := s.dial().sendHeaders(kubeconfigSecrets, len(body)).send(body).verdict(); v.code != http.StatusRequestEntityTooLarge {
+	if v := s.dial().sendHeaders(kubeconfigSecrets, len(body)).send(body).
+		verdict(); v.code != http.StatusRequestEntityTooLarge {
 		t.Errorf("got %+v", v)
 	}
 	if v := s.dial().sendHeaders(kubeconfigSecrets, 100*mebibyte).verdict(); v.code != http.StatusRequestEntityTooLarge {
@@ -59,17 +61,20 @@ func TestDeepNestingAndAliasesAreRefused(t *testing.T) {
 	s := newScene(t)
 	s.limitSize("1Mi")
 	s.run()
-	for path, review := range map[string][]byte{resourceSize: s.allowedAdmission(), rig.SeedAuthorizer: s.allowedAccess()} {
+	for path, review := range map[string][]byte{resourceSize: s.allowedAdmission(),
+		rig.SeedAuthorizer: s.allowedAccess()} {
 		for depth, allowed := range map[int]bool{10_000: true, 10_001: false, 300_000: false} {
 			body := fmt.Appendf(nil, `{"deep":%s%s,%s`, strings.Repeat("[", depth-1), strings.Repeat("]", depth-1), review[1:])
-			if v, err := post(s.Client, s.URL+path, body, declared); err != nil || v.allowed != allowed || !allowed && !strings.Contains(v.message, "nested") {
+			if v, err := post(s.Client, s.URL+path, body, declared); err != nil || v.allowed != allowed ||
+				!allowed && !strings.Contains(v.message, "nested") {
 				t.Errorf("depth %d to %s: got %+v, %v", depth, path, v, err)
 			}
 		}
 	}
 	aliases := "level0: &level0 [text]\n"
 	for level := 1; level < 15; level++ {
-		aliases += fmt.Sprintf("level%[1]d: &level%[1]d [%[2]s]\n", level, strings.Repeat(fmt.Sprintf("*level%d,", level-1), 8))
+		aliases += fmt.Sprintf("level%[1]d: &level%[1]d [%[2]s]\n", level, strings.Repeat(fmt.Sprintf("*level%d,", level-1),
+			8))
 	}
 	s.answers(http.StatusBadRequest, kubeconfigSecrets, s.creation(kubeconfigSecret(aliases)))
 }
@@ -113,7 +118,8 @@ func TestLargeBodiesWaitForRoomAndOthersDoNot(t *testing.T) {
 	s := newScene(t).run()
 	large := padded(s.allowedAdmission(), 7*mebibyte-1)
 	var holders []wire
-	for s.dial().sendHeaders(kubeconfigSecrets+"?timeout=1s", len(large)).send(large).verdict().code != http.StatusTooManyRequests {
+	for s.dial().sendHeaders(kubeconfigSecrets+"?timeout=1s", len(large)).send(large).
+		verdict().code != http.StatusTooManyRequests {
 		if len(holders) == 2 {
 			t.Fatal("a third body finds room")
 		}
@@ -162,11 +168,14 @@ func TestAnObjectOverTheLimitsCanStillBeDeleted(t *testing.T) {
 	s.limitSize("100")
 	s.run()
 	held := with(unsafeSecret, "finalizers: [gardener.cloud/gardener]")
-	for path, refusal := range map[string]int32{resourceSize: http.StatusForbidden, kubeconfigSecrets: http.StatusUnprocessableEntity} {
+	for path, refusal := range map[string]int32{resourceSize: http.StatusForbidden,
+		kubeconfigSecrets: http.StatusUnprocessableEntity} {
 		for text, code := range map[string]int32{
 			unsafeSecret: http.StatusOK, with(unsafeSecret, "labels: {a: b}"): refusal,
-			with(held, `annotations: {confirmation.gardener.cloud/deletion: "true"}`):                                                          http.StatusOK,
-			with(held, `annotations: {confirmation.gardener.cloud/deletion: "true", gardener.cloud/timestamp: `+strings.Repeat("x", 1025)+"}"): refusal,
+			with(held,
+				`annotations: {confirmation.gardener.cloud/deletion: "true"}`): http.StatusOK,
+			with(held, `annotations: {confirmation.gardener.cloud/deletion: "true", gardener.cloud/timestamp: `+
+				strings.Repeat("x", 1025)+"}"): refusal,
 		} {
 			s.answers(code, path, rig.AdmissionReview(tenant, s.object(text), s.object(held)))
 		}
@@ -177,7 +186,8 @@ func TestNamespacesDoNotMultiplySeries(t *testing.T) {
 	s := newScene(t).run()
 	review := marshal(t, s.creation(unsafeSecret))
 	refuseIn := func(number int) {
-		_, err := post(s.Client, s.URL+kubeconfigSecrets, bytes.ReplaceAll(review, []byte(s.ns), fmt.Append(nil, "tenant-", number)), declared)
+		_, err := post(s.Client, s.URL+kubeconfigSecrets,
+			bytes.ReplaceAll(review, []byte(s.ns), fmt.Append(nil, "tenant-", number)), declared)
 		rig.Must(t, err)
 	}
 	for number := range 1200 {
@@ -190,7 +200,8 @@ func TestNamespacesDoNotMultiplySeries(t *testing.T) {
 		t.Errorf("%d series, want 1001", series)
 	}
 	for namespace, want := range map[string]int{"tenant-0": 2, "tenant-999": 1, "(other)": 200} {
-		if line := fmt.Sprintf("%s{kind=\"Secret\",namespace=%q,operation=\"CREATE\",reason=\"Rejected Kubeconfig\"} %d\n", name, namespace, want); !strings.Contains(page, line) {
+		if line := fmt.Sprintf("%s{kind=\"Secret\",namespace=%q,operation=\"CREATE\",reason=\"Rejected Kubeconfig\"} %d\n",
+			name, namespace, want); !strings.Contains(page, line) {
 			t.Errorf("the metrics lack %s", line)
 		}
 	}

@@ -23,9 +23,11 @@ func TestProbesAnswerAsControllerRuntimesDo(t *testing.T) {
 	s.runUnready()
 	compare := func(probe, other string, synced healthz.Checker) {
 		t.Helper()
-		twin := http.StripPrefix(probe, &healthz.Handler{Checks: map[string]healthz.Checker{"informer-sync": synced, other: healthz.Ping}})
+		twin := http.StripPrefix(probe,
+			&healthz.Handler{Checks: map[string]healthz.Checker{"informer-sync": synced, other: healthz.Ping}})
 		for _, rest := range []string{
-			"", "/", "?verbose", "?exclude=informer-sync", "?verbose&exclude=informer-sync&exclude=" + other, "/informer-sync", "/" + other, "/absent",
+			"", "/", "?verbose", "?exclude=informer-sync", "?verbose&exclude=informer-sync&exclude=" + other, "/informer-sync",
+			"/" + other, "/absent",
 		} {
 			want := httptest.NewRecorder()
 			twin.ServeHTTP(want, httptest.NewRequest(http.MethodGet, probe+rest, nil))
@@ -37,7 +39,9 @@ func TestProbesAnswerAsControllerRuntimesDo(t *testing.T) {
 	}
 	s.awaitCause("failed: shoots.core.gardener.cloud: still loading\n")
 	compare("/healthz", "ping", healthz.Ping)
-	compare("/readyz", "webhook-server", func(*http.Request) error { return fmt.Errorf("%s: still loading", gardener.Shoots) })
+	compare("/readyz", "webhook-server", func(*http.Request) error {
+		return fmt.Errorf("%s: still loading", gardener.Shoots)
+	})
 	lift()
 	s.WaitReady(t)
 	compare("/readyz", "webhook-server", healthz.Ping)
@@ -48,7 +52,8 @@ func TestEachListenerServesOnlyItsOwnPaths(t *testing.T) {
 	s.Section("debugging")["enableContentionProfiling"] = true // alone, it does nothing
 	s.run()
 	for url, paths := range map[string]string{
-		s.URL:        "/ /metrics /healthz /readyz /webhooks /webhooks/auth/other /debug/pprof/ /debug/resource-dependency-graph /debug/resource-dependency-graph-shoot",
+		s.URL: "/ /metrics /healthz /readyz /webhooks /webhooks/auth/other /debug/pprof/ " +
+			"/debug/resource-dependency-graph /debug/resource-dependency-graph-shoot",
 		s.ProbesURL:  "/ /metrics /debug/pprof/ " + rig.SeedAuthorizer,
 		s.MetricsURL: "/ /healthz /debug/pprof /debug/pprof/ /debug/pprof/heap " + rig.SeedAuthorizer,
 	} {
@@ -58,7 +63,8 @@ func TestEachListenerServesOnlyItsOwnPaths(t *testing.T) {
 			}
 		}
 	}
-	for version, accepted := range map[uint16]bool{tls.VersionTLS11: false, tls.VersionTLS12: true, tls.VersionTLS13: true} {
+	for version, accepted := range map[uint16]bool{tls.VersionTLS11: false, tls.VersionTLS12: true,
+		tls.VersionTLS13: true} {
 		config := s.tlsConfig()
 		config.MinVersion, config.MaxVersion = version, version
 		connection, err := tls.Dial("tcp", strings.TrimPrefix(s.URL, "https://"), config)
@@ -77,12 +83,14 @@ func TestProfilesAreOnTheMetricsPort(t *testing.T) {
 			s := newScene(t)
 			s.Config["debugging"] = map[string]any{"enableProfiling": true, "enableContentionProfiling": contention}
 			s.run().Client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-			for path, want := range map[string]int{"": 302, "/": 200, "/heap": 200, "/symbol": 200, "/profile?seconds=1": 200, "/trace?seconds=0.1": 200, "/cmdline": 404} {
+			for path, want := range map[string]int{"": 302, "/": 200, "/heap": 200, "/symbol": 200, "/profile?seconds=1": 200,
+				"/trace?seconds=0.1": 200, "/cmdline": 404} {
 				if code, _ := s.Get(s.MetricsURL + "/debug/pprof" + path); code != want {
 					t.Errorf("/debug/pprof%s answers %d, want %d", path, code, want)
 				}
 			}
-			if _, profile := s.Get(s.MetricsURL + "/debug/pprof/block?debug=1"); strings.Contains(profile, " @ 0x") != contention {
+			if _, profile := s.Get(s.MetricsURL + "/debug/pprof/block?debug=1"); strings.Contains(profile,
+				" @ 0x") != contention {
 				t.Errorf("the block profile is %.300s", profile)
 			}
 		})
@@ -94,7 +102,8 @@ func TestGraphPagesKeepTextAsText(t *testing.T) {
 	s.Section("server")["enableDebugHandlers"] = true
 	s.put(shoot("web", "$home", `exposureClassName: "<i>$id-slanted</i>"`))
 	s.run()
-	for query, shown := range map[string]string{"?kind=ExposureClass": s.id + "-slanted", "?name=%22%3E%3Ci%3Easked": "asked", "-shoot": "<html"} {
+	for query, shown := range map[string]string{"?kind=ExposureClass": s.id + "-slanted",
+		"?name=%22%3E%3Ci%3Easked": "asked", "-shoot": "<html"} {
 		if code, page := s.Get(s.URL + "/debug/resource-dependency-graph" + query); code != http.StatusOK ||
 			!strings.Contains(page, shown) || strings.Contains(page, "<i>"+shown) {
 			t.Errorf("%s answers %d, lacks %s or lets markup pass", query, code, shown)
@@ -144,15 +153,18 @@ func TestMetricsHaveTheNamesAndLabelsOfGardenersDashboards(t *testing.T) {
 			for _, bucket := range series.GetHistogram().GetBucket() {
 				bounds = append(bounds, fmt.Sprint(bucket.GetUpperBound()))
 			}
-			if !slices.Equal(bounds, strings.Fields("0.0001 0.0002 0.0004 0.0008 0.0016 0.0032 0.0064 0.0128 0.0256 0.0512 0.1024 0.2048 +Inf")) {
+			if !slices.Equal(bounds,
+				strings.Fields("0.0001 0.0002 0.0004 0.0008 0.0016 0.0032 0.0064 0.0128 0.0256 0.0512 0.1024 0.2048 +Inf")) {
 				t.Errorf("%s has the buckets %v", name, bounds)
 			}
 		}
 	}
 	for _, series := range []string{
 		`rejected_resources_total{kind="ConfigMap",namespace="$ns",operation="CREATE",reason="Size Exceeded"} 1`,
-		`update_duration_seconds_count{kind="Shoot",operation="CreateOrUpdate"}`, `update_duration_seconds_count{kind="CredentialsBinding",operation="Delete"}`,
-		`path_check_duration_seconds_count{fromKind="Secret",toKind="Seed"}`, `webhook_requests_total{code="200",webhook="` + resourceSize + `"} 2`,
+		`update_duration_seconds_count{kind="Shoot",operation="CreateOrUpdate"}`,
+		`update_duration_seconds_count{kind="CredentialsBinding",operation="Delete"}`,
+		`path_check_duration_seconds_count{fromKind="Secret",toKind="Seed"}`, `webhook_requests_total{code="200",webhook="` +
+			resourceSize + `"} 2`,
 	} {
 		if !strings.Contains(page, s.expand(series)) {
 			t.Errorf("the metrics lack %s", series)

@@ -56,11 +56,14 @@ func TestNamespaceDeletionRefusesWhenAReadFails(t *testing.T) {
 	review := s.deletion(projectNamespace("$id-doomed"))
 	for _, resource := range []*gardener.Resource{gardener.Namespaces, gardener.Projects, gardener.Shoots} {
 		for name, f := range map[string]fault{
-			"503": unavailable, "403": refuse(http.StatusForbidden, "no"), "the API's 404": notServed, "a proxy's 404": answer(http.StatusNotFound, "Not found"),
-			"no JSON": answer(http.StatusOK, "<html>"), "no object": answer(http.StatusOK, "{}"), "a broken connection": abort,
+			"503": unavailable, "403": refuse(http.StatusForbidden, "no"), "the API's 404": notServed,
+			"a proxy's 404": answer(http.StatusNotFound, "Not found"),
+			"no JSON":       answer(http.StatusOK, "<html>"), "no object": answer(http.StatusOK, "{}"),
+			"a broken connection": abort,
 		} {
 			lift := s.proxy.inject(both(liveReads, about(resource)), f)
-			if response := s.Admit(t, namespaceDeletion, review); response.Allowed || response.Result.Code != http.StatusInternalServerError {
+			if response := s.Admit(t, namespaceDeletion, review); response.Allowed ||
+				response.Result.Code != http.StatusInternalServerError {
 				t.Errorf("%s for %s: got %+v", name, resource, response)
 			}
 			lift()
@@ -76,23 +79,28 @@ func TestALiveReadEndsAtTheCallersDeadline(t *testing.T) {
 		<-r.Context().Done()
 		deadlines <- struct{}{}
 	})
-	response := s.answers(http.StatusInternalServerError, namespaceDeletion+"?timeout=3s", s.deletion(projectNamespace("absent")))
+	response := s.answers(http.StatusInternalServerError, namespaceDeletion+"?timeout=3s",
+		s.deletion(projectNamespace("absent")))
 	if !strings.Contains(response.Result.Message, "deadline exceeded") {
 		t.Errorf("the cause is not given: %q", response.Result.Message)
 	}
 	rig.Eventually(t, "the read is given up", func() bool { return len(deadlines) > 0 })
 
 	// Were the caller's timeout ignored, this read would have seconds, and succeed.
-	s.proxy.inject(liveReads, func(w http.ResponseWriter, r *http.Request, forward http.Handler) { forward.ServeHTTP(w, r) })
+	s.proxy.inject(liveReads, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		forward.ServeHTTP(w, r)
+	})
 	s.answers(http.StatusInternalServerError, namespaceDeletion+"?timeout=1ns", s.deletion(projectNamespace("absent")))
 	s.answers(http.StatusOK, namespaceDeletion, s.deletion(projectNamespace("absent")))
 }
 
 func TestSecretsAndConfigMapsAreReadEachTimeAndNeverWatched(t *testing.T) {
 	s := newScene(t).runWatching()
-	audited := s.creation(shoot("audited", "$home", "kubernetes: {kubeAPIServer: {auditConfig: {auditPolicy: {configMapRef: {name: audit}}}}}"))
+	audited := s.creation(shoot("audited", "$home",
+		"kubernetes: {kubeAPIServer: {auditConfig: {auditPolicy: {configMapRef: {name: audit}}}}}"))
 	for level, code := range map[string]int32{"Metadata": http.StatusOK, "Nonsense": http.StatusUnprocessableEntity} {
-		s.put(manifest(gardener.ConfigMaps, "$ns", "audit", `data: {policy: "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: `+level+`}]"}`))
+		s.put(manifest(gardener.ConfigMaps, "$ns", "audit",
+			`data: {policy: "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: `+level+`}]"}`))
 		s.answers(code, "/webhooks/audit-policies", audited)
 	}
 	foreign := rig.AdmissionReview(rig.Gardenlet(s.away), s.object(manifest(gardener.Secrets, "$ns", "cloud", "")), nil)
@@ -144,7 +152,8 @@ func TestABurstOfCreatesMakesNoLiveRead(t *testing.T) {
 
 	// The limit does hold for what needs a read, which is refused rather than queued past its deadline.
 	s.Admit(t, namespaceDeletion, s.deletion(projectNamespace("absent")))
-	if response := s.answers(http.StatusInternalServerError, namespaceDeletion, s.deletion(projectNamespace("absent"))); !strings.Contains(response.Result.Message, "rate limiter") {
+	if response := s.answers(http.StatusInternalServerError, namespaceDeletion,
+		s.deletion(projectNamespace("absent"))); !strings.Contains(response.Result.Message, "rate limiter") {
 		t.Errorf("the cause is not given: %q", response.Result.Message)
 	}
 }

@@ -79,9 +79,12 @@ func (s *scene) expect(client *http.Client, path string, review []byte, allowed 
 func (l *load) everyday(interval time.Duration) {
 	s, http1, http2 := l.scene, l.scene.clientOf(1), l.scene.clientOf(2)
 	l.posts(interval, http2, rig.SeedAuthorizer, s.allowedAccess(), true)
-	l.posts(interval, http2, rig.SeedAuthorizer, marshal(s.t, rig.AccessReview(rig.Gardenlet(s.away), "get", gardener.Secrets, s.ns, "cloud")), false)
-	l.posts(interval, http1, seedRestriction, marshal(s.t, rig.AdmissionReview(rig.Gardenlet(s.home), s.object(manifest(gardener.Secrets, "$ns", "web.monitoring", "")), nil)), true)
-	l.posts(interval, http1, "/webhooks/sync-provider-secret-labels", marshal(s.t, s.creation(manifest(gardener.Secrets, "$ns", "cloud", ""))), true)
+	l.posts(interval, http2, rig.SeedAuthorizer,
+		marshal(s.t, rig.AccessReview(rig.Gardenlet(s.away), "get", gardener.Secrets, s.ns, "cloud")), false)
+	l.posts(interval, http1, seedRestriction, marshal(s.t, rig.AdmissionReview(rig.Gardenlet(s.home),
+		s.object(manifest(gardener.Secrets, "$ns", "web.monitoring", "")), nil)), true)
+	l.posts(interval, http1, "/webhooks/sync-provider-secret-labels",
+		marshal(s.t, s.creation(manifest(gardener.Secrets, "$ns", "cloud", ""))), true)
 	l.posts(4*interval, http1, kubeconfigSecrets, marshal(s.t, s.creation(unsafeSecret)), false)
 	l.posts(4*interval, http1, resourceSize, marshal(s.t, s.creation(configMap(2000))), false)
 	l.posts(20*interval, http1, namespaceDeletion, marshal(s.t, s.deletion(projectNamespace("absent"))), true)

@@ -56,7 +56,8 @@ func TestEveryLineHasTheConfiguredFormat(t *testing.T) {
 				} else if c.format == "json" && hasAll(line, `"ts":`, `"level":`, `"logger":`, `"msg":`) {
 					rig.Must(t, json.Unmarshal([]byte(line), &entry))
 				}
-				if _, err := time.Parse("2006-01-02T15:04:05.000Z0700", entry.Ts); err != nil || !slices.Contains([]string{"debug", "info", "warn", "error"}, entry.Level) {
+				if _, err := time.Parse("2006-01-02T15:04:05.000Z0700", entry.Ts); err != nil ||
+					!slices.Contains([]string{"debug", "info", "warn", "error"}, entry.Level) {
 					t.Errorf("not in the format: %s", line)
 				}
 			}
@@ -92,14 +93,17 @@ func TestNoSecretsValueIsRepeated(t *testing.T) {
 	forbidden := []string{canary}
 	var bodies [][]byte
 	for _, text := range []string{
-		canary, "users: " + canary, "users: [{name: u, user: " + canary + "}]", "users: [*" + canary + "]", "kind: " + canary + "\napiVersion: " + canary, "a: !!int " + canary,
-		kubeconfig("", "tokenFile: "+canary), kubeconfig("", "token: "+canary+", exec: {command: "+canary+"}"), kubeconfig("certificate-authority: "+canary, ""),
+		canary, "users: " + canary, "users: [{name: u, user: " + canary + "}]", "users: [*" + canary + "]",
+		"kind: " + canary + "\napiVersion: " + canary, "a: !!int " + canary,
+		kubeconfig("", "tokenFile: "+canary), kubeconfig("", "token: "+canary+", exec: {command: "+canary+"}"),
+		kubeconfig("certificate-authority: "+canary, ""),
 		kubeconfig("", "client-key-data: "+canary+"!"), "users: [{name: u, user: {token: " + canary + "}}, {name: u}]",
 	} {
 		encoded := base64.StdEncoding.EncodeToString([]byte(text))
 		forbidden = append(forbidden, encoded[:len(encoded)-2])
 		secret := s.object(kubeconfigSecret(text))
-		bodies = append(bodies, marshal(t, rig.AdmissionReview(rig.Gardenlet(s.away), secret, nil)), marshal(t, rig.AdmissionReview(tenant, secret, secret)))
+		bodies = append(bodies, marshal(t, rig.AdmissionReview(rig.Gardenlet(s.away), secret, nil)),
+			marshal(t, rig.AdmissionReview(tenant, secret, secret)))
 	}
 	template := string(marshal(t, s.creation(manifest(gardener.Secrets, "$ns", "access", "data: {kubeconfig: VALUE}"))))
 	for _, value := range []string{`"` + canary + `!"`, canary, `["` + canary + `"]`, `"` + canary + `\x"`, `"` + canary} {

@@ -74,7 +74,8 @@ func TestTwoHundredLargeBodies(t *testing.T) {
 			s := sceneIn(t, sharedGarden(t))
 			s.limitSize("1Mi")
 			s.run()
-			client, body := s.clientOf(c.version), fill(s, manifest(gardener.Secrets, "$ns", "large", "data: "+c.data), c.filling)
+			client, body := s.clientOf(c.version), fill(s, manifest(gardener.Secrets, "$ns", "large", "data: "+c.data),
+				c.filling)
 			var flood sync.WaitGroup
 			var judged, ended atomic.Int32
 			for range 200 {

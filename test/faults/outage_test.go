@@ -72,7 +72,8 @@ func TestADeletionThatNoWatchReportsIsCaughtUp(t *testing.T) {
 
 func TestAListThatBreaksOffChangesNothing(t *testing.T) {
 	s := newScene(t).runWatching()
-	s.proxy.inject(shootLists, answer(http.StatusOK, `{"metadata":{"resourceVersion":"1"},"items":[{"metadata":{"name":"x"}}`))
+	s.proxy.inject(shootLists,
+		answer(http.StatusOK, `{"metadata":{"resourceVersion":"1"},"items":[{"metadata":{"name":"x"}}`))
 	s.proxy.inject(shootWatches, errorEvent(http.StatusGone, "Expired"))
 	s.proxy.awaitMore(t, 2, shootLists)
 	s.is(true, readsCloud("$home"))
@@ -134,7 +135,8 @@ func TestASilentWatchIsRenewed(t *testing.T) {
 func TestASilentConnectionIsReplaced(t *testing.T) {
 	s := newScene(t).runWatching()
 	s.proxy.dropPackets()
-	lift := s.proxy.injectFromNowOn(about(gardener.Shoots), unavailable) // or the staleness would be over before it is seen
+	// Or the staleness would be over before it is seen.
+	lift := s.proxy.injectFromNowOn(about(gardener.Shoots), unavailable)
 	s.put(shoot("new", "$away"))
 	s.awaitLog("gone silent", `"Shoot"`)
 	if staleness := s.staleness(gardener.Shoots); staleness < 30 {

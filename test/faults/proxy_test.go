@@ -82,8 +82,10 @@ func newProxy(t *testing.T, upstream *rest.Config) *proxy {
 	folder := t.TempDir()
 	p.kubeconfig, p.tokenFile = filepath.Join(folder, "kubeconfig"), filepath.Join(folder, "token")
 	writeFile(t, p.tokenFile, "first-token")
-	writeFile(t, filepath.Join(folder, "ca.crt"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.Certificate().Raw})))
-	writeFile(t, p.kubeconfig, kubeconfig(fmt.Sprintf("server: %q, certificate-authority: ca.crt", p.URL), "tokenFile: token"))
+	writeFile(t, filepath.Join(folder, "ca.crt"),
+		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.Certificate().Raw})))
+	writeFile(t, p.kubeconfig, kubeconfig(fmt.Sprintf("server: %q, certificate-authority: ca.crt", p.URL),
+		"tokenFile: token"))
 	return p
 }
 

@@ -102,7 +102,9 @@ func TestNoRequestFailsWhileReplicasRestart(t *testing.T) {
 		return secrets.Post().Namespace(s.ns).Resource("secrets").Param("dryRun", "All").MaxRetries(0).
 			Body(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}}).Do(t.Context()).Error()
 	}
-	rig.Eventually(t, "the webhooks are in force", func() bool { return strings.Contains(fmt.Sprint(create("foreign")), "denied the request") })
+	rig.Eventually(t, "the webhooks are in force", func() bool {
+		return strings.Contains(fmt.Sprint(create("foreign")), "denied the request")
+	})
 
 	var load errgroup.Group
 	var answered atomic.Int64

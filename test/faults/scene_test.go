@@ -48,11 +48,14 @@ func newScene(t *testing.T) *scene {
 
 func sceneIn(t *testing.T, garden *rig.Garden) *scene {
 	id := fmt.Sprint("p", scenes.Add(1))
-	s := &scene{t: t, garden: garden, proxy: newProxy(t, garden.Controller), id: id, ns: "garden-" + id, home: id + "-home", away: id + "-away"}
+	s := &scene{t: t, garden: garden, proxy: newProxy(t, garden.Controller), id: id, ns: "garden-" + id,
+		home: id + "-home", away: id + "-away"}
 	s.Server = rig.NewServer(t, s.proxy.kubeconfig)
 	s.put(
-		projectNamespace("$id"), manifest(gardener.Projects, "", "$id", "spec: {namespace: $ns}"), seed("$home", "2099-01-01T00:00:00Z"),
-		seed("$away", "2099-01-01T00:00:00Z"), manifest(gardener.Secrets, "$ns", "cloud", ""), binding("cloud"), shoot("web", "$home"))
+		projectNamespace("$id"), manifest(gardener.Projects, "", "$id", "spec: {namespace: $ns}"),
+		seed("$home", "2099-01-01T00:00:00Z"),
+		seed("$away", "2099-01-01T00:00:00Z"), manifest(gardener.Secrets, "$ns", "cloud", ""), binding("cloud"),
+		shoot("web", "$home"))
 	return s
 }
 
@@ -89,7 +92,8 @@ func (s *scene) object(text string) *unstructured.Unstructured {
 
 func (s *scene) limitSize(size string) {
 	s.Section("server", "resourceAdmissionConfiguration")["limits"] = []any{
-		map[string]any{"apiGroups": []string{""}, "apiVersions": []string{"*"}, "resources": []string{"configmaps", "secrets"}, "size": size},
+		map[string]any{"apiGroups": []string{""}, "apiVersions": []string{"*"},
+			"resources": []string{"configmaps", "secrets"}, "size": size},
 	}
 }
 
@@ -151,7 +155,9 @@ func (s *scene) staleness(resource *gardener.Resource) float64 {
 
 func (s *scene) becomesStale(stale bool, resource *gardener.Resource) {
 	s.t.Helper()
-	rig.Eventually(s.t, fmt.Sprintf("%s has stale = %t", resource.Kind, stale), func() bool { return s.staleness(resource) > 0 == stale })
+	rig.Eventually(s.t, fmt.Sprintf("%s has stale = %t", resource.Kind, stale), func() bool {
+		return s.staleness(resource) > 0 == stale
+	})
 }
 
 // logged counts the log's lines that have all the parts.
@@ -179,14 +185,16 @@ func hasAll(text string, parts ...string) bool {
 }
 
 func manifest(resource *gardener.Resource, namespace, name, fields string) string {
-	return fmt.Sprintf("apiVersion: %s\nkind: %s\n%s\nmetadata:\n  namespace: %q\n  name: %s", resource.APIVersion(), resource.Kind, fields, namespace, name)
+	return fmt.Sprintf("apiVersion: %s\nkind: %s\n%s\nmetadata:\n  namespace: %q\n  name: %s", resource.APIVersion(),
+		resource.Kind, fields, namespace, name)
 }
 
 // with adds a field to a manifest's metadata.
 func with(text, metadata string) string { return text + "\n  " + metadata }
 
 func projectNamespace(project string) string {
-	return with(manifest(gardener.Namespaces, "", "garden-"+project, ""), "labels: {gardener.cloud/role: project, project.gardener.cloud/name: "+project+"}")
+	return with(manifest(gardener.Namespaces, "", "garden-"+project, ""),
+		"labels: {gardener.cloud/role: project, project.gardener.cloud/name: "+project+"}")
 }
 
 func seed(name, expiry string) string {
@@ -194,11 +202,13 @@ func seed(name, expiry string) string {
 }
 
 func binding(secret string) string {
-	return manifest(gardener.CredentialsBindings, "$ns", "cloud", "credentialsRef: {apiVersion: v1, kind: Secret, namespace: $ns, name: "+secret+"}")
+	return manifest(gardener.CredentialsBindings, "$ns", "cloud",
+		"credentialsRef: {apiVersion: v1, kind: Secret, namespace: $ns, name: "+secret+"}")
 }
 
 func shoot(name, seed string, spec ...string) string {
-	return manifest(gardener.Shoots, "$ns", name, fmt.Sprintf("spec: {seedName: %s, credentialsBindingName: cloud, %s}", seed, strings.Join(spec, ", ")))
+	return manifest(gardener.Shoots, "$ns", name, fmt.Sprintf("spec: {seedName: %s, credentialsBindingName: cloud, %s}",
+		seed, strings.Join(spec, ", ")))
 }
 
 func kubeconfig(cluster, user string) string {
@@ -207,7 +217,8 @@ func kubeconfig(cluster, user string) string {
 }
 
 func kubeconfigSecret(text string) string {
-	return manifest(gardener.Secrets, "$ns", "access", "data: {kubeconfig: "+base64.StdEncoding.EncodeToString([]byte(text))+"}")
+	return manifest(gardener.Secrets, "$ns", "access",
+		"data: {kubeconfig: "+base64.StdEncoding.EncodeToString([]byte(text))+"}")
 }
 
 var (

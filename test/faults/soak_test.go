@@ -30,7 +30,8 @@ func TestSoakLeavesHeapAndGoroutinesLevel(t *testing.T) {
 	s.limitSize("1Ki")
 	// Each Shoot brings names that were never seen before, so that whatever is kept per name shows.
 	passing := func(n int) *unstructured.Unstructured {
-		return s.object(shoot(fmt.Sprint("passing-", n), "$home", fmt.Sprintf("exposureClassName: class-%d, cloudProfileName: profile-%d", n, n)))
+		return s.object(shoot(fmt.Sprint("passing-", n), "$home",
+			fmt.Sprintf("exposureClassName: class-%d, cloudProfileName: profile-%d", n, n)))
 	}
 	for n := range soakShoots {
 		rig.Must(t, s.garden.Admin.Create(t.Context(), passing(n)))
@@ -40,11 +41,13 @@ func TestSoakLeavesHeapAndGoroutinesLevel(t *testing.T) {
 	load := s.newLoad()
 	load.everyday(25 * time.Millisecond)
 	load.every(200*time.Millisecond, func(n int) error {
-		return errors.Join(s.garden.Admin.Create(t.Context(), passing(n+soakShoots)), s.garden.Admin.Delete(t.Context(), passing(n)))
+		return errors.Join(s.garden.Admin.Create(t.Context(), passing(n+soakShoots)),
+			s.garden.Admin.Delete(t.Context(), passing(n)))
 	})
 	stranger := marshal(t, rig.AccessReview(rig.Gardenlet("NAME"), "get", gardener.Secrets, "NAME", "NAME"))
 	load.every(25*time.Millisecond, func(n int) error {
-		return s.expect(s.Client, rig.SeedAuthorizer, bytes.ReplaceAll(stranger, []byte("NAME"), fmt.Append(nil, "stranger-", n)), false)
+		return s.expect(s.Client, rig.SeedAuthorizer,
+			bytes.ReplaceAll(stranger, []byte("NAME"), fmt.Append(nil, "stranger-", n)), false)
 	})
 	reconnecting, review := s.clientOf(1), s.allowedAccess()
 	reconnecting.Transport.(*http.Transport).DisableKeepAlives = true
@@ -71,7 +74,8 @@ func TestSoakLeavesHeapAndGoroutinesLevel(t *testing.T) {
 		goroutinesNow, _ := s.Metric(t, "go_goroutines")
 		load.pause.Unlock()
 		heap, goroutines = append(heap, heapNow), append(goroutines, goroutinesNow)
-		t.Logf("%6s: heap %.2f MiB, %.0f goroutines, %d actions", time.Duration(sample+1)*soakInterval, heapNow, goroutinesNow, load.done.Load())
+		t.Logf("%6s: heap %.2f MiB, %.0f goroutines, %d actions", time.Duration(sample+1)*soakInterval, heapNow,
+			goroutinesNow, load.done.Load())
 	}
 	load.stop()
 	if t.Failed() {

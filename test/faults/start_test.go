@@ -37,7 +37,8 @@ func (s *scene) grantsNothing() {
 	s.is(false, deletesUnreferenced)
 	s.is(false, readsCloud("$home"))
 	s.is(false, question{"$home", "create", gardener.CoreEvents, "$ns", ""})
-	selfHosted := rig.User{Username: "gardener.cloud:system:shoot:" + s.ns + ":web", Groups: []string{"gardener.cloud:system:shoots"}}
+	selfHosted := rig.User{Username: "gardener.cloud:system:shoot:" + s.ns + ":web",
+		Groups: []string{"gardener.cloud:system:shoots"}}
 	if s.Authorize(s.t, rig.ShootAuthorizer, rig.AccessReview(selfHosted, "get", gardener.Shoots, s.ns, "web")).Allowed {
 		s.t.Error("the shoot authorizer allows before it is ready")
 	}
@@ -53,7 +54,8 @@ func TestNothingIsGrantedUntilTheLastKindHasArrived(t *testing.T) {
 	s.awaitCause("failed: credentialsbindings.security.gardener.cloud: still loading\n")
 	s.grantsNothing()
 	s.answers(http.StatusOK, kubeconfigSecrets, s.creation(safeSecret))
-	s.answers(http.StatusInternalServerError, "/webhooks/sync-provider-secret-labels", s.creation(manifest(gardener.Secrets, "$ns", "cloud", "")))
+	s.answers(http.StatusInternalServerError, "/webhooks/sync-provider-secret-labels",
+		s.creation(manifest(gardener.Secrets, "$ns", "cloud", "")))
 
 	lift()
 	s.WaitReady(t)
@@ -67,9 +69,10 @@ func TestAFailedListIsNamedAndRetried(t *testing.T) {
 		fault    fault
 		cause    string
 	}{
-		"503":                     {gardener.Shoots, unavailable, "gardener-apiserver is down"},
-		"404":                     {gardener.Shoots, notServed, "could not find the requested resource"},
-		"a list that is cut off":  {gardener.Shoots, answer(200, `{"metadata":{"resourceVersion":"1"},"items":[`), "reading the list"},
+		"503": {gardener.Shoots, unavailable, "gardener-apiserver is down"},
+		"404": {gardener.Shoots, notServed, "could not find the requested resource"},
+		"a list that is cut off": {gardener.Shoots, answer(200, `{"metadata":{"resourceVersion":"1"},"items":[`),
+			"reading the list"},
 		"an answer but no list":   {gardener.Shoots, answer(200, `{}`), "the answer is no list"},
 		"403 of an optional kind": {gardener.Bastions, refuse(403, "not for this role"), "not for this role"},
 		"429 with Retry-After": {gardener.Seeds, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
@@ -85,7 +88,8 @@ func TestAFailedListIsNamedAndRetried(t *testing.T) {
 			s.proxy.awaitMore(t, 1, about(c.resource))
 			s.grantsNothing()
 			if c.resource == gardener.Shoots {
-				emptied := rig.AdmissionReview(tenant, s.object(manifest(gardener.Secrets, "$ns", "access", "")), s.object(safeSecret))
+				emptied := rig.AdmissionReview(tenant, s.object(manifest(gardener.Secrets, "$ns", "access", "")),
+					s.object(safeSecret))
 				s.answers(http.StatusInternalServerError, "/webhooks/validate-shoot-kubeconfig-secret-ref", emptied)
 			}
 			s.awaitLog(`"level":"error"`, c.resource.Kind, c.cause)
@@ -109,7 +113,8 @@ func TestAnUnreachableAPIServerIsWaitedFor(t *testing.T) {
 // In a garden that is being set up, kube-apiserver answers before gardener-apiserver is registered with it.
 func TestA404OfAllGardenersKindsMakesNoneMissing(t *testing.T) {
 	s := newScene(t)
-	lift := s.proxy.inject(func(r *http.Request) bool { return strings.Contains(r.URL.Path, ".gardener.cloud/") }, notServed)
+	lift := s.proxy.inject(func(r *http.Request) bool { return strings.Contains(r.URL.Path, ".gardener.cloud/") },
+		notServed)
 	s.runUnready()
 	s.proxy.awaitMore(t, 2, about(gardener.CredentialsBindings))
 	lift()
@@ -122,7 +127,8 @@ func TestA404OfAllGardenersKindsMakesNoneMissing(t *testing.T) {
 
 func TestOnlyTheNewerKindsMayBeMissing(t *testing.T) {
 	s := newScene(t)
-	newer := []*gardener.Resource{gardener.Bastions, gardener.ControllerDeployments, gardener.CredentialsBindings, gardener.Gardenlets, gardener.ManagedSeeds}
+	newer := []*gardener.Resource{gardener.Bastions, gardener.ControllerDeployments, gardener.CredentialsBindings,
+		gardener.Gardenlets, gardener.ManagedSeeds}
 	lift := s.proxy.inject(lists, notServed)
 	for _, resource := range newer {
 		s.proxy.inject(about(resource), notServed)

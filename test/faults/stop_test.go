@@ -29,7 +29,8 @@ func TestItServesOnDuringTheShutdownDelay(t *testing.T) {
 	s.Args = []string{"--shutdown-delay=1h"}
 	s.run().signal(syscall.SIGTERM)
 	s.awaitLog("Shutting down")
-	if code, body := s.Get(s.ProbesURL + "/readyz"); code != http.StatusInternalServerError || !strings.Contains(body, "[-]webhook-server failed: shutting down") {
+	if code, body := s.Get(s.ProbesURL + "/readyz"); code != http.StatusInternalServerError ||
+		!strings.Contains(body, "[-]webhook-server failed: shutting down") {
 		t.Errorf("/readyz answers %d %s", code, body)
 	}
 	if !s.passes("/healthz") {
@@ -54,7 +55,8 @@ func TestEitherSignalStopsItCleanly(t *testing.T) {
 			s := newScene(t).run()
 			s.signal(signal)
 			s.exitsWith(0)
-			if _, last, _ := strings.Cut(s.Log(t), "Shutting down"); !strings.Contains(last, `"delay":"5s"`) || strings.Contains(last, `"level":"error"`) {
+			if _, last, _ := strings.Cut(s.Log(t), "Shutting down"); !strings.Contains(last, `"delay":"5s"`) ||
+				strings.Contains(last, `"level":"error"`) {
 				t.Error("want the default delay, and no error")
 			}
 		})

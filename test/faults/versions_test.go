@@ -83,15 +83,20 @@ func TestAFailedProbeIsAnErrorAndIsNotRemembered(t *testing.T) {
 func TestAnOlderRoleIsEnough(t *testing.T) {
 	s := newScene(t)
 	rules, name := rig.GardenersRole(), metav1.ObjectMeta{Name: s.id}
-	rules[0].Resources = slices.DeleteFunc(rules[0].Resources, func(r string) bool { return r == "internalsecrets" || r == "shootstates" })
+	rules[0].Resources = slices.DeleteFunc(rules[0].Resources, func(r string) bool {
+		return r == "internalsecrets" || r == "shootstates"
+	})
 	rig.Must(t, s.garden.Admin.Create(t.Context(), &rbacv1.ClusterRole{ObjectMeta: name, Rules: rules}))
 	rig.Must(t, s.garden.Admin.Create(t.Context(), &rbacv1.ClusterRoleBinding{
-		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: s.id}, Subjects: []rbacv1.Subject{{Kind: "User", Name: s.id}},
+		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: s.id},
+		Subjects: []rbacv1.Subject{{Kind: "User", Name: s.id}},
 	}))
 	_, s.Section("gardenClientConnection")["kubeconfig"] = s.garden.AddUser(t, s.id)
 	s.run()
-	for name, code := range map[string]int32{"web.ca-client": http.StatusOK, "foreign": http.StatusForbidden, "another": http.StatusForbidden} {
-		s.answers(code, seedRestriction, rig.AdmissionReview(rig.Gardenlet(s.home), s.object(manifest(gardener.InternalSecrets, "$ns", name, "")), nil))
+	for name, code := range map[string]int32{"web.ca-client": http.StatusOK, "foreign": http.StatusForbidden,
+		"another": http.StatusForbidden} {
+		s.answers(code, seedRestriction,
+			rig.AdmissionReview(rig.Gardenlet(s.home), s.object(manifest(gardener.InternalSecrets, "$ns", name, "")), nil))
 	}
 	if lines := s.logged("may not read", "internalsecrets"); lines != 1 || !s.passes("/readyz") {
 		t.Errorf("the refused read is logged %d times, or the server is not ready", lines)
@@ -101,7 +106,8 @@ func TestAnOlderRoleIsEnough(t *testing.T) {
 func gardenerInfo(version string) []string {
 	return []string{
 		manifest(gardener.Namespaces, "", gardener.PublicNamespace, ""),
-		manifest(gardener.ConfigMaps, gardener.PublicNamespace, gardener.InfoConfigMap, `data: {gardenerAPIServer: "version: `+version+`"}`),
+		manifest(gardener.ConfigMaps, gardener.PublicNamespace, gardener.InfoConfigMap,
+			`data: {gardenerAPIServer: "version: `+version+`"}`),
 	}
 }
 
@@ -119,7 +125,9 @@ func TestGardenersVersionIsFollowed(t *testing.T) {
 	connection, err := clientcmd.BuildConfigFromFlags("", s.proxy.kubeconfig)
 	rig.Must(t, err)
 	var warnings atomic.Int32
-	garden, err := cluster.New(connection, funcr.New(func(_, line string) { warnings.Add(int32(strings.Count(line, "v1.152.0-dev"))) }, funcr.Options{}))
+	garden, err := cluster.New(connection, funcr.New(func(_, line string) {
+		warnings.Add(int32(strings.Count(line, "v1.152.0-dev")))
+	}, funcr.Options{}))
 	rig.Must(t, err)
 	garden.Heartbeat = time.Second
 	go garden.Run(t.Context())
@@ -127,7 +135,8 @@ func TestGardenersVersionIsFollowed(t *testing.T) {
 		t.Helper()
 		rig.Eventually(t, fmt.Sprintf("the series are %q", want), func() bool {
 			page, got := httptest.NewRecorder(), ""
-			promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/", nil))
+			promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}).ServeHTTP(page,
+				httptest.NewRequest(http.MethodGet, "/", nil))
 			for line := range strings.Lines(page.Body.String()) {
 				if series, found := strings.CutPrefix(line, metric); found {
 					got += strings.TrimSpace(series)

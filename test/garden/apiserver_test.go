@@ -31,13 +31,16 @@ func TestKubeAPIServerObeys(t *testing.T) {
 	garden.AwaitCaches(t)
 	server.Section("gardenClientConnection")["kubeconfig"] = garden.Kubeconfig
 	server.Section("server", "resourceAdmissionConfiguration")["limits"] = []any{
-		map[string]any{"apiGroups": []string{""}, "apiVersions": []string{"*"}, "resources": []string{"configmaps"}, "size": "1Ki"},
-		map[string]any{"apiGroups": []string{gardener.CoreGroup}, "apiVersions": []string{"*"}, "resources": []string{"projects"}, "count": 3},
+		map[string]any{"apiGroups": []string{""}, "apiVersions": []string{"*"}, "resources": []string{"configmaps"},
+			"size": "1Ki"},
+		map[string]any{"apiGroups": []string{gardener.CoreGroup}, "apiVersions": []string{"*"},
+			"resources": []string{"projects"}, "count": 3},
 	}
 	server.Start(t).WaitReady(t)
 
 	cfg := &config.Config{}
-	cfg.Server.ResourceAdmission.Limits = []config.Limit{{APIGroups: []string{"*", ""}, APIVersions: []string{"*"}, Resources: []string{"configmaps", "projects"}}}
+	cfg.Server.ResourceAdmission.Limits = []config.Limit{{APIGroups: []string{"*", ""}, APIVersions: []string{"*"},
+		Resources: []string{"configmaps", "projects"}}}
 	validating, mutating := endpoints.Registrations(cfg, func(path string) registrationv1.WebhookClientConfig {
 		return registrationv1.WebhookClientConfig{URL: new(server.URL + path), CABundle: server.Certificate.Certificate}
 	})
@@ -60,7 +63,8 @@ func TestKubeAPIServerObeys(t *testing.T) {
 		return c
 	}
 	eu, us := as(rig.Gardenlet("aws-eu")), as(rig.Gardenlet("gcp-us"))
-	edge := as(rig.User{Username: "gardener.cloud:system:shoot:garden-shop:edge", Groups: []string{"gardener.cloud:system:shoots"}})
+	edge := as(rig.User{Username: "gardener.cloud:system:shoot:garden-shop:edge",
+		Groups: []string{"gardener.cloud:system:shoots"}})
 	object := func(resource *gardener.Resource, namespace, name, fields string) *unstructured.Unstructured {
 		return rig.Objects(t, rig.YAML(fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {namespace: %q, name: %s}\n%s",
 			resource.APIVersion(), resource.Kind, namespace, name, fields)))[0]
@@ -81,11 +85,15 @@ func TestKubeAPIServerObeys(t *testing.T) {
 		err  error
 		want int32
 	}{
-		{"delete a namespace whose project is gone", admin.Delete(ctx, rig.Object(gardener.Namespaces, "", "garden-retired")), 0},
-		{"a kubeconfig with a token", admin.Create(ctx, object(gardener.Secrets, shop, "k", "stringData: {kubeconfig: 'users: [{user: {token: x}}]'}")), 0},
-		{"a kubeconfig with a file", admin.Create(ctx, object(gardener.Secrets, shop, "k", "stringData: {kubeconfig: 'users: [{user: {tokenFile: x}}]'}")), 422},
+		{"delete a namespace whose project is gone", admin.Delete(ctx, rig.Object(gardener.Namespaces, "", "garden-retired")),
+			0},
+		{"a kubeconfig with a token", admin.Create(ctx,
+			object(gardener.Secrets, shop, "k", "stringData: {kubeconfig: 'users: [{user: {token: x}}]'}")), 0},
+		{"a kubeconfig with a file", admin.Create(ctx,
+			object(gardener.Secrets, shop, "k", "stringData: {kubeconfig: 'users: [{user: {tokenFile: x}}]'}")), 422},
 		{"a small ConfigMap", admin.Create(ctx, object(gardener.ConfigMaps, shop, "c", "data: {a: b}")), 0},
-		{"a large ConfigMap", admin.Create(ctx, object(gardener.ConfigMaps, shop, "c", "data: {a: "+strings.Repeat("b", 1024)+"}")), 403},
+		{"a large ConfigMap",
+			admin.Create(ctx, object(gardener.ConfigMaps, shop, "c", "data: {a: "+strings.Repeat("b", 1024)+"}")), 403},
 		{"a fourth Project", admin.Create(ctx, object(gardener.Projects, "", "fourth", "")), 403},
 		{"a valid audit policy", admin.Create(ctx, object(gardener.Shoots, shop, "new", audited("audit-policy"))), 0},
 		{"an invalid audit policy", admin.Create(ctx, object(gardener.Shoots, shop, "new", audited("drafts"))), 422},
@@ -99,7 +107,8 @@ func TestKubeAPIServerObeys(t *testing.T) {
 		{"a seed creates its Shoot's Secret", eu.Create(ctx, object(gardener.Secrets, shop, "checkout.monitoring", "")), 0},
 		{"another seed does", us.Create(ctx, object(gardener.Secrets, shop, "checkout.monitoring", "")), 403},
 		{"a seed creates a Secret that exists", us.Create(ctx, object(gardener.Secrets, shop, "unused", "")), 409},
-		{"a self-hosted shoot creates a sibling's Secret", edge.Create(ctx, object(gardener.Secrets, shop, "checkout.monitoring", "")), 403},
+		{"a self-hosted shoot creates a sibling's Secret",
+			edge.Create(ctx, object(gardener.Secrets, shop, "checkout.monitoring", "")), 403},
 	} {
 		var got int32
 		if status, isStatus := c.err.(apierrors.APIStatus); isStatus {
@@ -111,5 +120,7 @@ func TestKubeAPIServerObeys(t *testing.T) {
 	}
 
 	garden.Delete(t, gardener.CredentialsBindings, shop, "aws")
-	rig.Eventually(t, "the seed loses the credentials with their binding", func() bool { return apierrors.IsForbidden(read(eu, "aws-credentials")) })
+	rig.Eventually(t, "the seed loses the credentials with their binding", func() bool {
+		return apierrors.IsForbidden(read(eu, "aws-credentials"))
+	})
 }

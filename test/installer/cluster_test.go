@@ -146,7 +146,8 @@ func (c cluster) patch(name, patch string, subresource ...string) error {
 		return err
 	}
 	client, short := c.resource(name)
-	_, err = client.Patch(background, short, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "someone-else"}, subresource...)
+	_, err = client.Patch(background, short, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "someone-else"},
+		subresource...)
 	return err
 }
 
@@ -192,8 +193,10 @@ func (c cluster) rollOut(name string) error {
 	if err != nil {
 		return err
 	}
-	return c.patch(name, fmt.Sprintf(`status: {observedGeneration: %d, replicas: %d, updatedReplicas: %[2]d, conditions: [{type: Available, status: "True", reason: Ready}]}`,
-		deployment.Generation, *deployment.Spec.Replicas), "status")
+	return c.patch(name,
+		fmt.Sprintf(
+			`status: {observedGeneration: %d, replicas: %d, updatedReplicas: %[2]d, conditions: [{type: Available, status: "True", reason: Ready}]}`,
+			deployment.Generation, *deployment.Spec.Replicas), "status")
 }
 
 // finalize ends the deletion of one namespace. Another may belong to a test that needs it to stay.

@@ -65,7 +65,9 @@ func (e *extensionServer) routes() http.Handler {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /apis/{group}/{version}", func(w http.ResponseWriter, r *http.Request) {
-		reply(w, `{"kind": "APIResourceList", "groupVersion": "%s/%s", "resources": [{"name": "internalsecrets"}, {"name": "shootstates"}]}`, r.PathValue("group"), r.PathValue("version"))
+		reply(
+			w,
+			`{"kind": "APIResourceList", "groupVersion": "%s/%s", "resources": [{"name": "internalsecrets"}, {"name": "shootstates"}]}`, r.PathValue("group"), r.PathValue("version"))
 	})
 	mux.HandleFunc("GET /apis/"+api+"/{resource}", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, `{"apiVersion": %q, "kind": "StoredList", "items": [%s]}`, api, item)

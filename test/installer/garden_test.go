@@ -40,19 +40,24 @@ audit:
 	signingKey := g.name("Secret", "gardener-apiserver-workload-identity-signing-key")
 	data := func(name, key string) []byte { return get[corev1.Secret](t, runtimeCluster, name).Data[key] }
 
-	contains(t, g.run(1, file, "diff"), "+++ runtime: "+g.deployment, "+++ virtual: "+apiServices[0], "+  secret: (redacted)")
+	contains(t, g.run(1, file, "diff"), "+++ runtime: "+g.deployment, "+++ virtual: "+apiServices[0],
+		"+  secret: (redacted)")
 	g.wroteNothing()
 
-	contains(t, g.run(0, file, "apply"), "created "+g.deployment, "gardener-apiserver-runtime: rolled out", "gardener-apiserver-virtual: healthy")
-	g.wroteInOrder("secrets/gardener-apiserver-[0-9a-f]{8}$", "POST .*/secrets$", "/token$", "secrets/shoot-access", "encryption-configuration",
-		"admission-config", "admission-kubeconfigs", "audit-policy", "audit-webhook", "/deployments/", "/clusterrolebindings/", "/apiservices/")
+	contains(t, g.run(0, file, "apply"), "created "+g.deployment, "gardener-apiserver-runtime: rolled out",
+		"gardener-apiserver-virtual: healthy")
+	g.wroteInOrder("secrets/gardener-apiserver-[0-9a-f]{8}$", "POST .*/secrets$", "/token$", "secrets/shoot-access",
+		"encryption-configuration",
+		"admission-config", "admission-kubeconfigs", "audit-policy", "audit-webhook", "/deployments/",
+		"/clusterrolebindings/", "/apiservices/")
 	equal(t, "virtual objects", virtualCluster.members(t, g.namespace+"/"), slices.Concat(apiServices, []string{
 		"ClusterRole gardener.cloud:system:apiserver",
 		"ClusterRoleBinding gardener.cloud:apiserver:auth-delegator", "ClusterRoleBinding gardener.cloud:system:apiserver",
 		"EndpointSlice kube-system/gardener-apiserver", "RoleBinding kube-system/gardener.cloud:apiserver:auth-reader",
 		"Service kube-system/gardener-apiserver", "ServiceAccount kube-system/gardener-apiserver",
 	}))
-	runtimeCluster.expect(t, true, g.name("VerticalPodAutoscaler", "gardener-apiserver-vpa"), g.name("NetworkPolicy", "gardener-apiserver"), "PriorityClass gardener-garden-system-500")
+	runtimeCluster.expect(t, true, g.name("VerticalPodAutoscaler", "gardener-apiserver-vpa"),
+		g.name("NetworkPolicy", "gardener-apiserver"), "PriorityClass gardener-garden-system-500")
 
 	// The aggregator reaches the runtime Service, and trusts the certificate that the pods would serve.
 	virtual := kubernetes.NewForConfigOrDie(virtualCluster.config)
@@ -62,19 +67,22 @@ audit:
 	// The address may have been an earlier garden's, whose connection the aggregator still holds.
 	extension.with(func() { contains(t, fmt.Sprintf("%q", extension.dialed), fmt.Sprintf(`"%s:443"`, clusterIP)) })
 	g.expectTrusted("A")
-	equal(t, "issuer and key size", fmt.Sprint(g.leaf().Issuer, " ", g.leaf().PublicKey.(*rsa.PublicKey).N.BitLen()), "CN=A 3072")
+	equal(t, "issuer and key size", fmt.Sprint(g.leaf().Issuer, " ", g.leaf().PublicKey.(*rsa.PublicKey).N.BitLen()),
+		"CN=A 3072")
 	key, err := keyutil.ParsePrivateKeyPEM(data(signingKey, "id_rsa"))
 	must(t, err)
 	equal(t, "size of the signing key", key.(*rsa.PrivateKey).N.BitLen(), 4096)
 	token := string(data(access, "token"))
-	review, err := virtual.AuthenticationV1().TokenReviews().Create(background, &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
+	review, err := virtual.AuthenticationV1().TokenReviews().Create(background,
+		&authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	must(t, err)
 	equal(t, "user of the token", review.Status.User.Username, "system:serviceaccount:kube-system:gardener-apiserver")
 
 	g.run(0, file, "diff")
 	g.run(0, file, "apply")
 	// A cluster stores nothing of a request for a token.
-	equal(t, "writes of a second apply", g.written(""), []string{"POST /api/v1/namespaces/kube-system/serviceaccounts/gardener-apiserver/token"})
+	equal(t, "writes of a second apply", g.written(""),
+		[]string{"POST /api/v1/namespaces/kube-system/serviceaccounts/gardener-apiserver/token"})
 	expectRenewal := func(file string) {
 		t.Helper()
 		token := string(data(access, "token"))
@@ -89,9 +97,11 @@ audit:
 	expectRenewal(file + "accessTokenLifetime: 2162h\n")
 
 	// kubectl apply leaves a copy of a Secret's data in an annotation.
-	must(t, runtimeCluster.patch(g.keyring, fmt.Sprintf("metadata: {annotations: {%s: %q}}", corev1.LastAppliedConfigAnnotation, runtimeCluster.field(t, g.keyring, "data", "secret"))))
+	must(t, runtimeCluster.patch(g.keyring, fmt.Sprintf("metadata: {annotations: {%s: %q}}",
+		corev1.LastAppliedConfigAnnotation, runtimeCluster.field(t, g.keyring, "data", "secret"))))
 	changed := strings.NewReplacer("level: info", "level: debug", "keyGeneration: 1", "keyGeneration: 2").Replace(file)
-	contains(t, g.run(1, changed, "diff"), "-        - --log-level=info", "+        - --log-level=debug", "+  secret-2: (redacted)")
+	contains(t, g.run(1, changed, "diff"), "-        - --log-level=info", "+        - --log-level=debug",
+		"+  secret-2: (redacted)")
 	g.wroteNothing()
 
 	keys, serial := g.keys(), g.leaf().SerialNumber
@@ -104,7 +114,8 @@ audit:
 	g.expectNoSecretIn(g.transcript.String())
 	code, _ := g.try(file, "yes\r\n", "destroy")
 	equal(t, "exit code of a confirmed destroy", code, 0)
-	g.wroteInOrder("DELETE .*/apiservices/", "DELETE .*/serviceaccounts/", "DELETE .*/networkpolicies/", "DELETE .*/deployments/", "DELETE .*/shoot-access")
+	g.wroteInOrder("DELETE .*/apiservices/", "DELETE .*/serviceaccounts/", "DELETE .*/networkpolicies/",
+		"DELETE .*/deployments/", "DELETE .*/shoot-access")
 	equal(t, "virtual objects", virtualCluster.members(t, g.namespace+"/"), []string(nil))
 	equal(t, "runtime objects", runtimeCluster.members(t, g.namespace+"/gardener-apiserver-runtime"), []string(nil))
 	equal(t, "configuration objects", len(runtimeCluster.members(t, g.namespace+"/")), 6)
@@ -137,11 +148,13 @@ func TestGardenTimeoutsNameTheObstacle(t *testing.T) {
 	virtualCluster.expect(t, true, "ClusterRoleBinding gardener.cloud:system:apiserver")
 	expect := func(obstacle string) {
 		t.Helper()
-		contains(t, g.run(2, g.file(""), "apply", "--timeout=1ms"), "gardener-apiserver-runtime is not rolled out after 1ms:\n  "+g.deployment+": "+obstacle)
+		contains(t, g.run(2, g.file(""), "apply", "--timeout=1ms"),
+			"gardener-apiserver-runtime is not rolled out after 1ms:\n  "+g.deployment+": "+obstacle)
 	}
 	expect("generation 1 is not observed")
 	for _, step := range []struct{ status, obstacle string }{
-		{`{observedGeneration: 1, conditions: [{type: Available, status: "False", reason: NoPods, message: none is ready}]}`, "condition Available is False: NoPods: none is ready"},
+		{`{observedGeneration: 1, conditions: [{type: Available, status: "False", reason: NoPods, message: none is ready}]}`,
+			"condition Available is False: NoPods: none is ready"},
 		{`{replicas: 3, updatedReplicas: 1, conditions: [{type: Available, status: "True"}]}`, "1 of 2 replicas are updated"},
 		{`{updatedReplicas: 2}`, "old pods left: 1"},
 	} {
@@ -161,7 +174,8 @@ func TestGardenTimeoutsNameTheObstacle(t *testing.T) {
 	g.refuse("", 0, "")
 
 	must(t, runtimeCluster.patch(g.deployment, "metadata: {finalizers: [example.com/slow]}"))
-	contains(t, g.run(2, g.file(""), "destroy", "--yes", "--timeout=1ms"), g.deployment+": still exists, with finalizers example.com/slow")
+	contains(t, g.run(2, g.file(""), "destroy", "--yes", "--timeout=1ms"),
+		g.deployment+": still exists, with finalizers example.com/slow")
 	contains(t, g.run(2, g.file(""), "apply"), g.deployment+" in the runtime cluster is still being deleted")
 	must(t, runtimeCluster.patch(g.deployment, "metadata: {finalizers: null}"))
 }
@@ -184,7 +198,8 @@ func TestCAChange(t *testing.T) {
 
 	g.freeze(true)
 	g.trust(next, next)
-	contains(t, g.run(2, file, "apply", "--timeout=1ms"), "taking the old CA out of the APIServices is left to the next apply", g.deployment)
+	contains(t, g.run(2, file, "apply", "--timeout=1ms"),
+		"taking the old CA out of the APIServices is left to the next apply", g.deployment)
 	g.expectTrusted("A", "B")
 	equal(t, "issuer", g.leaf().Issuer.CommonName, "B")
 	equal(t, "certificates while old pods run", len(g.secretsNamed("gardener-apiserver")), 2)

@@ -49,7 +49,8 @@ func newGarden(t *testing.T) *garden {
 		namespace: fmt.Sprintf("garden-%d", gardens),
 		ca:        newAuthority(t, "A"),
 	}
-	g.deployment, g.keyring = g.name("Deployment", "gardener-apiserver"), g.name("Secret", "gardener-apiserver-etcd-encryption-key")
+	g.deployment, g.keyring = g.name("Deployment", "gardener-apiserver"),
+		g.name("Secret", "gardener-apiserver-etcd-encryption-key")
 	g.prepareNamespace()
 	extension.with(func() {
 		extension.certificate, extension.rewritten, extension.refuseWrites = g.servingCertificate, nil, false
@@ -66,19 +67,22 @@ func (g *garden) prepareNamespace() {
 	g.trust(g.ca, g.ca)
 	g.provide("ca-etcd", object.Labels{"bundle.crt": g.ca.certificate})
 	g.provide("etcd-client", object.Labels{"tls.crt": g.ca.certificate, "tls.key": g.ca.key})
-	g.provide("generic-token-kubeconfig", object.Labels{"kubeconfig": `{current-context: c, contexts: [{name: c, context: {user: u}}],
+	g.provide("generic-token-kubeconfig",
+		object.Labels{"kubeconfig": `{current-context: c, contexts: [{name: c, context: {user: u}}],
   users: [{name: u, user: {tokenFile: /var/run/secrets/gardener.cloud/shoot/generic-kubeconfig/token}}]}`})
 }
 
 func (g *garden) name(kind, name string) string { return kind + " " + g.namespace + "/" + name }
 
 func (g *garden) file(more string) string {
-	return "apiVersion: garden-installer/v1alpha1\nkind: Garden\nclusterIdentity: test\ngardenerVersion: v1.150.0\nnamespace: " + g.namespace + "\n" + more
+	return "apiVersion: garden-installer/v1alpha1\nkind: Garden\nclusterIdentity: test\ngardenerVersion: " +
+		"v1.150.0\nnamespace: " + g.namespace + "\n" + more
 }
 
 func (g *garden) provide(name string, data object.Labels) {
 	runtimeCluster.delete(g.t, g.name("Secret", name))
-	runtimeCluster.create(g.t, object.YAML(object.From(&corev1.Secret{ObjectMeta: object.Meta(g.namespace, name, nil), StringData: data})))
+	runtimeCluster.create(g.t,
+		object.YAML(object.From(&corev1.Secret{ObjectMeta: object.Meta(g.namespace, name, nil), StringData: data})))
 }
 
 type authority struct{ certificate, key string }
@@ -130,7 +134,8 @@ func (g *garden) leaf() *x509.Certificate {
 }
 
 var apiServices = []string{
-	"APIService v1.core.gardener.cloud", "APIService v1alpha1.operations.gardener.cloud", "APIService v1alpha1.security.gardener.cloud",
+	"APIService v1.core.gardener.cloud", "APIService v1alpha1.operations.gardener.cloud",
+	"APIService v1alpha1.security.gardener.cloud",
 	"APIService v1alpha1.seedmanagement.gardener.cloud", "APIService v1beta1.core.gardener.cloud",
 }
 
@@ -191,7 +196,8 @@ func (g *garden) expectNoSecretIn(output string) {
 			if strings.HasSuffix(key, ".crt") {
 				continue
 			}
-			for _, part := range append(opaqueWord.FindAllString(string(value), -1), string(value), base64.StdEncoding.EncodeToString(value)) {
+			for _, part := range append(opaqueWord.FindAllString(string(value), -1), string(value),
+				base64.StdEncoding.EncodeToString(value)) {
 				if len(part) >= 13 && strings.Contains(output, part) {
 					g.t.Errorf("the output shows key %s of %s", key, name)
 				}

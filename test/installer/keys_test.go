@@ -48,7 +48,8 @@ func TestKeyRotation(t *testing.T) {
 	for range 2 {
 		g.run(0, retired, "apply", "--wait=false")
 	}
-	equal(t, "writes of a second apply while several configurations are superseded", g.written("PUT|PATCH|DELETE"), []string(nil))
+	equal(t, "writes of a second apply while several configurations are superseded", g.written("PUT|PATCH|DELETE"),
+		[]string(nil))
 
 	g.freeze(false)
 	g.run(0, rotated, "apply")
@@ -58,7 +59,8 @@ func TestKeyRotation(t *testing.T) {
 	contains(t, g.run(1, retired, "diff"), "-  secret-1: (redacted)")
 	g.wroteNothing()
 
-	contains(t, g.run(2, g.withKeys(2, 2, "internalsecrets", "misspelt"), "apply"), "the old keys stay", "misspelt.core.gardener.cloud is not served")
+	contains(t, g.run(2, g.withKeys(2, 2, "internalsecrets", "misspelt"), "apply"), "the old keys stay",
+		"misspelt.core.gardener.cloud is not served")
 	extension.with(func() { extension.refuseWrites, extension.rewritten = true, nil })
 	contains(t, g.run(2, retired, "apply"), "the old keys stay", "project/one", "a webhook says no")
 	equal(t, "keys after a failed rewrite", g.keys(), []encryptionKey{fresh, old})
@@ -70,7 +72,8 @@ func TestKeyRotation(t *testing.T) {
 
 	// A configuration that is not the installer's to prune could still be mounted.
 	runtimeCluster.create(t, object.YAML(object.From(&corev1.Secret{
-		ObjectMeta: object.Meta(g.namespace, "foreign", object.Labels{"role": encryptionConfiguration}), Data: oldConfiguration.Data,
+		ObjectMeta: object.Meta(g.namespace, "foreign", object.Labels{"role": encryptionConfiguration}),
+		Data:       oldConfiguration.Data,
 	})))
 	contains(t, g.run(2, retired, "apply"), "the old keys stay", "/foreign still encrypts with one")
 	runtimeCluster.delete(t, g.name("Secret", "foreign"))
@@ -81,7 +84,8 @@ func TestKeyRotation(t *testing.T) {
 	equal(t, "keys at the end", g.keys(), []encryptionKey{fresh})
 	equal(t, "configurations at the end", len(g.secretsNamed(encryptionConfiguration)), 1)
 	takenOff := g.encryption()[1]
-	equal(t, "resources taken off the list", takenOff.Resources, []string{"misspelt.core.gardener.cloud", "shootstates.core.gardener.cloud"})
+	equal(t, "resources taken off the list", takenOff.Resources,
+		[]string{"misspelt.core.gardener.cloud", "shootstates.core.gardener.cloud"})
 	equal(t, "their keys, after identity", takenOff.Providers[1].AESCBC.Keys, []encryptionKey{fresh})
 	g.expectNoSecretIn(g.transcript.String())
 }
@@ -112,8 +116,10 @@ func TestEncryptionKeyIsNeverRegenerated(t *testing.T) {
 	runtimeCluster.delete(t, g.deployment)
 	refused("APIService v1beta1.core.gardener.cloud shows an earlier installation")
 
-	g.provide("gardener-apiserver-etcd-encryption-key", map[string]string{"key": string(backup["key"]), "secret": "placeholder"})
-	must(t, runtimeCluster.patch(g.keyring, fmt.Sprintf("data: {secret: %q}", base64.StdEncoding.EncodeToString(backup["secret"]))))
+	g.provide("gardener-apiserver-etcd-encryption-key", map[string]string{"key": string(backup["key"]),
+		"secret": "placeholder"})
+	must(t, runtimeCluster.patch(g.keyring,
+		fmt.Sprintf("data: {secret: %q}", base64.StdEncoding.EncodeToString(backup["secret"]))))
 	g.run(0, file, "apply")
 	equal(t, "keys from the restored Secret", g.keys(), keys)
 
@@ -172,7 +178,8 @@ func TestGardenKilledAfterEveryWrite(t *testing.T) {
 func TestOutdatedBackupOfTheKeyIsRefused(t *testing.T) {
 	g := newGarden(t)
 	backUp := func() string {
-		secret := &corev1.Secret{ObjectMeta: object.Meta(g.namespace, "gardener-apiserver-etcd-encryption-key", nil), Data: get[corev1.Secret](t, runtimeCluster, g.keyring).Data}
+		secret := &corev1.Secret{ObjectMeta: object.Meta(g.namespace, "gardener-apiserver-etcd-encryption-key", nil),
+			Data: get[corev1.Secret](t, runtimeCluster, g.keyring).Data}
 		return object.YAML(object.From(secret))
 	}
 	restore := func(backup string) {

@@ -62,7 +62,8 @@ func runWithClusters(m *testing.M) (err error) {
 		return err
 	}
 	defer extension.close()
-	virtual.ControlPlane.GetAPIServer().Configure().Set("enable-aggregator-routing", "true").Set("egress-selector-config-file", extension.egressFile)
+	virtual.ControlPlane.GetAPIServer().Configure().Set("enable-aggregator-routing", "true").
+		Set("egress-selector-config-file", extension.egressFile)
 
 	// The API servers inherit this, and spend much of their time collecting garbage otherwise.
 	if err := os.Setenv("GOGC", "400"); err != nil {

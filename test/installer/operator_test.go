@@ -49,7 +49,9 @@ func newOperator(t *testing.T, clusters map[string]cluster) *operator {
 	for flag, c := range clusters {
 		server := httptest.NewServer(o.proxy(c))
 		t.Cleanup(server.Close)
-		kubeconfig := fmt.Sprintf("{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", server.URL)
+		kubeconfig := fmt.Sprintf(
+			"{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}",
+			server.URL)
 		o.flags = append(o.flags, "--"+flag+"="+o.write(flag, kubeconfig))
 	}
 	return o
@@ -78,7 +80,8 @@ func (o *operator) proxy(c cluster) http.HandlerFunc {
 		}
 		write := r.Method + " " + r.URL.Path
 		o.writes = append(o.writes, write)
-		if r.Method == http.MethodPatch && !strings.Contains(write, "gardener.cloud/v1") && r.URL.Query().Get("fieldValidation") != "Strict" {
+		if r.Method == http.MethodPatch && !strings.Contains(write, "gardener.cloud/v1") &&
+			r.URL.Query().Get("fieldValidation") != "Strict" {
 			o.t.Errorf("%s does not ask for strict field validation", write)
 		}
 		body, _ := io.ReadAll(r.Body)
@@ -139,7 +142,8 @@ func (o *operator) refuse(pattern string, code int, message string) {
 func (o *operator) try(file, answer string, args ...string) (code int, output string) {
 	o.set(func() { o.writes, o.killed = nil, false })
 	var out bytes.Buffer
-	code = cli.Run(background, slices.Concat(args, []string{"-f", o.write("input.yaml", file)}, o.flags), strings.NewReader(answer), &out, &out)
+	code = cli.Run(background, slices.Concat(args, []string{"-f", o.write("input.yaml", file)}, o.flags),
+		strings.NewReader(answer), &out, &out)
 	o.transcript.Write(out.Bytes())
 	return code, out.String()
 }

@@ -48,7 +48,8 @@ func TestOvertakenApplyLosesNoKey(t *testing.T) {
 		{g.withKeys(2, 2, "shootstates"), "/token$", g.withKeys(3, 3, "shootstates"), "another apply"},
 		{g.withKeys(3, 3, "shootstates") + debug, "PATCH .*/deployments/", g.withKeys(4, 4, "shootstates"), "another apply"},
 		// It would forget that a resource is encrypted.
-		{g.withKeys(4, 4, "shootstates") + debug, "PATCH .*/deployments/", g.withKeys(4, 4, "shootstates", "internalsecrets"), "another apply"},
+		{g.withKeys(4, 4, "shootstates") + debug, "PATCH .*/deployments/", g.withKeys(4, 4, "shootstates", "internalsecrets"),
+			"another apply"},
 	} {
 		output, keyring := g.overtaken(step.file, step.write, step.otherFile)
 		contains(t, output, step.message)
@@ -69,7 +70,8 @@ func TestRollbackHoldsUpARotation(t *testing.T) {
 		g.intercept = func(_ http.ResponseWriter, r *http.Request) bool {
 			if applied {
 				g.intercept = nil
-				if err := runtimeCluster.patch(g.deployment, object.YAML(object.Fields{"spec": object.Fields{"template": before}})); err != nil {
+				if err := runtimeCluster.patch(g.deployment,
+					object.YAML(object.Fields{"spec": object.Fields{"template": before}})); err != nil {
 					t.Error(err)
 				}
 			}
@@ -78,7 +80,8 @@ func TestRollbackHoldsUpARotation(t *testing.T) {
 		}
 	})
 	rotated := g.withKeys(2, 2, "shootstates")
-	contains(t, g.run(2, rotated, "apply", "--timeout=1ms"), "writing with key generation 2 is left", fmt.Sprintf("%s: someone else has changed it", g.deployment))
+	contains(t, g.run(2, rotated, "apply", "--timeout=1ms"), "writing with key generation 2 is left",
+		fmt.Sprintf("%s: someone else has changed it", g.deployment))
 	equal(t, "generation that writes", string(get[corev1.Secret](t, runtimeCluster, g.keyring).Data["generation"]), "1")
 	runtimeCluster.expect(t, true, earlier)
 

@@ -14,8 +14,10 @@ import (
 func TestOnlyOwnObjectsAreTouched(t *testing.T) {
 	o := newSeed(t)
 	runtimeCluster.create(t, "{apiVersion: v1, kind: Namespace, metadata: {name: istio-system}}")
-	runtimeCluster.create(t, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: istio-system, name: istio}, data: {mesh: theirs}}")
-	contains(t, o.run(2, seedFile, "apply"), "ConfigMap istio-system/istio exists in the seed cluster and was not made by the installer")
+	runtimeCluster.create(t,
+		"{apiVersion: v1, kind: ConfigMap, metadata: {namespace: istio-system, name: istio}, data: {mesh: theirs}}")
+	contains(t, o.run(2, seedFile, "apply"),
+		"ConfigMap istio-system/istio exists in the seed cluster and was not made by the installer")
 	equal(t, "writes to the refused set", o.written("istio"), []string(nil))
 	contains(t, o.run(0, seedFile, "destroy", "--yes"), "ConfigMap istio-system/istio is not deleted")
 	equal(t, "the foreign object", runtimeCluster.field(t, "ConfigMap istio-system/istio", "data", "mesh"), "theirs")
@@ -32,7 +34,8 @@ func TestOnlyOwnObjectsAreTouched(t *testing.T) {
 	runtimeCluster.expect(t, false, released)
 
 	second := strings.Replace(seedFile, "namespace: seed", "namespace: shoot", 1)
-	contains(t, o.run(2, second, "apply", "--adopt"), "PriorityClass gardener-system-critical in the seed cluster belongs to seed/system")
+	contains(t, o.run(2, second, "apply", "--adopt"),
+		"PriorityClass gardener-system-critical in the seed cluster belongs to seed/system")
 	o.run(0, second, "destroy", "--yes")
 	o.wroteNothing()
 }
@@ -60,7 +63,8 @@ func TestOperatorsNamespaceOutlivesADestroy(t *testing.T) {
 func TestChangedSelectorLeavesTheGatewayWorking(t *testing.T) {
 	o := newSeed(t)
 	o.run(0, seedFile, "apply")
-	contains(t, o.run(2, seedFile+"ingress: {labels: {foo: bar}}", "apply"), "lacks app: istio-ingressgateway", "field is immutable", "delete the object")
+	contains(t, o.run(2, seedFile+"ingress: {labels: {foo: bar}}", "apply"), "lacks app: istio-ingressgateway",
+		"field is immutable", "delete the object")
 	o.wroteNothing()
 }
 
@@ -95,12 +99,14 @@ func TestWriteIsRetriedAfterAConflict(t *testing.T) {
 // TestInventoryOfFormat1 stands for a cluster that an earlier release has installed.
 func TestInventoryOfFormat1(t *testing.T) {
 	o := newSeed(t)
-	const set, inventory, superseded = "dependency-watchdog-probe", "ConfigMap seed/garden-installer-dependency-watchdog-probe", "ConfigMap seed/config-00000000"
+	const set, inventory, superseded = "dependency-watchdog-probe",
+		"ConfigMap seed/garden-installer-dependency-watchdog-probe", "ConfigMap seed/config-00000000"
 	o.run(0, seedWithoutIstio, "apply")
 	runtimeCluster.create(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: seed, name: config-00000000,
   labels: {resources.gardener.cloud/garbage-collectable-reference: "true"}, annotations: {garden-installer/set: seed/`+set+`}}}`)
 	store := func(format string) {
-		must(t, runtimeCluster.patch(inventory, object.YAML(object.Fields{"data": object.Labels{"format": format, "owner": "seed/" + set, "members": `[
+		must(t, runtimeCluster.patch(inventory,
+			object.YAML(object.Fields{"data": object.Labels{"format": format, "owner": "seed/" + set, "members": `[
 			{"apiVersion": "v1", "kind": "ConfigMap", "namespace": "seed", "name": "config-00000000"},
 			{"apiVersion": "autoscaling.k8s.io/v1beta2", "kind": "VerticalPodAutoscaler", "namespace": "seed", "name": "dependency-watchdog-probe-vpa"}]`}})))
 	}

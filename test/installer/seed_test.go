@@ -73,19 +73,22 @@ func TestSeedLifecycle(t *testing.T) {
 	o.wroteInOrder("/priorityclasses/", "/deployments/reserve-excess-capacity", "/deployments/kube-state-metrics")
 	equal(t, "objects", runtimeCluster.members(t, "seed/"), rendered(t, o, file))
 	equal(t, "gateways", len(runtimeCluster.names(t, "Deployment", named("istio-ingressgateway"))), 12)
-	equal(t, "role of kube-system", runtimeCluster.field(t, "Namespace kube-system", "metadata", "labels", "role"), "kube-system")
+	equal(t, "role of kube-system", runtimeCluster.field(t, "Namespace kube-system", "metadata", "labels", "role"),
+		"kube-system")
 	equal(t, "role of the namespace", runtimeCluster.field(t, "Namespace seed", "metadata", "labels", "role"), "garden")
 	for _, namespace := range []string{"seed", "istio-system"} {
 		policy := get[networkingv1.NetworkPolicy](t, runtimeCluster, "NetworkPolicy "+namespace+"/allow-to-seed-apiserver")
 		equal(t, "egress to the API server", object.YAML(policy.Spec.Egress),
-			"- ports:\n  - port: 6443\n    protocol: TCP\n  to:\n  - ipBlock:\n      cidr: 192.0.2.3/32\n  - ipBlock:\n      cidr: 192.0.2.20/32\n")
+			"- ports:\n  - port: 6443\n    protocol: TCP\n  to:\n  - ipBlock:\n      cidr: 192.0.2.3/32\n  - ipBlock:\n      "+
+				"cidr: 192.0.2.20/32\n")
 	}
 
 	// istiod and the autoscaler do their part, which a second apply must not undo.
 	const webhooks, gateway = "ValidatingWebhookConfiguration istiod", "Deployment istio-ingress/istio-ingressgateway"
 	webhook := get[admissionv1.ValidatingWebhookConfiguration](t, runtimeCluster, webhooks).Webhooks[0]
 	equal(t, "first failure policy", *webhook.FailurePolicy, admissionv1.Ignore)
-	webhook.FailurePolicy, webhook.ClientConfig.CABundle = new(admissionv1.Fail), []byte(newAuthority(t, "istiod").certificate)
+	webhook.FailurePolicy, webhook.ClientConfig.CABundle = new(admissionv1.Fail),
+		[]byte(newAuthority(t, "istiod").certificate)
 	must(t, runtimeCluster.patch(webhooks, object.YAML(object.Fields{"webhooks": []any{webhook}})))
 	must(t, runtimeCluster.patch(gateway, "spec: {replicas: 7}"))
 	o.run(0, file, "apply")
@@ -94,7 +97,8 @@ func TestSeedLifecycle(t *testing.T) {
 	must(t, runtimeCluster.patch(webhooks, "metadata: {labels: {istio.io/rev: drifted}}"))
 	runtimeCluster.delete(t, gatewayService)
 	changed := strings.Replace(file, "Policy: Local", "Policy: Cluster", 1) + "images: [{name: istio-proxy, tag: 1.29.7}]"
-	contains(t, o.run(0, changed, "apply"), "updated "+webhooks, "created "+gatewayService, "updated "+gateway, "updated Service istio-ingress--eu-central-1a/")
+	contains(t, o.run(0, changed, "apply"), "updated "+webhooks, "created "+gatewayService, "updated "+gateway,
+		"updated Service istio-ingress--eu-central-1a/")
 	equal(t, "webhook", get[admissionv1.ValidatingWebhookConfiguration](t, runtimeCluster, webhooks).Webhooks[0], webhook)
 	equal(t, "replicas", runtimeCluster.field(t, gateway, "spec", "replicas"), int64(7))
 
@@ -102,7 +106,8 @@ func TestSeedLifecycle(t *testing.T) {
 	deleted := o.written("DELETE")
 	first := slices.IndexFunc(deleted, func(write string) bool { return strings.Contains(write, "/priorityclasses/") })
 	equal(t, "deletions from the first priority class on: eleven classes and their inventory", len(deleted)-first, 12)
-	runtimeCluster.expect(t, false, "Namespace istio-system", "Namespace istio-ingress", "ConfigMap seed/garden-installer-istio")
+	runtimeCluster.expect(t, false, "Namespace istio-system", "Namespace istio-ingress",
+		"ConfigMap seed/garden-installer-istio")
 	runtimeCluster.expect(t, true, "Namespace seed")
 }
 
@@ -116,19 +121,22 @@ func TestRemovedZonesAndHandlers(t *testing.T) {
 	o.run(0, seedFile+"zones: [a, b, c]\nexposureClassHandlers: [{name: h}]", "apply", "--wait=false")
 	runtimeCluster.create(t, shootGateway("kube-apiserver", "{istio: ingressgateway--zone--c}"))
 	runtimeCluster.create(t, shootGateway("vpn-seed-server", "{handler.exposureclass.gardener.cloud/name: h}"))
-	runtimeCluster.create(t, shootGateway("unrelated", "{istio: ingressgateway--zone--c, handler.exposureclass.gardener.cloud/name: h}"))
+	runtimeCluster.create(t,
+		shootGateway("unrelated", "{istio: ingressgateway--zone--c, handler.exposureclass.gardener.cloud/name: h}"))
 	before, smaller := runtimeCluster.members(t, "seed/"), seedFile+"zones: [a, b]"
 
 	o.refuse("GET /apis/networking.istio.io/v1/gateways$", http.StatusInternalServerError, "no answer")
 	contains(t, o.run(2, smaller, "apply"), "listing gateways.networking.istio.io")
 	o.refuse("", 0, "")
-	contains(t, o.run(0, smaller, "apply", "--wait=false"), "namespace istio-ingress--c stays while Gateway shoot/kube-apiserver")
+	contains(t, o.run(0, smaller, "apply", "--wait=false"),
+		"namespace istio-ingress--c stays while Gateway shoot/kube-apiserver")
 	equal(t, "objects while shoots use them", runtimeCluster.members(t, "seed/"), before)
 
 	runtimeCluster.delete(t, "Gateway shoot/kube-apiserver")
 	o.run(0, smaller, "apply", "--wait=false")
 	runtimeCluster.expect(t, false, "Namespace istio-ingress--c", "Service istio-ingress--c/istio-ingressgateway")
-	runtimeCluster.expect(t, true, "Namespace istio-ingress-handler-h--c", "Service istio-ingress-handler-h/istio-ingressgateway")
+	runtimeCluster.expect(t, true, "Namespace istio-ingress-handler-h--c",
+		"Service istio-ingress-handler-h/istio-ingressgateway")
 
 	runtimeCluster.delete(t, "Gateway shoot/vpn-seed-server")
 	o.run(0, smaller, "apply", "--wait=false")
@@ -137,13 +145,15 @@ func TestRemovedZonesAndHandlers(t *testing.T) {
 
 func TestSNISwitch(t *testing.T) {
 	o := newSeed(t)
-	proxyProtocol := []string{"EnvoyFilter istio-ingress/proxy-protocol", "Gateway istio-ingress/proxy-protocol", "VirtualService istio-ingress/proxy-protocol-blackhole"}
+	proxyProtocol := []string{"EnvoyFilter istio-ingress/proxy-protocol", "Gateway istio-ingress/proxy-protocol",
+		"VirtualService istio-ingress/proxy-protocol-blackhole"}
 	expect := func(file string, ports, withProxyProtocol bool) {
 		t.Helper()
 		o.run(0, file, "apply")
 		runtimeCluster.expect(t, withProxyProtocol, proxyProtocol...)
 		runtimeCluster.expect(t, ports, gatewayService, "EnvoyFilter istio-ingress/istio-ingressgateway")
-		peers := get[networkingv1.NetworkPolicy](t, runtimeCluster, "NetworkPolicy seed/allow-to-all-shoot-apiservers").Spec.Egress[0].To
+		peers := get[networkingv1.NetworkPolicy](t, runtimeCluster,
+			"NetworkPolicy seed/allow-to-all-shoot-apiservers").Spec.Egress[0].To
 		equal(t, "shoots are reached through the gateways", len(peers) == 2, ports)
 		if ports {
 			equal(t, "ports", len(runtimeCluster.field(t, gatewayService, "spec", "ports").([]any)), 3)
@@ -151,7 +161,9 @@ func TestSNISwitch(t *testing.T) {
 	}
 	off := seedFile + "switches: {apiServerSNI: false}"
 	expect(seedFile, true, true)
-	runtimeCluster.create(t, "{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {namespace: shoot, name: kube-apiserver}, spec: {hosts: [api]}}")
+	runtimeCluster.create(
+		t, "{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {namespace: shoot, name: kube-apiserver}, "+
+			"spec: {hosts: [api]}}")
 	expect(off, true, false)
 	runtimeCluster.delete(t, "VirtualService shoot/kube-apiserver")
 	for _, code := range []int{http.StatusForbidden, http.StatusNotFound} {
@@ -165,12 +177,14 @@ func TestSNISwitch(t *testing.T) {
 
 func TestVPNAuthServerFollowsManagedIstio(t *testing.T) {
 	o := newSeed(t)
-	order := []string{"/deployments/reversed-vpn", "/destinationrules/reversed-vpn", "/services/reversed-vpn", "/virtualservices/reversed-vpn", "-auth-server-vpa", "-auth-server-pdb"}
+	order := []string{"/deployments/reversed-vpn", "/destinationrules/reversed-vpn", "/services/reversed-vpn",
+		"/virtualservices/reversed-vpn", "-auth-server-vpa", "-auth-server-pdb"}
 	o.run(0, seedFile, "apply")
 	o.wroteInOrder(order...)
 
 	off := seedWithoutIstio + "images: [{name: ext-authz-server, tag: other}]"
-	runtimeCluster.create(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shoot, name: vpn, labels: {app: vpn-seed-server}},
+	runtimeCluster.create(
+		t, `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shoot, name: vpn, labels: {app: vpn-seed-server}},
   spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}}}`)
 	contains(t, o.run(0, off, "apply"), "reversed-vpn-auth-server: left as it is", "istio: left as it is")
 	o.wroteNothing()
@@ -192,8 +206,10 @@ func TestSwitchesAndWaiting(t *testing.T) {
 	o := newSeed(t)
 	o.freeze(true)
 	output := o.run(2, seedFile, "apply", "--timeout=1ms")
-	contains(t, output, "system: healthy", "kube-state-metrics is not healthy after 1ms:\n  Deployment seed/kube-state-metrics: generation 1 is not observed")
-	for _, name := range []string{"seed/kube-state-metrics", "istio-system/istiod", "istio-ingress/istio-ingressgateway", "seed/dependency-watchdog-endpoint"} {
+	contains(t, output, "system: healthy",
+		"kube-state-metrics is not healthy after 1ms:\n  Deployment seed/kube-state-metrics: generation 1 is not observed")
+	for _, name := range []string{"seed/kube-state-metrics", "istio-system/istiod", "istio-ingress/istio-ingressgateway",
+		"seed/dependency-watchdog-endpoint"} {
 		must(t, runtimeCluster.rollOut("Deployment "+name))
 	}
 	// Neither the excess capacity nor the VPN authorization server is awaited.
@@ -203,20 +219,26 @@ func TestSwitchesAndWaiting(t *testing.T) {
 	equal(t, "objects of the other watchdog", len(runtimeCluster.members(t, "seed/dependency-watchdog-endpoint")), 9)
 
 	o.run(0, seedFile+"switches: {watchdogEndpoint: false, excessCapacity: false}", "apply", "--wait=false")
-	runtimeCluster.expect(t, false, "Deployment seed/dependency-watchdog-endpoint", "Deployment seed/reserve-excess-capacity")
-	runtimeCluster.expect(t, true, "Deployment seed/dependency-watchdog-probe", "PriorityClass gardener-reserve-excess-capacity")
-	contains(t, o.run(2, seedFile, "destroy", "--yes", "--timeout=1ms"), "Namespace istio-ingress: still exists, with finalizers kubernetes")
+	runtimeCluster.expect(t, false, "Deployment seed/dependency-watchdog-endpoint",
+		"Deployment seed/reserve-excess-capacity")
+	runtimeCluster.expect(t, true, "Deployment seed/dependency-watchdog-probe",
+		"PriorityClass gardener-reserve-excess-capacity")
+	contains(t, o.run(2, seedFile, "destroy", "--yes", "--timeout=1ms"),
+		"Namespace istio-ingress: still exists, with finalizers kubernetes")
 }
 
 func TestSeedWithoutCRDs(t *testing.T) {
 	t.Parallel()
 	o := newOperator(t, map[string]cluster{"kubeconfig": virtualCluster})
-	contains(t, o.run(2, seedFile, "apply"), "lacks these CRDs: destinationrules.networking.istio.io, envoyfilters.networking.istio.io")
+	contains(t, o.run(2, seedFile, "apply"),
+		"lacks these CRDs: destinationrules.networking.istio.io, envoyfilters.networking.istio.io")
 	equal(t, "objects", virtualCluster.members(t, "seed/"), []string(nil))
 
 	output := o.run(0, seedFile+"switches: {managedIstio: false, apiServerSNI: false}", "apply")
-	contains(t, output, "VerticalPodAutoscalers are skipped", "Service default/kubernetes has no endpoints", "kube-state-metrics: healthy")
-	equal(t, "rules without endpoints", virtualCluster.field(t, "NetworkPolicy seed/allow-to-seed-apiserver", "spec", "egress"), nil)
+	contains(t, output, "VerticalPodAutoscalers are skipped", "Service default/kubernetes has no endpoints",
+		"kube-state-metrics: healthy")
+	equal(t, "rules without endpoints", virtualCluster.field(t, "NetworkPolicy seed/allow-to-seed-apiserver", "spec",
+		"egress"), nil)
 	o.run(0, seedFile, "destroy", "--yes")
 	equal(t, "objects after a destroy", virtualCluster.members(t, "seed/"), []string(nil))
 }

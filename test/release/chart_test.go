@@ -44,7 +44,8 @@ config:
 
 func render(t *testing.T, values string) objects {
 	t.Helper()
-	return parse(t, run(t, helm(t), "template", "admission", chart, "--namespace=here", "--values", writeTemporary(t, values)))
+	return parse(t, run(t, helm(t), "template", "admission", chart, "--namespace=here", "--values",
+		writeTemporary(t, values)))
 }
 
 func someCA(t *testing.T) certs.Pair {
@@ -62,8 +63,9 @@ func TestChartRegistersWhatManifestsPrints(t *testing.T) {
 	for what, c := range map[string]struct{ values, flag, host string }{
 		"by default":  {"", "--service", name + ".here.svc"},
 		"with limits": {limits, "--service", name + ".here.svc"},
-		"at a URL":    {"webhooks: {url: 'https://admission.example:8443/'}", "--url=https://admission.example:8443/", "admission.example"},
-		"at an IP":    {"webhooks: {url: 'https://[::1]:8443'}", "--url=https://[::1]:8443", "::1"},
+		"at a URL": {"webhooks: {url: 'https://admission.example:8443/'}", "--url=https://admission.example:8443/",
+			"admission.example"},
+		"at an IP": {"webhooks: {url: 'https://[::1]:8443'}", "--url=https://[::1]:8443", "::1"},
 	} {
 		t.Run(what, func(t *testing.T) {
 			rendered := render(t, c.values)
@@ -95,10 +97,12 @@ func TestChartConfiguresEveryRule(t *testing.T) {
 	}
 	text, err := json.Marshal(rules)
 	rig.Must(t, err)
-	file := typed[corev1.ConfigMap](t, render(t, limits+"  hardening: {rules: "+string(text)+"}"), "ConfigMap/"+name).Data["config.yaml"]
+	file := typed[corev1.ConfigMap](t, render(t, limits+"  hardening: {rules: "+string(text)+"}"),
+		"ConfigMap/"+name).Data["config.yaml"]
 	cfg, warnings, err := config.Parse([]byte(file), config.Overrides{})
 	rig.Must(t, err)
-	if len(warnings) > 0 || !maps.Equal(cfg.Hardening.Rules, rules) || *cfg.Server.ResourceAdmission.Limits[0].Count != 2000000 {
+	if len(warnings) > 0 || !maps.Equal(cfg.Hardening.Rules, rules) ||
+		*cfg.Server.ResourceAdmission.Limits[0].Count != 2000000 {
 		t.Errorf("the server reads this with the warnings %q:\n%s", warnings, file)
 	}
 }
@@ -128,7 +132,8 @@ func TestChartGrantsOnlyWhatTheServerReads(t *testing.T) {
 		want["list "+kind.String()], want["watch "+kind.String()] = true, true
 	}
 	check := func(values string) {
-		if difference := cmp.Diff(want, grants(typed[rbacv1.ClusterRole](t, render(t, values), "ClusterRole/"+name).Rules)); difference != "" {
+		if difference := cmp.Diff(want,
+			grants(typed[rbacv1.ClusterRole](t, render(t, values), "ClusterRole/"+name).Rules)); difference != "" {
 			t.Errorf("the role (-want +got):\n%s", difference)
 		}
 	}
@@ -140,9 +145,13 @@ func TestChartGrantsOnlyWhatTheServerReads(t *testing.T) {
 func TestChartSplitsIntoTwoParts(t *testing.T) {
 	kinds := func(values string) string { return strings.Join(slices.Sorted(maps.Keys(render(t, values))), " ") }
 	for values, want := range map[string]string{
-		"garden: {enabled: false}": "ConfigMap/X Deployment/X PodDisruptionBudget/X Secret/X-tls Service/X Service/X-metrics ServiceAccount/X",
-		"{runtime: {enabled: false}, networkPolicy: {enabled: true}, serviceMonitor: {enabled: true}, webhooks: {url: 'https://a.example'}, certificates: {caBundle: " +
-			quoted(someCA(t).Certificate) + "}}": "ClusterRole/X ClusterRoleBinding/X MutatingWebhookConfiguration/X ServiceAccount/X ValidatingWebhookConfiguration/X",
+		"garden: {enabled: false}": "ConfigMap/X Deployment/X PodDisruptionBudget/X Secret/X-tls Service/X " +
+			"Service/X-metrics ServiceAccount/X",
+		"{runtime: {enabled: false}, networkPolicy: {enabled: true}, serviceMonitor: {enabled: true}, webhooks: {url: " +
+			"'https://a.example'}, certificates: {caBundle: " +
+			quoted(someCA(t).Certificate) +
+			"}}": "ClusterRole/X ClusterRoleBinding/X MutatingWebhookConfiguration/X ServiceAccount/X " +
+			"ValidatingWebhookConfiguration/X",
 	} {
 		if got := strings.ReplaceAll(kinds(values), name, "X"); got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -163,18 +172,22 @@ serviceMonitor: {enabled: true, labels: {prometheus: garden}}
 networkPolicy: {enabled: true, webhooksFrom: [{ipBlock: {cidr: 192.0.2.0/24}}]}`)
 	deployment := typed[appsv1.Deployment](t, all, "Deployment/"+name).Spec
 	pod, policy := deployment.Template, typed[networkingv1.NetworkPolicy](t, all, "NetworkPolicy/"+name).Spec
-	webhooks, metrics := typed[corev1.Service](t, all, "Service/"+name), typed[corev1.Service](t, all, "Service/"+name+"-metrics")
+	webhooks, metrics := typed[corev1.Service](t, all, "Service/"+name),
+		typed[corev1.Service](t, all, "Service/"+name+"-metrics")
 	for what, selector := range map[string]map[string]string{
-		"Service": webhooks.Spec.Selector, "metrics Service": metrics.Spec.Selector, "NetworkPolicy": policy.PodSelector.MatchLabels,
-		"PodDisruptionBudget": typed[policyv1.PodDisruptionBudget](t, all, "PodDisruptionBudget/"+name).Spec.Selector.MatchLabels,
-		"spread":              pod.Spec.TopologySpreadConstraints[0].LabelSelector.MatchLabels,
+		"Service": webhooks.Spec.Selector, "metrics Service": metrics.Spec.Selector,
+		"NetworkPolicy": policy.PodSelector.MatchLabels,
+		"PodDisruptionBudget": typed[policyv1.PodDisruptionBudget](t, all,
+			"PodDisruptionBudget/"+name).Spec.Selector.MatchLabels,
+		"spread": pod.Spec.TopologySpreadConstraints[0].LabelSelector.MatchLabels,
 	} {
 		if len(selector) == 0 || !labels.SelectorFromSet(selector).Matches(labels.Set(pod.Labels)) {
 			t.Errorf("the %s selects %v, but the pods have %v", what, selector, pod.Labels)
 		}
 	}
 
-	cfg, _, err := config.Parse([]byte(typed[corev1.ConfigMap](t, all, "ConfigMap/"+name).Data["config.yaml"]), config.Overrides{})
+	cfg, _, err := config.Parse([]byte(typed[corev1.ConfigMap](t, all, "ConfigMap/"+name).Data["config.yaml"]),
+		config.Overrides{})
 	rig.Must(t, err)
 	container, ports := pod.Spec.Containers[0], map[string]int{}
 	for _, port := range container.Ports {
@@ -186,23 +199,26 @@ networkPolicy: {enabled: true, webhooksFrom: [{ipBlock: {cidr: 192.0.2.0/24}}]}`
 	issuer := all["Issuer/"+field(certificate, "spec", "issuerRef", "name").(string)]
 	registration := typed[registrationv1.MutatingWebhookConfiguration](t, all, mutating)
 	for what, pair := range map[string][2]any{
-		"replicas":              {*deployment.Replicas, int32(2)},
-		"the Service's port":    {webhooks.Spec.Ports[0].Port, *registration.Webhooks[0].ClientConfig.Service.Port},
-		"its target":            {webhooks.Spec.Ports[0].TargetPort.IntValue(), cfg.Server.Webhooks.Port},
-		"the metrics' port":     {int(metrics.Spec.Ports[0].Port), cfg.Server.Metrics.Port},
-		"liveness":              {ports[container.LivenessProbe.HTTPGet.Port.StrVal], cfg.Server.HealthProbes.Port},
-		"readiness":             {ports[container.ReadinessProbe.HTTPGet.Port.StrVal], cfg.Server.HealthProbes.Port},
-		"the guarded port":      {policy.Ingress[0].Ports[0].Port.IntValue(), cfg.Server.Webhooks.Port},
-		"its callers":           {policy.Ingress[0].From[0].IPBlock.CIDR, "192.0.2.0/24"},
-		"the scraped Service":   {scrapes(labels.Set(metrics.Labels)) && !scrapes(labels.Set(webhooks.Labels)), true},
-		"the job":               {metrics.Labels[field(monitor, "spec", "jobLabel").(string)], name},
-		"the monitor's label":   {monitor.GetLabels()["prometheus"], "garden"},
-		"the issued Secret":     {field(certificate, "spec", "secretName"), pod.Spec.Volumes[1].Secret.SecretName},
-		"the CA's Secret":       {field(issuer, "spec", "ca", "secretName"), field(all["Certificate/"+name+"-ca"], "spec", "secretName")},
-		"the injected bundle":   {registration.Annotations["cert-manager.io/inject-ca-from"], "here/" + certificate.GetName()},
-		"a bundle of Helm's":    {len(registration.Webhooks[0].ClientConfig.CABundle), 0},
-		"a Secret of Helm's":    {all["Secret/"+name+"-tls"] == nil, true},
-		"the in-cluster access": {*pod.Spec.AutomountServiceAccountToken && cfg.GardenClientConnection.Kubeconfig == "", true},
+		"replicas":            {*deployment.Replicas, int32(2)},
+		"the Service's port":  {webhooks.Spec.Ports[0].Port, *registration.Webhooks[0].ClientConfig.Service.Port},
+		"its target":          {webhooks.Spec.Ports[0].TargetPort.IntValue(), cfg.Server.Webhooks.Port},
+		"the metrics' port":   {int(metrics.Spec.Ports[0].Port), cfg.Server.Metrics.Port},
+		"liveness":            {ports[container.LivenessProbe.HTTPGet.Port.StrVal], cfg.Server.HealthProbes.Port},
+		"readiness":           {ports[container.ReadinessProbe.HTTPGet.Port.StrVal], cfg.Server.HealthProbes.Port},
+		"the guarded port":    {policy.Ingress[0].Ports[0].Port.IntValue(), cfg.Server.Webhooks.Port},
+		"its callers":         {policy.Ingress[0].From[0].IPBlock.CIDR, "192.0.2.0/24"},
+		"the scraped Service": {scrapes(labels.Set(metrics.Labels)) && !scrapes(labels.Set(webhooks.Labels)), true},
+		"the job":             {metrics.Labels[field(monitor, "spec", "jobLabel").(string)], name},
+		"the monitor's label": {monitor.GetLabels()["prometheus"], "garden"},
+		"the issued Secret":   {field(certificate, "spec", "secretName"), pod.Spec.Volumes[1].Secret.SecretName},
+		"the CA's Secret": {field(issuer, "spec", "ca", "secretName"), field(all["Certificate/"+name+"-ca"], "spec",
+			"secretName")},
+		"the injected bundle": {registration.Annotations["cert-manager.io/inject-ca-from"],
+			"here/" + certificate.GetName()},
+		"a bundle of Helm's": {len(registration.Webhooks[0].ClientConfig.CABundle), 0},
+		"a Secret of Helm's": {all["Secret/"+name+"-tls"] == nil, true},
+		"the in-cluster access": {*pod.Spec.AutomountServiceAccountToken && cfg.GardenClientConnection.Kubeconfig == "",
+			true},
 	} {
 		if !reflect.DeepEqual(pair[0], pair[1]) {
 			t.Errorf("%s: got %v, want %v", what, pair[0], pair[1])
@@ -216,21 +232,23 @@ func TestChartRefusesMistakes(t *testing.T) {
 	for values, want := range map[string]string{
 		"replicas: 3":     "replicas",
 		"replicaCount: 0": "replicaCount",
-		"config: {hardening: {rules: {own-object: enforce}}}":                                     "own-object",
-		"config: {server: {webhooks: {port: 1}}}":                                                 "webhooks",
-		strings.Replace(limits, "100Ki", "100KB", 1):                                              "100KB",
-		"webhooks: {url: 'http://a.example'}":                                                     "url",
-		"{runtime: {enabled: false}, garden: {enabled: false}}":                                   "nothing to install",
-		"runtime: {enabled: false}":                                                               "certificates.caBundle",
-		"certificates: {secretName: mine}":                                                        "go together",
-		"certificates: {issuerRef: {name: mine}}":                                                 "needs certificates.source",
-		"certificates: {source: secret, secretName: mine}":                                        "cannot read ca.crt from the Secret mine",
+		"config: {hardening: {rules: {own-object: enforce}}}":   "own-object",
+		"config: {server: {webhooks: {port: 1}}}":               "webhooks",
+		strings.Replace(limits, "100Ki", "100KB", 1):            "100KB",
+		"webhooks: {url: 'http://a.example'}":                   "url",
+		"{runtime: {enabled: false}, garden: {enabled: false}}": "nothing to install",
+		"runtime: {enabled: false}":                             "certificates.caBundle",
+		"certificates: {secretName: mine}":                      "go together",
+		"certificates: {issuerRef: {name: mine}}":               "needs certificates.source",
+		"certificates: {source: secret, secretName: mine}": "cannot read ca.crt " +
+			"from the Secret mine",
 		"certificates: {caBundle: ./ca.crt}":                                                      "PEM",
 		"certificates: {caBundle: " + quoted(pair.Key) + "}":                                      "private key",
 		"podLabels: {app.kubernetes.io/name: other}":                                              "podLabels",
 		"{runtime: {enabled: false}, certificates: {caBundle: " + quoted(pair.Certificate) + "}}": "webhooks.url",
 	} {
-		if _, err := try(helm(t), "template", chart, "--values", writeTemporary(t, values)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := try(helm(t), "template", chart, "--values", writeTemporary(t, values)); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%.70s: got %v, want an error with %q", values, err, want)
 		}
 	}

@@ -30,7 +30,8 @@ func makeRelease(t *testing.T, target string, variables ...string) (folder strin
 	t.Helper()
 	folder = filepath.Join(t.TempDir(), "a folder")
 	platform := "linux/" + runtime.GOARCH
-	run(t, "make", append(variables, target, "DIST="+folder, "VERSION="+version, "COMMIT=c0ffee", "IMAGE_PLATFORMS="+platform, "DIST_PLATFORMS="+platform)...)
+	run(t, "make", append(variables, target, "DIST="+folder, "VERSION="+version, "COMMIT=c0ffee",
+		"IMAGE_PLATFORMS="+platform, "DIST_PLATFORMS="+platform)...)
 	return folder
 }
 
@@ -73,13 +74,14 @@ func underOperator(t *testing.T, garden *rig.Garden, dist, tag string) (*rig.Ser
 	pair, err := certs.Issue(time.Now().Add(time.Hour), name, name+".garden")
 	rig.Must(t, err)
 	kubeconfig, token := gardenAccess(t, garden, "kube-system", root+access+"token")
-	return pod{root: root, command: append(entrypoint, "--config="+configPath), webhookPort: rig.FreePort(t), ca: pair.Certificate, files: map[string][]byte{
-		configPath:            read(t, "testdata", "operator-config.yaml"),
-		access + "kubeconfig": kubeconfig,
-		access + "token":      token,
-		"/etc/gardener-admission-controller/srv/tls.crt": pair.Certificate,
-		"/etc/gardener-admission-controller/srv/tls.key": pair.Key,
-	}}.start(t)
+	return pod{root: root, command: append(entrypoint, "--config="+configPath), webhookPort: rig.FreePort(t),
+		ca: pair.Certificate, files: map[string][]byte{
+			configPath:            read(t, "testdata", "operator-config.yaml"),
+			access + "kubeconfig": kubeconfig,
+			access + "token":      token,
+			"/etc/gardener-admission-controller/srv/tls.crt": pair.Certificate,
+			"/etc/gardener-admission-controller/srv/tls.key": pair.Key,
+		}}.start(t)
 }
 
 func TestImage(t *testing.T) {
@@ -102,10 +104,13 @@ subjects: [{kind: ServiceAccount, namespace: kube-system, name: gardener-admissi
 	t.Run("is static and stamped", func(t *testing.T) {
 		file, err := elf.NewFile(bytes.NewReader(program))
 		rig.Must(t, err)
-		if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP || p.Type == elf.PT_DYNAMIC }) {
+		if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool {
+			return p.Type == elf.PT_INTERP || p.Type == elf.PT_DYNAMIC
+		}) {
 			t.Error("the binary is linked dynamically")
 		}
-		if got := run(t, entrypoint[0], "--version=raw"); !strings.Contains(got, `"`+version+`"`) || !strings.Contains(got, "c0ffee") {
+		if got := run(t, entrypoint[0], "--version=raw"); !strings.Contains(got, `"`+version+`"`) ||
+			!strings.Contains(got, "c0ffee") {
 			t.Errorf("the version is %s", got)
 		}
 		here, err := os.Getwd()
@@ -116,31 +121,37 @@ subjects: [{kind: ServiceAccount, namespace: kube-system, name: gardener-admissi
 	})
 
 	// The first rule is enforced by default, and the second is not.
-	for tag, want := range map[string][2]string{version: {"enforce", "audit"}, version + "-audit": {"audit", "audit"}, version + "-enforce": {"enforce", "enforce"}} {
+	for tag, want := range map[string][2]string{version: {"enforce", "audit"}, version + "-audit": {"audit", "audit"},
+		version + "-enforce": {"enforce", "enforce"}} {
 		t.Run("runs under gardener-operator as "+tag, func(t *testing.T) {
 			server, stop := underOperator(t, garden, dist, tag)
-			if !server.May(t, "aws-eu", "get", gardener.Secrets, shop, "aws-credentials") || server.May(t, "gcp-us", "get", gardener.Secrets, shop, "aws-credentials") {
+			if !server.May(t, "aws-eu", "get", gardener.Secrets, shop, "aws-credentials") ||
+				server.May(t, "gcp-us", "get", gardener.Secrets, shop, "aws-credentials") {
 				t.Error("credentials are not for their seed alone")
 			}
 			if allowed := server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused"); allowed != (want[1] == "audit") {
 				t.Errorf("an unrelated delete in %s mode: allowed is %v", want[1], allowed)
 			}
-			if _, found := server.Metric(t, telemetry.Prefix+"hardening_findings_total", `rule="pinned-selectors"`, `mode="`+want[0]+`"`); !found {
+			if _, found := server.Metric(t, telemetry.Prefix+"hardening_findings_total", `rule="pinned-selectors"`,
+				`mode="`+want[0]+`"`); !found {
 				t.Errorf("pinned-selectors is not in %s mode", want[0])
 			}
 			if status, body := server.Get(server.ProbesURL + "/healthz"); status != http.StatusOK {
 				t.Errorf("/healthz: %d %s", status, body)
 			}
-			if log := stop(); !strings.Contains(log, version) || strings.Contains(log, `"level":"warn"`) || strings.Contains(log, "is forbidden") {
+			if log := stop(); !strings.Contains(log, version) || strings.Contains(log, `"level":"warn"`) ||
+				strings.Contains(log, "is forbidden") {
 				t.Error("the log lacks the version, or complains of the configuration or the role")
 			}
 		})
 	}
 
 	t.Run("takes ARGS", func(t *testing.T) {
-		server, _ := underOperator(t, garden, makeRelease(t, "image", "ARGS=--unknown-requests=deny --hardening=enforce"), version)
+		server, _ := underOperator(t, garden, makeRelease(t, "image", "ARGS=--unknown-requests=deny --hardening=enforce"),
+			version)
 		review := rig.AdmissionReview(rig.Gardenlet("aws-eu"), rig.Object(gardener.Projects, "", "new"), nil)
-		if server.Admit(t, "/webhooks/admission/seedrestriction", review).Allowed || server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused") {
+		if server.Admit(t, "/webhooks/admission/seedrestriction", review).Allowed ||
+			server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused") {
 			t.Error("a flag has no effect")
 		}
 	})

@@ -58,14 +58,16 @@ func (c cluster) podTemplate(t *testing.T) corev1.PodTemplateSpec {
 func (c cluster) grantAccess(t *testing.T, garden cluster) {
 	kubeconfig, token := gardenAccess(t, garden.Garden, "garden", "token")
 	rig.Must(t, c.Admin.Create(t.Context(), &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: name + "-access"}, Data: map[string][]byte{"kubeconfig": kubeconfig, "token": token},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: name + "-access"},
+		Data:       map[string][]byte{"kubeconfig": kubeconfig, "token": token},
 	}))
 }
 
 // runPod runs the installed Deployment's container with its volumes.
 func (c cluster) runPod(t *testing.T, port int) (stop func() string) {
 	spec := c.podTemplate(t).Spec
-	p := pod{root: t.TempDir(), command: append([]string{rig.Binary(t)}, spec.Containers[0].Args...), webhookPort: port, files: map[string][]byte{}}
+	p := pod{root: t.TempDir(), command: append([]string{rig.Binary(t)}, spec.Containers[0].Args...), webhookPort: port,
+		files: map[string][]byte{}}
 	for _, mount := range spec.Containers[0].VolumeMounts {
 		volume := spec.Volumes[slices.IndexFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
 		if volume.ConfigMap != nil {
@@ -116,7 +118,9 @@ func code(err error) int32 {
 func (c cluster) awaitTenant(t *testing.T, want int32) {
 	t.Helper()
 	rig.Eventually(t, fmt.Sprint("an unsafe kubeconfig gets ", want), func() bool {
-		secret := object(t, "{apiVersion: v1, kind: Secret, metadata: {namespace: %s, name: k}, stringData: {kubeconfig: 'users: [{user: {tokenFile: x}}]'}}", shop)
+		secret := object(
+			t, "{apiVersion: v1, kind: Secret, metadata: {namespace: %s, name: k}, stringData: {kubeconfig: 'users: [{user: "+
+				"{tokenFile: x}}]'}}", shop)
 		return code(c.Admin.Create(t.Context(), secret, client.DryRunAll)) == want
 	})
 }
@@ -124,7 +128,8 @@ func (c cluster) awaitTenant(t *testing.T, want int32) {
 // awaitDeadWebhooks waits for both configurations, which take effect one by one. Mutating webhooks are called first.
 func (c cluster) awaitDeadWebhooks(t *testing.T) {
 	t.Helper()
-	for webhook, probe := range map[string]*gardener.Resource{"sync-provider-secret-labels": gardener.Secrets, "validate-resource-size": gardener.ConfigMaps} {
+	for webhook, probe := range map[string]*gardener.Resource{"sync-provider-secret-labels": gardener.Secrets,
+		"validate-resource-size": gardener.ConfigMaps} {
 		rig.Eventually(t, webhook+" is called in vain", func() bool {
 			err := c.Admin.Create(t.Context(), rig.Object(probe, shop, "probe"), client.DryRunAll)
 			return code(err) == serverDown && strings.Contains(err.Error(), webhook)
@@ -149,22 +154,29 @@ func (c cluster) checkWrites(t *testing.T, up bool) {
 	}{
 		{"the server's pod", operator, &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, stored, stored},
 		{"a controller's lease", operator, rig.Object(gardener.Leases, "kube-system", "leader"), stored, stored},
-		{"gardener-apiserver's check of a token", operator, &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: "none"}}, stored, stored},
-		{"its check of a permission", operator, rig.AccessReview(rig.User{Username: name}, "list", gardener.Shoots, "", ""), stored, stored},
+		{"gardener-apiserver's check of a token", operator,
+			&authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: "none"}}, stored, stored},
+		{"its check of a permission", operator, rig.AccessReview(rig.User{Username: name}, "list", gardener.Shoots, "", ""),
+			stored, stored},
 		{"another Secret beside the server", operator, rig.Object(gardener.Secrets, "garden", "other"), serverDown, stored},
 		{"a Shoot of the server's name", operator, rig.Object(gardener.Shoots, "garden", name), serverDown, stored},
 		{"a Project of the server's name", operator, rig.Object(gardener.Projects, "", name), serverDown, stored},
 		{"a tenant's Secret of the server's name", operator, rig.Object(gardener.Secrets, shop, name), serverDown, stored},
-		{"a gardenlet's Secret of the server's name", as(gardener.SeedUserPrefix+"aws-eu", gardener.SeedsGroup), rig.Object(gardener.Secrets, "garden", name), serverDown, 403},
-		{"a seed extension's Secret", as("system:serviceaccount:seed-aws-eu:extension-x", "system:serviceaccounts", "system:serviceaccounts:seed-aws-eu"), foreign(), serverDown, 403},
-		{"a shoot gardenlet's Secret", as(gardener.ShootUserPrefix+shop+":edge", gardener.ShootsGroup), foreign(), serverDown, 403},
-		{"a shoot extension's Secret", as("system:serviceaccount:"+shop+":extension-shoot--edge--x", "system:serviceaccounts", "system:serviceaccounts:"+shop), foreign(), serverDown, 403},
+		{"a gardenlet's Secret of the server's name", as(gardener.SeedUserPrefix+"aws-eu", gardener.SeedsGroup),
+			rig.Object(gardener.Secrets, "garden", name), serverDown, 403},
+		{"a seed extension's Secret", as("system:serviceaccount:seed-aws-eu:extension-x", "system:serviceaccounts",
+			"system:serviceaccounts:seed-aws-eu"), foreign(), serverDown, 403},
+		{"a shoot gardenlet's Secret", as(gardener.ShootUserPrefix+shop+":edge", gardener.ShootsGroup), foreign(), serverDown,
+			403},
+		{"a shoot extension's Secret", as("system:serviceaccount:"+shop+":extension-shoot--edge--x", "system:serviceaccounts",
+			"system:serviceaccounts:"+shop), foreign(), serverDown, 403},
 	} {
 		want := write.down
 		if up {
 			want = write.whenUp
 		}
-		if err := write.by.Create(t.Context(), write.object); code(err) != want || err != nil && !strings.Contains(err.Error(), "webhook") {
+		if err := write.by.Create(t.Context(), write.object); code(err) != want ||
+			err != nil && !strings.Contains(err.Error(), "webhook") {
 			t.Errorf("%s, with up=%v: got %v, want the code %d", write.what, up, err, want)
 		}
 	}
@@ -174,15 +186,20 @@ func TestChartInARealCluster(t *testing.T) {
 	garden := startCluster(t)
 	garden.Put(t, sample.Garden())
 	// The worst case: the server's namespace is a project's, and a limit covers everything.
-	garden.Put(t, rig.YAML("{apiVersion: v1, kind: Namespace, metadata: {name: garden, labels: {gardener.cloud/role: project, pod-security.kubernetes.io/enforce: restricted}}}"))
+	garden.Put(t,
+		rig.YAML("{apiVersion: v1, kind: Namespace, metadata: {name: garden, labels: {gardener.cloud/role: project, "+
+			"pod-security.kubernetes.io/enforce: restricted}}}"))
 	garden.AwaitCaches(t)
 	port := rig.FreePort(t)
-	common := fmt.Sprintf("%swebhooks: {url: 'https://127.0.0.1:%d'}\nruntime: {kubeconfigSecret: %s-access}\nnetworkPolicy: {enabled: true}", limits, port, name)
+	common := fmt.Sprintf(
+		"%swebhooks: {url: 'https://127.0.0.1:%d'}\nruntime: {kubeconfigSecret: %s-access}\nnetworkPolicy: {enabled: true}",
+		limits, port, name)
 	apply := []string{"upgrade", "--install", "admission", chart, "--values", writeTemporary(t, common)}
 
 	t.Run("the defaults are valid", func(t *testing.T) {
 		for key, o := range parse(t, run(t, helm(t), "template", chart, "--namespace=garden")) {
-			if err := garden.Admin.Create(t.Context(), o, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
+			if err := garden.Admin.Create(t.Context(), o, client.DryRunAll,
+				client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
 				t.Errorf("%s: %v", key, err)
 			}
 		}
@@ -194,8 +211,12 @@ func TestChartInARealCluster(t *testing.T) {
 		garden.checkWrites(t, false)
 		first, firstPod := garden.secret(t, name+"-tls"), garden.podTemplate(t).Annotations
 
-		garden.helm(t, append(apply, "--set=config.logLevel=debug,image.tag=v2.0.0,garden.extraSubjects[0].kind=User,garden.extraSubjects[0].name=other")...)
-		if !maps.EqualFunc(first, garden.secret(t, name+"-tls"), bytes.Equal) || maps.Equal(firstPod, garden.podTemplate(t).Annotations) {
+		garden.helm(t,
+			append(
+				apply,
+				"--set=config.logLevel=debug,image.tag=v2.0.0,garden.extraSubjects[0].kind=User,garden.extraSubjects[0].name=other")...)
+		if !maps.EqualFunc(first, garden.secret(t, name+"-tls"), bytes.Equal) ||
+			maps.Equal(firstPod, garden.podTemplate(t).Annotations) {
 			t.Error("a new configuration must keep the certificate and roll the pods")
 		}
 		garden.helm(t, "rollback", "admission")
@@ -203,7 +224,8 @@ func TestChartInARealCluster(t *testing.T) {
 			t.Error("the rollback does not restore the pods")
 		}
 		garden.helm(t, "upgrade", "admission", chart, "--reuse-values", "--set=certificates.extraHosts={admission.example}")
-		if now := garden.secret(t, name+"-tls"); !bytes.Equal(now["ca.crt"], first["ca.crt"]) || bytes.Equal(now["tls.crt"], first["tls.crt"]) {
+		if now := garden.secret(t, name+"-tls"); !bytes.Equal(now["ca.crt"], first["ca.crt"]) ||
+			bytes.Equal(now["tls.crt"], first["tls.crt"]) {
 			t.Error("a new host must get a new certificate from the same CA")
 		}
 
@@ -217,7 +239,8 @@ func TestChartInARealCluster(t *testing.T) {
 		}
 
 		for _, kind := range []string{"Validating", "Mutating"} { // the documented way out
-			rig.Must(t, garden.Admin.Delete(t.Context(), object(t, "{apiVersion: admissionregistration.k8s.io/v1, kind: %sWebhookConfiguration, metadata: {name: %s}}", kind, name)))
+			rig.Must(t, garden.Admin.Delete(t.Context(), object(t,
+				"{apiVersion: admissionregistration.k8s.io/v1, kind: %sWebhookConfiguration, metadata: {name: %s}}", kind, name)))
 		}
 		garden.awaitTenant(t, stored)
 		garden.helm(t, apply...)
@@ -229,7 +252,8 @@ func TestChartInARealCluster(t *testing.T) {
 	t.Run("an existing Secret", func(t *testing.T) {
 		pair := someCA(t)
 		rig.Must(t, garden.Admin.Create(t.Context(), &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: "mine"}, Data: map[string][]byte{"tls.crt": pair.Certificate, "tls.key": pair.Key, "ca.crt": pair.Certificate},
+			ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: "mine"},
+			Data:       map[string][]byte{"tls.crt": pair.Certificate, "tls.key": pair.Key, "ca.crt": pair.Certificate},
 		}))
 		garden.helm(t, append(apply, "--set=certificates.source=secret,certificates.secretName=mine")...)
 		garden.awaitDeadWebhooks(t)
@@ -247,7 +271,8 @@ func TestChartInARealCluster(t *testing.T) {
 	t.Run("two clusters", func(t *testing.T) {
 		runtime := startCluster(t)
 		runtime.helm(t, append(apply, "--create-namespace", "--set=garden.enabled=false")...)
-		garden.helm(t, append(apply, "--set=runtime.enabled=false", "--set-file=certificates.caBundle="+writeTemporary(t, runtime.secret(t, name+"-tls")["ca.crt"]))...)
+		garden.helm(t, append(apply, "--set=runtime.enabled=false", "--set-file=certificates.caBundle="+writeTemporary(t,
+			runtime.secret(t, name+"-tls")["ca.crt"]))...)
 		runtime.grantAccess(t, garden)
 		runtime.runPod(t, port)
 		garden.awaitTenant(t, 422)

@@ -23,13 +23,16 @@ import (
 func TestKubeAPIServerRunsOnManifests(t *testing.T) {
 	server, folder := rig.NewServer(t, ""), t.TempDir()
 	manifests := func(args ...string) string {
-		return run(t, rig.Binary(t), append([]string{"manifests", "--url", server.URL, "--ca-bundle", filepath.Join(server.CertDir, "tls.crt"), "--kubeconfig-dir", folder}, args...)...)
+		return run(t, rig.Binary(t), append([]string{"manifests", "--url", server.URL, "--ca-bundle",
+			filepath.Join(server.CertDir, "tls.crt"), "--kubeconfig-dir", folder}, args...)...)
 	}
 	for _, authorizer := range []string{"seed-authorizer", "shoot-authorizer"} {
-		rig.Must(t, os.WriteFile(filepath.Join(folder, authorizer+".kubeconfig"), []byte(manifests("kubeconfig", authorizer)), 0o600))
+		rig.Must(t, os.WriteFile(filepath.Join(folder, authorizer+".kubeconfig"), []byte(manifests("kubeconfig", authorizer)),
+			0o600))
 	}
 	garden := rig.StartGarden(t, func(flags *envtest.Arguments) {
-		flags.Disable("authorization-mode").Set("authorization-config", writeTemporary(t, manifests("authorization", "--node-authorizer")))
+		flags.Disable("authorization-mode").Set("authorization-config",
+			writeTemporary(t, manifests("authorization", "--node-authorizer")))
 	})
 	garden.Put(t, sample.Garden())
 	garden.AwaitCaches(t)
@@ -44,7 +47,8 @@ func TestKubeAPIServerRunsOnManifests(t *testing.T) {
 		if err := c.Get(t.Context(), client.ObjectKey{Namespace: shop, Name: own}, &corev1.Secret{}); err != nil {
 			t.Errorf("%s reads its credentials: %v", user.Username, err)
 		}
-		if err := c.Get(t.Context(), client.ObjectKey{Namespace: shop, Name: "unused"}, &corev1.Secret{}); !apierrors.IsForbidden(err) {
+		if err := c.Get(t.Context(), client.ObjectKey{Namespace: shop, Name: "unused"},
+			&corev1.Secret{}); !apierrors.IsForbidden(err) {
 			t.Errorf("%s reads another Secret: %v", user.Username, err)
 		}
 	}
@@ -59,7 +63,8 @@ func TestManifestsPrintsGardenersRegistration(t *testing.T) {
 		slices.ContainsFunc(hooks, func(h registrationv1.ValidatingWebhook) bool { return h.MatchConditions != nil }) {
 		t.Errorf("manifests prints:\n%s", text)
 	}
-	for _, setting := range []string{" authorizedTTL: 1ns", " unauthorizedTTL: 1ns", " timeout: 10s", " failurePolicy: Deny"} {
+	for _, setting := range []string{" authorizedTTL: 1ns", " unauthorizedTTL: 1ns", " timeout: 10s",
+		" failurePolicy: Deny"} {
 		if strings.Count(text, setting) != 2 {
 			t.Errorf("both authorizers must have%s", setting)
 		}
@@ -69,7 +74,8 @@ func TestManifestsPrintsGardenersRegistration(t *testing.T) {
 func TestManifestsTakesOnlyCertificatesFromAFile(t *testing.T) {
 	pair := someCA(t)
 	messy := "\ufeff" + strings.ReplaceAll(string(pair.Certificate)+"# its key\n"+string(pair.Key), "\n", "\r\n")
-	if run(t, rig.Binary(t), "manifests", "--ca-bundle", writeTemporary(t, messy)) != run(t, rig.Binary(t), "manifests", "--ca-bundle", writeTemporary(t, pair.Certificate)) {
+	if run(t, rig.Binary(t), "manifests", "--ca-bundle", writeTemporary(t, messy)) != run(t, rig.Binary(t), "manifests",
+		"--ca-bundle", writeTemporary(t, pair.Certificate)) {
 		t.Error("a byte order mark, CRLF or a key changes the output")
 	}
 }
@@ -87,7 +93,8 @@ func TestManifestsRefusesMistakes(t *testing.T) {
 		"webhook":                                         "webhook",
 	} {
 		output, err := try(rig.Binary(t), append([]string{"manifests"}, strings.Fields(args)...)...)
-		if exit, exited := errors.AsType[*exec.ExitError](err); !exited || exit.ExitCode() != 2 || !strings.Contains(err.Error(), want) || output != "" {
+		if exit, exited := errors.AsType[*exec.ExitError](err); !exited || exit.ExitCode() != 2 ||
+			!strings.Contains(err.Error(), want) || output != "" {
 			t.Errorf("%s: got %v and %d bytes, want exit code 2, an error with %q and no output", args, err, len(output), want)
 		}
 	}

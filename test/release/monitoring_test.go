@@ -52,10 +52,12 @@ var (
 // unknowns lists the metrics, labels and label values in a query and its caption that the server does not expose.
 func (e exposed) unknowns(query monitoring.Query) (unknown []string) {
 	var labels []string
-	for _, list := range slices.Concat(grouping.FindAllStringSubmatch(query.Expr, -1), legend.FindAllStringSubmatch(query.Caption, -1)) {
+	for _, list := range slices.Concat(grouping.FindAllStringSubmatch(query.Expr, -1),
+		legend.FindAllStringSubmatch(query.Caption, -1)) {
 		labels = append(labels, strings.Split(list[1], ", ")...)
 	}
-	for _, word := range selector.FindAllStringSubmatch(ranges.ReplaceAllString(grouping.ReplaceAllString(query.Expr, ""), ""), -1) {
+	for _, word := range selector.FindAllStringSubmatch(ranges.ReplaceAllString(grouping.ReplaceAllString(query.Expr, ""),
+		""), -1) {
 		if word[2] == "(" {
 			continue
 		}
@@ -82,14 +84,18 @@ func (e exposed) unknowns(query monitoring.Query) (unknown []string) {
 func busyServer(t *testing.T) *rig.Server {
 	garden := rig.StartGarden(t)
 	garden.Put(t, sample.Garden())
-	garden.Put(t, rig.YAML("{apiVersion: core.gardener.cloud/v1beta1, kind: BackupBucket, metadata: {name: odd}, spec: {credentialsRef: 7}}"))
+	garden.Put(t, rig.YAML(
+		"{apiVersion: core.gardener.cloud/v1beta1, kind: BackupBucket, metadata: {name: odd}, spec: {credentialsRef: 7}}"))
 	garden.AwaitCaches(t)
 	server := rig.NewServer(t, garden.Kubeconfig)
 	admission := server.Section("server", "resourceAdmissionConfiguration")
-	admission["operationMode"], admission["limits"] = "log", []any{map[string]any{"apiGroups": []string{""}, "apiVersions": []string{"v1"}, "resources": []string{"secrets"}, "size": "1"}}
+	admission["operationMode"], admission["limits"] = "log", []any{map[string]any{"apiGroups": []string{""},
+		"apiVersions": []string{"v1"}, "resources": []string{"secrets"}, "size": "1"}}
 	server.Start(t).WaitReady(t)
 	server.May(t, "aws-eu", "get", gardener.Secrets, shop, "aws-credentials")
-	unsafe := object(t, "{apiVersion: v1, kind: Secret, metadata: {namespace: %s, name: k}, data: {kubeconfig: dXNlcnM6IFt7dXNlcjoge3Rva2VuRmlsZTogeH19XQ==}}", shop)
+	unsafe := object(
+		t, "{apiVersion: v1, kind: Secret, metadata: {namespace: %s, name: k}, data: {kubeconfig: "+
+			"dXNlcnM6IFt7dXNlcjoge3Rva2VuRmlsZTogeH19XQ==}}", shop)
 	for _, path := range []string{"/webhooks/validate-kubeconfig-secrets", "/webhooks/validate-resource-size"} {
 		server.Admit(t, path, rig.AdmissionReview(rig.User{Username: "tenant"}, unsafe, nil))
 	}
@@ -110,7 +116,8 @@ func TestMonitoringFitsARunningServer(t *testing.T) {
 		}
 	}
 
-	wrong := monitoring.Query{Expr: `sum by (hook) (rate(` + telemetry.Prefix + `decisions_total{verdict!="ok"}[5m])) / process_open_fds`, Caption: "{{ $labels.rule }}"}
+	wrong := monitoring.Query{Expr: `sum by (hook) (rate(` + telemetry.Prefix +
+		`decisions_total{verdict!="ok"}[5m])) / process_open_fds`, Caption: "{{ $labels.rule }}"}
 	if got := metrics.unknowns(wrong); !slices.Equal(got, []string{"hook", "rule", `verdict!="ok"`, "process_open_fds"}) {
 		t.Errorf("of four mistakes, the check finds %q", got)
 	}
@@ -124,9 +131,11 @@ func TestMonitoringFitsARunningServer(t *testing.T) {
 }
 
 func TestEveryAlertHasARunbookEntryAndATest(t *testing.T) {
-	manual, tests := string(read(t, controlplane.Root(), "docs", "monitoring.md")), string(read(t, monitoring.Path("alerts_test.yaml")))
+	manual, tests := string(read(t, controlplane.Root(), "docs", "monitoring.md")),
+		string(read(t, monitoring.Path("alerts_test.yaml")))
 	for _, alert := range monitoring.Alerts(t) {
-		if !strings.Contains(manual, "\n### "+alert.Alert+"\n") || alert.Annotations["runbook"] != "docs/monitoring.md#"+strings.ToLower(alert.Alert) {
+		if !strings.Contains(manual, "\n### "+alert.Alert+"\n") ||
+			alert.Annotations["runbook"] != "docs/monitoring.md#"+strings.ToLower(alert.Alert) {
 			t.Errorf("%s leads to no runbook entry", alert.Alert)
 		}
 		if !strings.Contains(tests, "alertname: "+alert.Alert+"\n") {

@@ -61,8 +61,10 @@ func (p pod) start(t *testing.T) (server *rig.Server, stop func() string) {
 		return fmt.Sprint("://127.0.0.1:", port)
 	}
 	server.URL = "https" + listen("webhooks", p.webhookPort)
-	server.ProbesURL, server.MetricsURL = "http"+listen("healthProbes", rig.FreePort(t)), "http"+listen("metrics", rig.FreePort(t))
-	for key, section := range map[string]map[string]any{"kubeconfig": server.Section("gardenClientConnection"), "serverCertDir": server.Section("server", "webhooks", "tls")} {
+	server.ProbesURL, server.MetricsURL = "http"+listen("healthProbes", rig.FreePort(t)),
+		"http"+listen("metrics", rig.FreePort(t))
+	for key, section := range map[string]map[string]any{"kubeconfig": server.Section("gardenClientConnection"),
+		"serverCertDir": server.Section("server", "webhooks", "tls")} {
 		section[key] = p.root + section[key].(string)
 	}
 	for path, content := range p.files {
@@ -76,7 +78,8 @@ func (p pod) start(t *testing.T) (server *rig.Server, stop func() string) {
 	}
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(p.ca)
-	server.Client = &http.Client{Timeout: time.Minute, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: name + ".garden"}}}
+	server.Client = &http.Client{Timeout: time.Minute,
+		Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: name + ".garden"}}}
 
 	args := slices.Clone(p.command[1:])
 	for i := range args {

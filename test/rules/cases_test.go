@@ -30,7 +30,8 @@ type ruleCase struct {
 	// Ask is "VERB RESOURCE[/SUBRESOURCE] [[NAMESPACE/]NAME]".
 	Ask            string
 	Labels, Fields string
-	// Object and Old get their name from Ask, and their type unless they have one. Data and OldData go into them as base64.
+	// Object and Old get their name from Ask, and their type unless they have one. Data and OldData go into them as
+	// base64.
 	Object, Old   map[string]any
 	Data, OldData map[string]string
 	Config        string
@@ -47,7 +48,8 @@ func shootClient(name string) rig.User {
 }
 
 func account(namespace, name string) rig.User {
-	return rig.User{Username: "system:serviceaccount:" + namespace + ":" + name, Groups: []string{"system:serviceaccounts"}}
+	return rig.User{Username: "system:serviceaccount:" + namespace + ":" + name,
+		Groups: []string{"system:serviceaccounts"}}
 }
 
 var users = map[string]rig.User{
@@ -64,7 +66,8 @@ func readCases(t *testing.T, files ...string) (all []ruleCase) {
 		text, err := os.ReadFile("testdata/" + file + ".yaml")
 		rig.Must(t, err)
 		var cases []ruleCase
-		rig.Must(t, yaml.UnmarshalStrict([]byte(strings.ReplaceAll(string(text), "KIBIBYTE", strings.Repeat("x", 1024))), &cases))
+		rig.Must(t, yaml.UnmarshalStrict([]byte(strings.ReplaceAll(string(text), "KIBIBYTE", strings.Repeat("x", 1024))),
+			&cases))
 		for _, c := range cases {
 			if _, known := users[c.As]; !known || (c.Want == "") == (c.Finding == "") {
 				t.Fatalf("%v needs a known user, and either want or finding", c)
@@ -94,7 +97,9 @@ func (c ruleCase) path() string {
 func (c ruleCase) review() any {
 	words := append(strings.Fields(c.Ask), "")
 	plural, subresource, _ := strings.Cut(words[1], "/")
-	resource := gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool { return r.Plural == plural })]
+	resource := gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool {
+		return r.Plural == plural
+	})]
 	namespace, name, namespaced := strings.Cut(words[2], "/")
 	if !namespaced {
 		namespace, name = "", words[2]
@@ -107,7 +112,8 @@ func (c ruleCase) review() any {
 		attributes.FieldSelector = &authorizationv1.FieldSelectorAttributes{RawSelector: c.Fields}
 		return review
 	}
-	complete := func(fields map[string]any, data map[string]string, absentOn admissionv1.Operation) *unstructured.Unstructured {
+	complete := func(fields map[string]any, data map[string]string,
+		absentOn admissionv1.Operation) *unstructured.Unstructured {
 		if words[0] == string(absentOn) {
 			return nil
 		}
@@ -116,7 +122,8 @@ func (c ruleCase) review() any {
 		object.SetNamespace(namespace)
 		object.SetName(name)
 		for key, value := range data {
-			_ = unstructured.SetNestedField(object.Object, base64.StdEncoding.EncodeToString([]byte(value)), "data", key) // data is no other type
+			// Data is no other type.
+			_ = unstructured.SetNestedField(object.Object, base64.StdEncoding.EncodeToString([]byte(value)), "data", key)
 		}
 		return object
 	}

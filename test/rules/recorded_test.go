@@ -18,10 +18,12 @@ import (
 	"example.com/garden-admission/test/internal/rig"
 )
 
-const header = "apiVersion: admissioncontroller.config.gardener.cloud/v1alpha1\nkind: AdmissionControllerConfiguration\n"
+const header = "apiVersion: admissioncontroller.config.gardener.cloud/v1alpha1\nkind: " +
+	"AdmissionControllerConfiguration\n"
 
 func asRecorded(t *testing.T, garden fs.FS, limits json.RawMessage) rig.Caller {
-	settings := fmt.Sprintf("hardening: {mode: audit}\nunknownRequests: deny\nserver:\n  resourceAdmissionConfiguration: %s", limits)
+	settings := fmt.Sprintf(
+		"hardening: {mode: audit}\nunknownRequests: deny\nserver:\n  resourceAdmissionConfiguration: %s", limits)
 	handler, err := handlers.New(t.Context(), handlers.Options{Config: []byte(header + settings), Manifests: garden})
 	rig.Must(t, err)
 	return rig.InProcess(handler)
@@ -58,7 +60,8 @@ func replay(t *testing.T, caller rig.Caller, c recorded.Case) {
 	var review admissionv1.AdmissionReview
 	rig.Must(t, json.Unmarshal(c.Review, &review))
 	response := caller.Admit(t, c.Path, c.Review)
-	if response.Allowed != c.Want.Allowed || !response.Allowed && response.Result.Code != c.Want.Code || response.UID != review.Request.UID {
+	if response.Allowed != c.Want.Allowed || !response.Allowed && response.Result.Code != c.Want.Code ||
+		response.UID != review.Request.UID {
 		t.Errorf("%s: got %+v, want %+v", c.Name, response, c.Want)
 	}
 	if (response.Patch == nil) != (c.Want.Labels == nil) {

@@ -26,7 +26,8 @@ import (
 // unevenGarden also has what the cache cannot show: source- entries too new for it, and an object that cannot be read.
 type unevenGarden struct{ *manifest.Snapshot }
 
-func (g unevenGarden) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte, error) {
+func (g unevenGarden) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key,
+	extent state.Extent) ([]byte, error) {
 	switch {
 	case key.Name == "unreadable":
 		return nil, errors.New("the read failed")
@@ -89,7 +90,8 @@ func ask(t *testing.T, c ruleCase, garden *state.Garden, live state.Live, settin
 		}
 	} else {
 		response := caller.Admit(t, c.path(), c.review())
-		if o.said = response.Result.Message + strings.Join(response.Warnings, "\n") + string(response.Patch); !response.Allowed {
+		if o.said = response.Result.Message + strings.Join(response.Warnings, "\n") +
+			string(response.Patch); !response.Allowed {
 			o.verdict = fmt.Sprint(response.Result.Code)
 		}
 	}
@@ -105,12 +107,14 @@ func ask(t *testing.T, c ruleCase, garden *state.Garden, live state.Live, settin
 }
 
 // enforcedByDefault is written out, so that a changed default is noticed.
-const enforcedByDefault = "pinned-selectors bootstrap-credentials generated-secret issuer-secret-name gardenadm-scope extension-leases"
+const enforcedByDefault = "pinned-selectors bootstrap-credentials generated-secret issuer-secret-name " +
+	"gardenadm-scope extension-leases"
 
 func TestCasesInEveryMode(t *testing.T) {
 	garden := loadGarden(t)
 	for _, c := range readCases(t, "hardening", "corrections", "versions", "malformed") {
-		modes := map[string]bool{"": strings.Contains(enforcedByDefault, string(c.Finding)), "hardening: {mode: audit}": false, "hardening: {mode: enforce}": true}
+		modes := map[string]bool{"": strings.Contains(enforcedByDefault, string(c.Finding)),
+			"hardening: {mode: audit}": false, "hardening: {mode: enforce}": true}
 		if c.Finding != "" {
 			modes[fmt.Sprintf("hardening: {mode: enforce, rules: {%s: audit}}", c.Finding)] = false
 		}
@@ -151,7 +155,8 @@ func problems(c ruleCase, o observation, enforced bool) map[string]bool {
 		found["it is refused"] = !strings.HasPrefix(o.verdict, "allowed")
 		found["it has no warning"] = c.To != "" && !strings.Contains(o.said, string(c.Finding))
 	}
-	found["the finding is not counted"] = !strings.Contains(o.counted, fmt.Sprintf("hardening_findings_total %s %s\n", mode, c.Finding))
+	found["the finding is not counted"] = !strings.Contains(o.counted, fmt.Sprintf("hardening_findings_total %s %s\n",
+		mode, c.Finding))
 	found["the finding is not logged"] = !strings.Contains(o.log, string(c.Finding))
 	return found
 }
@@ -183,7 +188,8 @@ func TestWhileAKindIsMissingOnlyRelatedDeletesAreAllowed(t *testing.T) {
 		} else if c.Want != "allowed unreferenced-delete" {
 			continue
 		}
-		if o := observe(t, c, garden, live, "hardening: {mode: audit}"); !strings.HasPrefix(o.verdict, c.Want) || strings.Contains(o.counted, "findings") {
+		if o := observe(t, c, garden, live, "hardening: {mode: audit}"); !strings.HasPrefix(o.verdict, c.Want) ||
+			strings.Contains(o.counted, "findings") {
 			t.Errorf("%v: want %s and no finding, got %+v", c, c.Want, o)
 		}
 	}
@@ -213,7 +219,8 @@ func TestOnlyAnAllowedReviewGetsAnAnswerOnAnUnknownPath(t *testing.T) {
 		policy, path, body string
 		status             int
 	}{
-		{"allow", "/webhooks/new", review, 200}, {"deny", "/webhooks/new", review, 404}, {"allow", "/webhooks/new", "{}", 404},
+		{"allow", "/webhooks/new", review, 200}, {"deny", "/webhooks/new", review, 404},
+		{"allow", "/webhooks/new", "{}", 404},
 		{"allow", "/webhooks/auth/new", review, 404}, {"allow", "/new", review, 404}, {"allow", "/webhooks", review, 404},
 	} {
 		cfg, _, err := config.Parse(nil, config.Overrides{UnknownRequests: c.policy})
@@ -231,7 +238,8 @@ func TestOnlyAnAllowedReviewGetsAnAnswerOnAnUnknownPath(t *testing.T) {
 // slowGarden takes a second over each read.
 type slowGarden struct{ unevenGarden }
 
-func (g slowGarden) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte, error) {
+func (g slowGarden) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key,
+	extent state.Extent) ([]byte, error) {
 	<-time.After(time.Second)
 	return g.unevenGarden.Get(ctx, resource, key, extent)
 }
@@ -256,9 +264,11 @@ func TestAnAuditAnswersWithoutASlowReadAndCountsAfterIt(t *testing.T) {
 
 func TestOfTwoFindingsEitherRefusesWhenEnforced(t *testing.T) {
 	garden := loadGarden(t)
-	c := ruleCase{As: "a", To: "seed-restriction", Ask: "CREATE secrets gardener-system-shoot-issuer/generated-bucket-fair"}
+	c := ruleCase{As: "a", To: "seed-restriction",
+		Ask: "CREATE secrets gardener-system-shoot-issuer/generated-bucket-fair"}
 	for rules, want := range map[string]string{
-		"{}": "allowed passed", "{issuer-secret-name: enforce}": "403 hardening-issuer-secret-name", "{own-objects: enforce}": "403 hardening-own-objects",
+		"{}": "allowed passed", "{issuer-secret-name: enforce}": "403 hardening-issuer-secret-name",
+		"{own-objects: enforce}": "403 hardening-own-objects",
 	} {
 		if o := observe(t, c, garden.Garden, garden, "hardening: {mode: audit, rules: "+rules+"}"); o.verdict != want {
 			t.Errorf("with %s: want %s, got %+v", rules, want, o)

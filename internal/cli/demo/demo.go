@@ -37,7 +37,8 @@ type Options struct {
 
 // tinyLimit lets a request that fits on a line be too large.
 var tinyLimit = config.Limit{
-	APIGroups: []string{""}, APIVersions: []string{"*"}, Resources: []string{"configmaps"}, Size: resource.NewQuantity(128, resource.DecimalSI),
+	APIGroups: []string{""}, APIVersions: []string{"*"}, Resources: []string{"configmaps"},
+	Size: resource.NewQuantity(128, resource.DecimalSI),
 }
 
 // Run serves until ctx ends.
@@ -62,7 +63,9 @@ func Run(ctx context.Context, options Options) error {
 		cfg.Server.ResourceAdmission.Limits = []config.Limit{tinyLimit}
 	}
 	s := &server.Server{
-		Endpoints: endpoints.New(cfg, options.Garden.Garden, options.Garden, options.Log), Pending: func() error { return nil }, Log: options.Log,
+		Endpoints: endpoints.New(cfg, options.Garden.Garden, options.Garden, options.Log), Pending: func() error {
+			return nil
+		}, Log: options.Log,
 		Listening: func(address net.Addr) {
 			base := "https://" + net.JoinHostPort(options.Address, fmt.Sprint(address.(*net.TCPAddr).Port))
 			fmt.Fprint(options.Out, instructions(base, files.ServerCertPath, options.Sample && !options.OwnConfig))
@@ -87,7 +90,9 @@ func instructions(base, certificatePath string, asShipped bool) string {
 				request.verdict, request.title, quoted(certificatePath), base+e.path, quoted(request.body))
 		}
 	}
-	fmt.Fprintf(&text, "\nPaste a line into another terminal. Also on %s: /debug/resource-dependency-graph, /metrics and /readyz.\nCtrl-C stops the server.\n", base)
+	fmt.Fprintf(
+		&text, "\nPaste a line into another terminal. Also on %s: /debug/resource-dependency-graph, /metrics and "+
+			"/readyz.\nCtrl-C stops the server.\n", base)
 	return text.String()
 }
 

@@ -34,40 +34,55 @@ var examples = []struct {
 		member.sends("delete a namespace whose project is gone", "DELETE", gardener.Namespaces, "", "garden-retired", nil),
 		member.sends("delete a project's namespace", "DELETE", gardener.Namespaces, "", shop, nil)},
 	{"/webhooks/validate-kubeconfig-secrets",
-		member.sends("a kubeconfig with a token", "CREATE", gardener.Secrets, shop, "access", kubeconfigWith("token: made-up")),
-		member.sends("a kubeconfig that runs a program", "CREATE", gardener.Secrets, shop, "access", kubeconfigWith("exec: {command: sh}"))},
+		member.sends("a kubeconfig with a token", "CREATE", gardener.Secrets, shop, "access",
+			kubeconfigWith("token: made-up")),
+		member.sends("a kubeconfig that runs a program", "CREATE", gardener.Secrets, shop, "access",
+			kubeconfigWith("exec: {command: sh}"))},
 	{"/webhooks/admission/validate-internal-domain",
-		member.sends("delete the internal domain of a seed without shoots", "DELETE", gardener.Secrets, "seed-spare", "internal-domain", nil),
-		member.sends("delete the internal domain that shoots use", "DELETE", gardener.Secrets, "garden", "internal-domain", nil)},
+		member.sends("delete the internal domain of a seed without shoots", "DELETE", gardener.Secrets, "seed-spare",
+			"internal-domain", nil),
+		member.sends("delete the internal domain that shoots use", "DELETE", gardener.Secrets, "garden", "internal-domain",
+			nil)},
 	{"/webhooks/audit-policies",
 		member.sends("a Shoot with a valid audit policy", "CREATE", gardener.Shoots, shop, "new", auditing("audit-policy")),
-		member.sends("a Shoot whose policy has an unknown level", "CREATE", gardener.Shoots, shop, "new", auditing("drafts"))},
+		member.sends("a Shoot whose policy has an unknown level", "CREATE", gardener.Shoots, shop, "new",
+			auditing("drafts"))},
 	{"/webhooks/authentication-configuration",
-		member.sends("a Shoot with a valid configuration", "CREATE", gardener.Shoots, shop, "new", authenticating("authentication")),
-		member.sends("a Shoot whose ConfigMap is missing", "CREATE", gardener.Shoots, shop, "new", authenticating("misspelt"))},
+		member.sends("a Shoot with a valid configuration", "CREATE", gardener.Shoots, shop, "new",
+			authenticating("authentication")),
+		member.sends("a Shoot whose ConfigMap is missing", "CREATE", gardener.Shoots, shop, "new",
+			authenticating("misspelt"))},
 	{"/webhooks/authorization-configuration",
-		member.sends("a Shoot with a kubeconfig for its authorizer", "CREATE", gardener.Shoots, shop, "new", authorizing("policy-engine")),
+		member.sends("a Shoot with a kubeconfig for its authorizer", "CREATE", gardener.Shoots, shop, "new",
+			authorizing("policy-engine")),
 		member.sends("a Shoot without one", "CREATE", gardener.Shoots, shop, "new", authorizing("other"))},
 	{"/webhooks/validate-shoot-kubeconfig-secret-ref",
 		member.sends("empty a Secret that no Shoot uses", "UPDATE", gardener.Secrets, shop, "unused", nil),
 		member.sends("empty the kubeconfig of a Shoot's authorizer", "UPDATE", gardener.Secrets, shop, "policy-engine", nil)},
 	{"/webhooks/update-restriction",
-		euGardenlet.sends("a gardenlet changes a restricted Secret", "UPDATE", gardener.Secrets, shop, "checkout.ca-cluster", nil),
+		euGardenlet.sends("a gardenlet changes a restricted Secret", "UPDATE", gardener.Secrets, shop, "checkout.ca-cluster",
+			nil),
 		member.sends("a project member does", "UPDATE", gardener.Secrets, shop, "checkout.ca-cluster", nil)},
 	{"/webhooks/validate-resource-size",
-		member.sends("a ConfigMap within the demo's 128 bytes", "CREATE", gardener.ConfigMaps, shop, "notes", object{"data": object{"text": "short"}}),
-		member.sends("a larger one", "CREATE", gardener.ConfigMaps, shop, "notes", object{"data": object{"text": strings.Repeat("long ", 16)}})},
+		member.sends("a ConfigMap within the demo's 128 bytes", "CREATE", gardener.ConfigMaps, shop, "notes",
+			object{"data": object{"text": "short"}}),
+		member.sends("a larger one", "CREATE", gardener.ConfigMaps, shop, "notes",
+			object{"data": object{"text": strings.Repeat("long ", 16)}})},
 	{"/webhooks/admission/seedrestriction",
-		euGardenlet.sends("aws-eu creates a Secret for its Shoot", "CREATE", gardener.Secrets, shop, "checkout.monitoring", nil),
+		euGardenlet.sends("aws-eu creates a Secret for its Shoot", "CREATE", gardener.Secrets, shop, "checkout.monitoring",
+			nil),
 		usGardenlet.sends("gcp-us does, for the same Shoot", "CREATE", gardener.Secrets, shop, "checkout.monitoring", nil)},
 	{"/webhooks/admission/shootrestriction",
-		edgeAgent.sends("a self-hosted shoot creates its own Secret", "CREATE", gardener.Secrets, shop, "edge.monitoring", nil),
+		edgeAgent.sends("a self-hosted shoot creates its own Secret", "CREATE", gardener.Secrets, shop, "edge.monitoring",
+			nil),
 		edgeAgent.sends("it creates a sibling's", "CREATE", gardener.Secrets, shop, "checkout.monitoring", nil)},
 	{"/webhooks/sync-provider-secret-labels",
-		member.sends("bound credentials get their provider's label, as a patch", "CREATE", gardener.Secrets, shop, "aws-credentials", nil),
+		member.sends("bound credentials get their provider's label, as a patch", "CREATE", gardener.Secrets, shop,
+			"aws-credentials", nil),
 		member.sends("a ConfigMap does not belong here", "CREATE", gardener.ConfigMaps, shop, "notes", nil)},
 	{"/webhooks/admission/shootserviceaccounts",
-		edgeAgent.sends("a shoot's gardenlet creates its extension's account", "CREATE", gardener.ServiceAccounts, shop, "extension-shoot--edge--dns", nil),
+		edgeAgent.sends("a shoot's gardenlet creates its extension's account", "CREATE", gardener.ServiceAccounts, shop,
+			"extension-shoot--edge--dns", nil),
 		member.sends("a project member does", "CREATE", gardener.ServiceAccounts, shop, "extension-shoot--edge--dns", nil)},
 	{"/webhooks/auth/shoot",
 		edgeAgent.reads("a self-hosted shoot reads its own credentials", shop, "edge-credentials"),
@@ -77,7 +92,8 @@ var examples = []struct {
 		usGardenlet.reads("gcp-us reads the same", shop, "aws-credentials")},
 }
 
-func (u user) sends(title, operation string, resource *gardener.Resource, namespace, name string, fields object) example {
+func (u user) sends(title, operation string, resource *gardener.Resource, namespace, name string,
+	fields object) example {
 	subject := object{"metadata": object{"namespace": namespace, "name": name}}
 	for key, value := range fields {
 		subject[key] = value
@@ -98,7 +114,8 @@ func (u user) sends(title, operation string, resource *gardener.Resource, namesp
 
 func (u user) reads(title, namespace, secret string) example {
 	return newExample(title, object{"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": object{
-		"user": u.Name, "groups": u.Groups, "resourceAttributes": object{"verb": "get", "resource": "secrets", "namespace": namespace, "name": secret},
+		"user": u.Name, "groups": u.Groups, "resourceAttributes": object{"verb": "get", "resource": "secrets",
+			"namespace": namespace, "name": secret},
 	}})
 }
 
@@ -125,6 +142,7 @@ func authenticating(configMap string) object {
 
 func authorizing(authorizer string) object {
 	return apiServer("structuredAuthorization", object{
-		"configMapName": "authorization", "kubeconfigs": []object{{"authorizerName": authorizer, "secretName": "policy-engine"}},
+		"configMapName": "authorization",
+		"kubeconfigs":   []object{{"authorizerName": authorizer, "secretName": "policy-engine"}},
 	})
 }

@@ -32,14 +32,17 @@ func Authorization(chain Chain) (any, error) {
 	authorizers = append(authorizers, apiserverv1.AuthorizerConfiguration{Type: "RBAC", Name: "rbac"})
 	uncached := metav1.Duration{Duration: time.Nanosecond} // 0 would mean the default
 	for _, e := range endpoints.Authorizations {
-		authorizers = append(authorizers, apiserverv1.AuthorizerConfiguration{Type: "Webhook", Name: e.Name, Webhook: &apiserverv1.WebhookConfiguration{
-			AuthorizedTTL: uncached, UnauthorizedTTL: uncached, Timeout: metav1.Duration{Duration: 10 * time.Second}, FailurePolicy: apiserverv1.FailurePolicyDeny,
-			SubjectAccessReviewVersion: "v1", MatchConditionSubjectAccessReviewVersion: "v1",
-			MatchConditions: []apiserverv1.WebhookMatchCondition{{Expression: e.MatchCondition}},
-			ConnectionInfo: apiserverv1.WebhookConnectionInfo{
-				Type: apiserverv1.AuthorizationWebhookConnectionInfoTypeKubeConfigFile, KubeConfigFile: new(path.Join(chain.KubeconfigFolder, e.Name+".kubeconfig")),
-			},
-		}})
+		authorizers = append(authorizers, apiserverv1.AuthorizerConfiguration{Type: "Webhook", Name: e.Name,
+			Webhook: &apiserverv1.WebhookConfiguration{
+				AuthorizedTTL: uncached, UnauthorizedTTL: uncached, Timeout: metav1.Duration{Duration: 10 * time.Second},
+				FailurePolicy:              apiserverv1.FailurePolicyDeny,
+				SubjectAccessReviewVersion: "v1", MatchConditionSubjectAccessReviewVersion: "v1",
+				MatchConditions: []apiserverv1.WebhookMatchCondition{{Expression: e.MatchCondition}},
+				ConnectionInfo: apiserverv1.WebhookConnectionInfo{
+					Type:           apiserverv1.AuthorizationWebhookConnectionInfoTypeKubeConfigFile,
+					KubeConfigFile: new(path.Join(chain.KubeconfigFolder, e.Name+".kubeconfig")),
+				},
+			}})
 	}
 	return &apiserverv1.AuthorizationConfiguration{
 		TypeMeta:    metav1.TypeMeta{APIVersion: apiserverv1.SchemeGroupVersion.String(), Kind: "AuthorizationConfiguration"},
@@ -61,9 +64,11 @@ func Kubeconfig(authorizer string, server Server) (any, error) {
 		if e.Name == authorizer {
 			return &clientcmdv1.Config{
 				APIVersion: "v1", Kind: "Config", CurrentContext: e.Name,
-				Clusters:  []clientcmdv1.NamedCluster{{Name: e.Name, Cluster: clientcmdv1.Cluster{Server: server.url(e.Path), CertificateAuthorityData: server.CABundle}}},
+				Clusters: []clientcmdv1.NamedCluster{{Name: e.Name, Cluster: clientcmdv1.Cluster{Server: server.url(e.Path),
+					CertificateAuthorityData: server.CABundle}}},
 				AuthInfos: []clientcmdv1.NamedAuthInfo{{Name: e.Name}},
-				Contexts:  []clientcmdv1.NamedContext{{Name: e.Name, Context: clientcmdv1.Context{Cluster: e.Name, AuthInfo: e.Name}}},
+				Contexts: []clientcmdv1.NamedContext{{Name: e.Name, Context: clientcmdv1.Context{Cluster: e.Name,
+					AuthInfo: e.Name}}},
 			}, nil
 		}
 	}

@@ -1,4 +1,5 @@
-// Package manifests writes what kube-apiserver needs in order to call the server. All of it comes from the endpoint table.
+// Package manifests writes what kube-apiserver needs in order to call the server. All of it comes from the endpoint
+// table.
 package manifests
 
 import (
@@ -34,7 +35,8 @@ func (s Server) Validate() error {
 	if faults := validation.ValidateNamespaceName(s.Namespace, false); len(faults) > 0 {
 		return fmt.Errorf("the namespace %q is invalid: %s", s.Namespace, strings.Join(faults, "; "))
 	}
-	if u, err := url.Parse(s.url("")); err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(s.URL, "?#") {
+	if u, err := url.Parse(s.url("")); err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil ||
+		strings.ContainsAny(s.URL, "?#") {
 		return errors.New("the URL must be https://HOST[:PORT], with no user, query or fragment")
 	}
 	return nil

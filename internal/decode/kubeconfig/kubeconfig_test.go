@@ -14,7 +14,8 @@ var blob = strings.Repeat("TUlJ", 400)
 
 func FuzzOutline(f *testing.F) {
 	for _, text := range []string{
-		"users:\n- name: u\n  user:\n    client-key-data: BLOB\n    tokenFile: /x\nclusters:\n- name: c\n  cluster:\n    certificate-authority-data: BLOB\n",
+		"users:\n- name: u\n  user:\n    client-key-data: BLOB\n    tokenFile: /x\nclusters:\n- name: c\n  cluster:\n    " +
+			"certificate-authority-data: BLOB\n",
 		`{"users": [{"name": "u", "user": {"client-certificate-data": "BLOB", "as-uid": "1"}}]}`,
 		"users:\r\n- user:\r\n    client-key-data: BLOB\r\n",
 		"users: [{user: {client-key-data: BLOBx}}]",
@@ -36,7 +37,8 @@ func FuzzOutline(f *testing.F) {
 		data := []byte(strings.ReplaceAll(text, "BLOB", blob))
 		want, wantErr := clientcmd.Load(data)
 		got, err := Outline(data)
-		if len(data) <= largest && ((err == nil) != (wantErr == nil) || err == nil && !reflect.DeepEqual(withoutBlobs(got), withoutBlobs(want))) {
+		if len(data) <= largest && ((err == nil) != (wantErr == nil) ||
+			err == nil && !reflect.DeepEqual(withoutBlobs(got), withoutBlobs(want))) {
 			t.Errorf("got %v, %v; client-go gives %v, %v", got, err, want, wantErr)
 		}
 	})
@@ -53,7 +55,8 @@ func withoutBlobs(config *api.Config) *api.Config {
 }
 
 func TestOutlineSkipsBlobsInYAMLAndJSON(t *testing.T) {
-	for _, text := range []string{"users:\n- user:\n    client-key-data: " + blob, `{"users":[{"user":{"client-key-data":"` + blob + `"}}]}`} {
+	for _, text := range []string{"users:\n- user:\n    client-key-data: " + blob,
+		`{"users":[{"user":{"client-key-data":"` + blob + `"}}]}`} {
 		config, err := Outline([]byte(text))
 		if err != nil || !strings.HasPrefix(string(config.AuthInfos[""].ClientKeyData), markerPrefix) {
 			t.Errorf("%.50s was parsed in full: %v", text, err)
@@ -62,7 +65,8 @@ func TestOutlineSkipsBlobsInYAMLAndJSON(t *testing.T) {
 }
 
 func TestEveryOffendingUserAndFieldIsNamed(t *testing.T) {
-	config, err := Parse([]byte("users: [{name: b, user: {exec: {}, as: x}}, {name: fine, user: {token: t}}, {name: a, user: {tokenFile: /x}}]"))
+	config, err := Parse([]byte(
+		"users: [{name: b, user: {exec: {}, as: x}}, {name: fine, user: {token: t}}, {name: a, user: {tokenFile: /x}}]"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +79,8 @@ func TestEveryOffendingUserAndFieldIsNamed(t *testing.T) {
 }
 
 func TestAKubeconfigLargerThanASecretIsRefused(t *testing.T) {
-	if _, err := Outline([]byte("users: [{user: {client-key-data: " + strings.Repeat(blob, 700) + "}}]")); err == nil || !strings.Contains(err.Error(), "1 MiB") {
+	if _, err := Outline([]byte("users: [{user: {client-key-data: " + strings.Repeat(blob, 700) + "}}]")); err == nil ||
+		!strings.Contains(err.Error(), "1 MiB") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -8,9 +8,12 @@ import (
 
 func FuzzSkip(f *testing.F) {
 	for _, seed := range []string{
-		``, `1`, `-`, `-0.5e+3`, `01`, `1.`, `1e`, `nul`, `nullx`, `true`, `"`, `"\u12g4"`, `"\ud800\u00e9\n"`, "\"a\tb\"", "\"\xff long enough for a word \x7f\"",
-		` { "a" : [ 1 , { } , [ ] ] , "b" : "c" } `, `{"a"}`, `{"a":}`, `{1:2}`, `[1 2]`, `[1,]`, `{"a":1,}`, `[}`, `{]`, "\x00", "[\x0b]", `"\u00` + "\x10\x11" + `"`,
-		strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth), strings.Repeat("[", MaxDepth+1) + strings.Repeat("]", MaxDepth+1),
+		``, `1`, `-`, `-0.5e+3`, `01`, `1.`, `1e`, `nul`, `nullx`, `true`, `"`, `"\u12g4"`, `"\ud800\u00e9\n"`, "\"a\tb\"",
+		"\"\xff long enough for a word \x7f\"",
+		` { "a" : [ 1 , { } , [ ] ] , "b" : "c" } `, `{"a"}`, `{"a":}`, `{1:2}`, `[1 2]`, `[1,]`, `{"a":1,}`, `[}`, `{]`,
+		"\x00", "[\x0b]", `"\u00` + "\x10\x11" + `"`,
+		strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth), strings.Repeat("[", MaxDepth+1) + strings.Repeat("]",
+			MaxDepth+1),
 	} {
 		f.Add([]byte(seed))
 	}

@@ -64,10 +64,12 @@ func IsSeedExtensionToo(world World, client gardener.Client) bool {
 		world.Garden.ShootGraph.Exists(state.Vertex(gardener.Seeds, "", client.Name), world.Now)
 }
 
-func decideForBoth(ctx context.Context, world World, client gardener.Client, attributes authorization.Attributes) Result {
+func decideForBoth(ctx context.Context, world World, client gardener.Client,
+	attributes authorization.Attributes) Result {
 	unselected := attributes
 	unselected.FieldSelector, unselected.LabelSelector = nil, nil
-	asSeed := Seed.ask(ctx, world, gardener.Client{Role: gardener.Extension, Key: gardener.Key{Name: client.Name}}, &unselected)
+	asSeed := Seed.ask(ctx, world, gardener.Client{Role: gardener.Extension, Key: gardener.Key{Name: client.Name}},
+		&unselected)
 	if asSeed.Outcome != authorization.NoOpinion && asSeed.Finding == nil {
 		return asSeed
 	}
@@ -81,16 +83,19 @@ func decideForBoth(ctx context.Context, world World, client gardener.Client, att
 	return asSeed
 }
 
-func (a *Authorizer) ask(ctx context.Context, world World, client gardener.Client, attributes *authorization.Attributes) Result {
+func (a *Authorizer) ask(ctx context.Context, world World, client gardener.Client,
+	attributes *authorization.Attributes) Result {
 	q := &question{World: world, Attributes: attributes, authorizer: a, client: client}
 	given := q.answer(ctx)
-	return Result{Decision: given.Decision, Finding: given.finding, Authorizer: a, Client: client, Row: q.row, Special: q.special, Object: q.object}
+	return Result{Decision: given.Decision, Finding: given.finding, Authorizer: a, Client: client, Row: q.row,
+		Special: q.special, Object: q.object}
 }
 
 func (q *question) answer(ctx context.Context) answer {
 	resource := gardener.ByPlural(q.Group, q.Resource)
 	for i := range q.authorizer.Rows {
-		if row := &q.authorizer.Rows[i]; row.Resource == resource && row.Covers(q.client.Role) && (row.Only == nil || row.Only.holds(q)) {
+		if row := &q.authorizer.Rows[i]; row.Resource == resource && row.Covers(q.client.Role) &&
+			(row.Only == nil || row.Only.holds(q)) {
 			q.row = row
 			break
 		}

@@ -28,16 +28,17 @@ func gardenadmMay(resource *gardener.Resource, allowed []string, namespace Patte
 	if namespace != "" {
 		description += " in `" + namespace + "`"
 	}
-	return Row{Resource: resource, Role: gardener.Gardenadm, Specials: []Special{{description, func(_ context.Context, q *question) (answer, bool) {
-		switch {
-		case !slices.Contains(allowed, q.Verb):
-			return noOpinion(WrongVerb, ""), true
-		case namespace != "" && q.Namespace != namespace.For(q.client):
-			return noOpinion(WrongNamespace, ""), true
-		}
-		return allow(SpecialCase).unless(q.isInGardenadmScope(), hardening.GardenadmScope,
-			"gardenadm may change only its own Shoot, and may use no subresource but that Shoot's status"), true
-	}}}}
+	return Row{Resource: resource, Role: gardener.Gardenadm,
+		Specials: []Special{{description, func(_ context.Context, q *question) (answer, bool) {
+			switch {
+			case !slices.Contains(allowed, q.Verb):
+				return noOpinion(WrongVerb, ""), true
+			case namespace != "" && q.Namespace != namespace.For(q.client):
+				return noOpinion(WrongNamespace, ""), true
+			}
+			return allow(SpecialCase).unless(q.isInGardenadmScope(), hardening.GardenadmScope,
+				"gardenadm may change only its own Shoot, and may use no subresource but that Shoot's status"), true
+		}}}}
 }
 
 func (q *question) isInGardenadmScope() bool {

@@ -20,10 +20,14 @@ var Shoot = &Authorizer{
 	Name: "shoot", Serves: gardener.Shoots, Identify: gardener.ShootClient,
 	Graph: func(g *state.Garden) *graph.Graph { return g.ShootGraph },
 	Rows: append([]Row{
-		{Resource: gardener.BackupBuckets, Always: create, Path: verbs(read, write, remove), Subresources: statusFinalizers, Selector: shootRef},
-		{Resource: gardener.BackupEntries, Always: create, Path: verbs(read, write, remove), Subresources: status, Selector: shootRef},
-		{Resource: gardener.Bastions, Path: verbs(read, write), Subresources: status, Namespace: "<ns>", Selector: field("spec.shootRef.name", "<shoot>")},
-		{Resource: gardener.CertificateSigningRequests, Role: gardener.Gardenlet, Always: create, Path: read, Subresources: []string{"shootclient"}},
+		{Resource: gardener.BackupBuckets, Always: create, Path: verbs(read, write, remove), Subresources: statusFinalizers,
+			Selector: shootRef},
+		{Resource: gardener.BackupEntries, Always: create, Path: verbs(read, write, remove), Subresources: status,
+			Selector: shootRef},
+		{Resource: gardener.Bastions, Path: verbs(read, write), Subresources: status, Namespace: "<ns>",
+			Selector: field("spec.shootRef.name", "<shoot>")},
+		{Resource: gardener.CertificateSigningRequests, Role: gardener.Gardenlet, Always: create, Path: read,
+			Subresources: []string{"shootclient"}},
 		{Resource: gardener.CertificateSigningRequests, Role: gardener.Extension, Path: read},
 		{Resource: gardener.ConfigMaps, Always: create, Path: verbs(read, write, remove)},
 		{Resource: gardener.ControllerDeployments, Path: read},
@@ -38,15 +42,19 @@ var Shoot = &Authorizer{
 		{Resource: gardener.InternalSecrets, Always: create, Path: verbs(read, write, remove)},
 		{Resource: gardener.Leases, Role: gardener.Gardenlet, Always: create, Path: verbs(read, write)},
 		{Resource: gardener.Leases, Role: gardener.Extension, Specials: []Special{shootExtensionLeases}},
-		{Resource: gardener.ManagedSeeds, Path: verbs(read, write), Subresources: status, Namespace: "<ns>", Selector: field("spec.shoot.name", "<shoot>")},
+		{Resource: gardener.ManagedSeeds, Path: verbs(read, write), Subresources: status, Namespace: "<ns>",
+			Selector: field("spec.shoot.name", "<shoot>")},
 		{Resource: gardener.Namespaces, Path: read},
 		{Resource: gardener.Projects, Path: read},
-		{Resource: gardener.Secrets, Role: gardener.Gardenlet, Only: listingInGarden, Path: listing, Selector: label(gardener.RoleLabel, gardener.IssuerRole)},
-		{Resource: gardener.Secrets, Always: create, Path: verbs(read, write, remove), Specials: []Special{tokenReading, tokenDeletion}},
+		{Resource: gardener.Secrets, Role: gardener.Gardenlet, Only: listingInGarden, Path: listing,
+			Selector: label(gardener.RoleLabel, gardener.IssuerRole)},
+		{Resource: gardener.Secrets, Always: create, Path: verbs(read, write, remove),
+			Specials: []Special{tokenReading, tokenDeletion}},
 		{Resource: gardener.Seeds, Always: listing, Path: verbs(get, remove), Specials: []Special{ownSeed}},
-		{Resource: gardener.ServiceAccounts, Role: gardener.Gardenlet, Always: create, Path: verbs(get, write), Specials: []Special{
-			grant(nil, "<ns>", gardener.ExtensionAccountPrefix+"<shoot>--*"),
-		}},
+		{Resource: gardener.ServiceAccounts, Role: gardener.Gardenlet, Always: create, Path: verbs(get, write),
+			Specials: []Special{
+				grant(nil, "<ns>", gardener.ExtensionAccountPrefix+"<shoot>--*"),
+			}},
 		{Resource: gardener.ServiceAccounts, Role: gardener.Extension, Path: get},
 		{Resource: gardener.Shoots, Path: write, Subresources: status, Specials: []Special{grant(read, "<ns>", "<shoot>")}},
 		{Resource: gardener.ShootStates, Always: create, Path: verbs(read, patch)},
@@ -70,7 +78,8 @@ var shootExtensionLeases = Special{
 	},
 }
 
-var ownSeed = Special{"get, list, watch of `<shoot>`, or without a name", func(_ context.Context, q *question) (answer, bool) {
+var ownSeed = Special{"get, list, watch of `<shoot>`, or without a name", func(_ context.Context, q *question) (answer,
+	bool) {
 	return allow(SpecialCase), slices.Contains(read, q.Verb) && (q.Name == "" || q.Name == q.client.Name)
 }}
 

@@ -21,7 +21,8 @@ import (
 	"example.com/garden-admission/pkg/admission"
 )
 
-var wouldReject = rule.NewRejections("would_reject_resources_total", "Objects that the limits would have refused, were they not in log mode.")
+var wouldReject = rule.NewRejections("would_reject_resources_total",
+	"Objects that the limits would have refused, were they not in log mode.")
 
 // metricReasons are the values of the label reason. Gardener's own counter has only the first two.
 var metricReasons = map[string]string{rule.SizeExceeded: "Size Exceeded", rule.CountExceeded: "Count Exceeded"}
@@ -78,7 +79,8 @@ func warn(c *rule.Call, refusals []admission.Verdict) admission.Verdict {
 // For gives the limit that applies to a resource, or nil.
 func For(limits []config.Limit, resource metav1.GroupVersionResource) *config.Limit {
 	for i, limit := range limits {
-		if config.Includes(limit.APIGroups, resource.Group) && config.Includes(limit.APIVersions, resource.Version) && config.Includes(limit.Resources, resource.Resource) {
+		if config.Includes(limit.APIGroups, resource.Group) && config.Includes(limit.APIVersions, resource.Version) &&
+			config.Includes(limit.Resources, resource.Resource) {
 			return &limits[i]
 		}
 	}
@@ -102,7 +104,8 @@ func isExempt(subjects []config.Subject, user string, groups []string) bool {
 }
 
 // checkCount reads live, because any resource can have a limit.
-func checkCount(ctx context.Context, c *rule.Call, resource metav1.GroupVersionResource, limit *config.Limit) admission.Verdict {
+func checkCount(ctx context.Context, c *rule.Call, resource metav1.GroupVersionResource,
+	limit *config.Limit) admission.Verdict {
 	if limit.Count == nil || c.Operation != admissionv1.Create || c.Namespace != "" {
 		return admission.Allow(rule.NotApplicable)
 	}
@@ -130,7 +133,8 @@ func checkSize(c *rule.Call, limit *config.Limit) admission.Verdict {
 	}
 	// Quantities cache and convert in place, and requests share this one.
 	if largest := limit.Size.DeepCopy(); largest.CmpInt64(int64(size)) < 0 {
-		return rule.Forbid(rule.SizeExceeded, fmt.Sprintf("the object takes %d bytes, status and managedFields apart; the limit is %s", size, largest.String()))
+		return rule.Forbid(rule.SizeExceeded,
+			fmt.Sprintf("the object takes %d bytes, status and managedFields apart; the limit is %s", size, largest.String()))
 	}
 	return admission.Allow(rule.Passed)
 }

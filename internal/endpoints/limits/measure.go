@@ -109,7 +109,8 @@ func (m *meter) object(i, depth int, at place) (size, end int) {
 		valueSize, end := m.value(value, depth+1, next)
 		start := cap(m.data) - cap(quotedName)
 		m.members = append(m.members, member{
-			uint32(maphash.Bytes(nameSeed, name)), int32(start), int32(start + len(quotedName)), int32(stringSize(name) + len(":,") + valueSize),
+			uint32(maphash.Bytes(nameSeed, name)), int32(start), int32(start + len(quotedName)),
+			int32(stringSize(name) + len(":,") + valueSize),
 		})
 		return end
 	})

@@ -28,19 +28,25 @@ func plainMeasure(data []byte) (int, error) {
 }
 
 func TestMeasureOfTheDocumentedExample(t *testing.T) {
-	if size, err := Measure([]byte(`{"metadata": {"name": "a<b", "managedFields": []}, "status": {}, "x": 1.0}`)); size != 38 || err != nil {
+	if size, err := Measure(
+		[]byte(`{"metadata": {"name": "a<b", "managedFields": []}, "status": {}, "x": 1.0}`)); size != 38 || err != nil {
 		t.Errorf("got %d, %v", size, err)
 	}
 }
 
 func FuzzMeasure(f *testing.F) {
 	for _, seed := range []string{
-		``, `null`, `[]`, `{}`, ` { } `, `{} x`, `{"a":[],"b":[1,[2],{}],"c":null,"d":true}`, `{"metadata":"x"}`, `{"metadata":null}`,
-		`{"metadata":1,"metadata":{}}`, `{"metadata":{"a":1},"metadata":{"managedFields":1}}`, `{"st\u0061tus":1,"Status":2,"a":{"status":3}}`,
-		`{"a":1,"b":2,"\u0061":"longer"}`, `{"a":"<>&\u2028\u2029\"\\\b\f\n\r\t\u0001\u007f\/é\ud83d\ude00\ud800x"}`, "{\"\xff\":\"\xc3\x28\u2028\",\"\xfe\":1}",
+		``, `null`, `[]`, `{}`, ` { } `, `{} x`, `{"a":[],"b":[1,[2],{}],"c":null,"d":true}`, `{"metadata":"x"}`,
+		`{"metadata":null}`,
+		`{"metadata":1,"metadata":{}}`, `{"metadata":{"a":1},"metadata":{"managedFields":1}}`,
+		`{"st\u0061tus":1,"Status":2,"a":{"status":3}}`,
+		`{"a":1,"b":2,"\u0061":"longer"}`, `{"a":"<>&\u2028\u2029\"\\\b\f\n\r\t\u0001\u007f\/é\ud83d\ude00\ud800x"}`,
+		"{\"\xff\":\"\xc3\x28\u2028\",\"\xfe\":1}",
 		`{"a":[-0,-0.0,1.0,1e3,1E21,1e20,1e-7,0.000001,9223372036854775807,9223372036854775808,-9223372036854775809]}`,
-		`{"a":1e999}`, `{"status":1e999}`, `{"a":01}`, `{"a":1.}`, `{"a":"\x"}`, `{"a":[1,]}`, `{"a":1,}`, `{"a" 1}`, `{"status":[}`,
-		`{"a":` + strings.Repeat("[", 9999) + strings.Repeat("]", 9999) + `}`, `{"a":` + strings.Repeat("[", 10000) + strings.Repeat("]", 10000) + `}`,
+		`{"a":1e999}`, `{"status":1e999}`, `{"a":01}`, `{"a":1.}`, `{"a":"\x"}`, `{"a":[1,]}`, `{"a":1,}`, `{"a" 1}`,
+		`{"status":[}`,
+		`{"a":` + strings.Repeat("[", 9999) + strings.Repeat("]", 9999) + `}`,
+		`{"a":` + strings.Repeat("[", 10000) + strings.Repeat("]", 10000) + `}`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -48,8 +54,10 @@ func FuzzMeasure(f *testing.F) {
 		got, err := Measure(data)
 		want, wantErr := plainMeasure(data)
 		// Valid JSON fails to decode only for a number beyond float64, and we read no number that does not count.
-		if overflows := wantErr != nil && json.Valid(data) && json.Unmarshal(data, new(any)) != nil; overflows && !errors.Is(err, errNoObject) {
-			if !strings.Contains(string(data), "status") && !strings.Contains(string(data), "managedFields") && !strings.Contains(string(data), `\u`) {
+		if overflows := wantErr != nil && json.Valid(data) && json.Unmarshal(data, new(any)) != nil; overflows &&
+			!errors.Is(err, errNoObject) {
+			if !strings.Contains(string(data), "status") && !strings.Contains(string(data), "managedFields") &&
+				!strings.Contains(string(data), `\u`) {
 				t.Errorf("a number that counts has overflowed unnoticed: %d, %v", got, err)
 			}
 		} else if got != want || !errors.Is(err, wantErr) {

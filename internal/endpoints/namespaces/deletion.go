@@ -14,27 +14,30 @@ import (
 )
 
 // Deletion refuses from the cache where it can. A deletion cannot be undone, so an allow rests on live reads alone.
-var Deletion = rule.Typed(gardener.Namespaces, func(ctx context.Context, c *rule.Call, _, _ *gardener.Header) admission.Verdict {
-	if c.Operation != admissionv1.Delete {
-		return admission.Allow(rule.NotApplicable)
-	}
-	if namespace := c.Garden.Namespace(c.Name); namespace != nil && isGuarded(namespace) {
-		if project := c.Garden.Project(namespace.Project()); project != nil && project.Metadata.DeletionTimestamp == "" {
-			return projectFirst(namespace)
+var Deletion = rule.Typed(gardener.Namespaces,
+	func(ctx context.Context, c *rule.Call, _, _ *gardener.Header) admission.Verdict {
+		if c.Operation != admissionv1.Delete {
+			return admission.Allow(rule.NotApplicable)
 		}
-	}
-	return confirm(ctx, c)
-})
+		if namespace := c.Garden.Namespace(c.Name); namespace != nil && isGuarded(namespace) {
+			if project := c.Garden.Project(namespace.Project()); project != nil && project.Metadata.DeletionTimestamp == "" {
+				return projectFirst(namespace)
+			}
+		}
+		return confirm(ctx, c)
+	})
 
 func confirm(ctx context.Context, c *rule.Call) admission.Verdict {
 	var namespace state.Namespace
-	if found, err := c.Get(ctx, gardener.Namespaces, gardener.Key{Name: c.Name}, state.MetadataOnly, &namespace); err != nil {
+	if found, err := c.Get(ctx, gardener.Namespaces, gardener.Key{Name: c.Name}, state.MetadataOnly,
+		&namespace); err != nil {
 		return rule.Undecided(err)
 	} else if !found || !isGuarded(&namespace) {
 		return admission.Allow(rule.NotApplicable)
 	}
 	var project state.Project
-	switch found, err := c.Get(ctx, gardener.Projects, gardener.Key{Name: namespace.Project()}, state.MetadataOnly, &project); {
+	switch found, err := c.Get(ctx, gardener.Projects, gardener.Key{Name: namespace.Project()}, state.MetadataOnly,
+		&project); {
 	case err != nil:
 		return rule.Undecided(err)
 	case !found:
@@ -56,5 +59,6 @@ func isGuarded(namespace *state.Namespace) bool {
 
 func projectFirst(namespace *state.Namespace) admission.Verdict {
 	return rule.Forbid(rule.ProjectNamespace,
-		fmt.Sprintf("namespace %q belongs to project %q; delete the Project instead", namespace.Metadata.Name, namespace.Project()))
+		fmt.Sprintf("namespace %q belongs to project %q; delete the Project instead", namespace.Metadata.Name,
+			namespace.Project()))
 }

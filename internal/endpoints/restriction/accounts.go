@@ -33,5 +33,6 @@ func ShootServiceAccounts(_ context.Context, c *rule.Call) admission.Verdict {
 	if c.User == gardener.InternalUser || isClient && named && client == owner {
 		return admission.Allow(rule.Passed)
 	}
-	return rule.Forbid(rule.ReservedName, "names that start with "+gardener.ExtensionAccountPrefix+" are reserved for the gardenlet of that shoot")
+	return rule.Forbid(rule.ReservedName, "names that start with "+gardener.ExtensionAccountPrefix+
+		" are reserved for the gardenlet of that shoot")
 }

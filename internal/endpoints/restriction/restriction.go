@@ -45,7 +45,8 @@ func (t table) decide(c agentCall) admission.Verdict {
 	if check, listed := t[action{otherOperations, c.resource}]; listed {
 		return check(c)
 	}
-	return admission.Deny(http.StatusBadRequest, rule.Unlisted, fmt.Sprintf("no rule lets this %s %s", c.client.Role, c.Request))
+	return admission.Deny(http.StatusBadRequest, rule.Unlisted, fmt.Sprintf("no rule lets this %s %s", c.client.Role,
+		c.Request))
 }
 
 // decoded makes a rule of one that needs the request's object.
@@ -117,5 +118,6 @@ func Update(_ context.Context, c *rule.Call) admission.Verdict {
 		slices.Contains(c.Groups, gardener.SeedsGroup) || slices.Contains(c.Groups, gardener.ShootsGroup) {
 		return admission.Allow(rule.Exempt)
 	}
-	return rule.WithStatusReason(rule.Forbid(rule.Restricted, "this object is managed by Gardener, and only a gardenlet may change it"))
+	return rule.WithStatusReason(rule.Forbid(rule.Restricted,
+		"this object is managed by Gardener, and only a gardenlet may change it"))
 }

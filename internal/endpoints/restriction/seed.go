@@ -106,7 +106,8 @@ func seedEntry(c agentCall, entry *backupEntry) admission.Verdict {
 	if !shoot.Restoring {
 		return c.allowIf(false)
 	}
-	original := c.Garden.BackupEntry(gardener.Key{Namespace: namespace, Name: strings.TrimPrefix(entry.Metadata.Name, gardener.SourceEntryPrefix)})
+	original := c.Garden.BackupEntry(gardener.Key{Namespace: namespace, Name: strings.TrimPrefix(entry.Metadata.Name,
+		gardener.SourceEntryPrefix)})
 	return c.allowIf(original != nil && reflect.DeepEqual(original.Spec, entry.Spec))
 }
 
@@ -115,7 +116,8 @@ func seedBastion(c agentCall, bastion *placed) admission.Verdict {
 	if ref := bastion.Spec.ShootRef; ref != nil {
 		shoot = c.Garden.Shoot(gardener.Key{Namespace: c.Namespace, Name: ref.Name})
 	}
-	c.ObjectUnless(shoot != nil && shoot.RunsOn(c.seed()), hardening.OwnObjects, "a Bastion's Shoot must be on the client's seed")
+	c.ObjectUnless(shoot != nil && shoot.RunsOn(c.seed()), hardening.OwnObjects,
+		"a Bastion's Shoot must be on the client's seed")
 	return c.allowIf(bastion.Spec.SeedName == c.seed())
 }
 

@@ -18,10 +18,12 @@ func seedSecret(c agentCall) admission.Verdict {
 	bucket, generated := strings.CutPrefix(c.Name, gardener.GeneratedSecretPrefix)
 	_, shootOwned := gardener.OwningShoot(gardener.Secrets, c.Name)
 	// These names are judged first in any namespace, and must be no way around the issuer's rule.
-	c.ObjectUnless(c.Namespace != gardener.IssuerNamespace || !generated && !shootOwned, hardening.IssuerSecretName, issuerNaming)
+	c.ObjectUnless(c.Namespace != gardener.IssuerNamespace || !generated && !shootOwned, hardening.IssuerSecretName,
+		issuerNaming)
 	switch {
 	case generated:
-		c.ObjectUnless(c.Namespace == gardener.GardenNamespace, hardening.OwnObjects, "a bucket's generated Secret belongs in the namespace garden")
+		c.ObjectUnless(c.Namespace == gardener.GardenNamespace, hardening.OwnObjects,
+			"a bucket's generated Secret belongs in the namespace garden")
 		return c.allowIf(c.ownsBucket(bucket))
 	case shootOwned:
 		return seedShootOwned(c)
@@ -30,9 +32,10 @@ func seedSecret(c agentCall) admission.Verdict {
 	case gardener.IsBootstrapToken(c.Key()):
 		return decoded(seedToken)(c)
 	}
-	return c.allowIf(slices.ContainsFunc(c.Garden.ManagedSeedsBackedUpWith(c.Key()), func(managed *state.ManagedSeed) bool {
-		return managed.Shoot != nil && c.hosts(*managed.Shoot)
-	}))
+	return c.allowIf(slices.ContainsFunc(c.Garden.ManagedSeedsBackedUpWith(c.Key()),
+		func(managed *state.ManagedSeed) bool {
+			return managed.Shoot != nil && c.hosts(*managed.Shoot)
+		}))
 }
 
 func seedIssuerSecret(c agentCall, secret *issuerSecret) admission.Verdict {
@@ -52,7 +55,8 @@ func seedIssuerSecret(c agentCall, secret *issuerSecret) admission.Verdict {
 
 func seedToken(c agentCall, token *bootstrapToken) admission.Verdict {
 	if token.Type != "bootstrap.kubernetes.io/token" || token.hasExtraGroups() ||
-		string(token.Data["usage-bootstrap-authentication"]) != "true" || string(token.Data["usage-bootstrap-signing"]) != "true" {
+		string(token.Data["usage-bootstrap-authentication"]) != "true" ||
+		string(token.Data["usage-bootstrap-signing"]) != "true" {
 		return invalid(http.StatusUnprocessableEntity, "a bootstrap token needs its own Secret type, "+
 			"usage-bootstrap-authentication and usage-bootstrap-signing switched on, and no auth-extra-groups")
 	}
@@ -71,13 +75,15 @@ func seedBinding(c agentCall) admission.Verdict {
 		return c.allowIf(false)
 	}
 	return decoded(func(c agentCall, binding *clusterRoleBinding) admission.Verdict {
-		if role := binding.RoleRef; role.APIGroup != gardener.RBACGroup || role.Kind != "ClusterRole" || role.Name != gardener.BootstrapperRole {
+		if role := binding.RoleRef; role.APIGroup != gardener.RBACGroup || role.Kind != "ClusterRole" ||
+			role.Name != gardener.BootstrapperRole {
 			return invalid(http.StatusForbidden, "a gardenlet may bind only the ClusterRole "+gardener.BootstrapperRole)
 		}
 		subjects := binding.Subjects
 		c.ObjectUnless(len(subjects) == 1 && subjects[0].Kind == gardener.ServiceAccounts.Kind && subjects[0].Key == account,
 			hardening.BootstrapCredentials, "the binding's only subject must be the ServiceAccount "+account.String())
-		return c.bootstrapsManagedSeed(gardener.Key{Namespace: account.Namespace, Name: strings.TrimPrefix(account.Name, gardener.BootstrapAccountPrefix)})
+		return c.bootstrapsManagedSeed(gardener.Key{Namespace: account.Namespace,
+			Name: strings.TrimPrefix(account.Name, gardener.BootstrapAccountPrefix)})
 	})(c)
 }
 
@@ -118,5 +124,6 @@ func whileBootstrapping(open bool) admission.Verdict {
 	if open {
 		return admission.Allow(rule.Passed)
 	}
-	return admission.Deny(http.StatusBadRequest, rule.AlreadyBootstrapped, "the seed is bootstrapped already, and no renewal is due")
+	return admission.Deny(http.StatusBadRequest, rule.AlreadyBootstrapped,
+		"the seed is bootstrapped already, and no renewal is due")
 }

@@ -65,7 +65,8 @@ func gardenadmSecret(c agentCall) admission.Verdict {
 }
 
 func (c agentCall) placeGeneratedSecret() {
-	c.ObjectUnless(c.Namespace == gardener.SystemNamespace, hardening.OwnObjects, "a bucket's generated Secret belongs in the namespace kube-system")
+	c.ObjectUnless(c.Namespace == gardener.SystemNamespace, hardening.OwnObjects,
+		"a bucket's generated Secret belongs in the namespace kube-system")
 }
 
 func shootState(c agentCall) admission.Verdict { return c.allowIf(c.Key() == c.client.Key) }
@@ -100,7 +101,8 @@ func shootLease(c agentCall) admission.Verdict {
 }
 
 func shootAccount(c agentCall) admission.Verdict {
-	return c.allowIf(c.Namespace == c.client.Namespace && strings.HasPrefix(c.Name, gardener.ExtensionAccountPrefix+c.client.Name+"--"))
+	return c.allowIf(c.Namespace == c.client.Namespace &&
+		strings.HasPrefix(c.Name, gardener.ExtensionAccountPrefix+c.client.Name+"--"))
 }
 
 func shootManagedSeed(c agentCall) admission.Verdict {
@@ -133,7 +135,8 @@ func shootSecret(c agentCall) admission.Verdict {
 }
 
 func shootToken(c agentCall, token *bootstrapToken) admission.Verdict {
-	c.ObjectUnless(!token.hasExtraGroups(), hardening.BootstrapCredentials, "a bootstrap token may not have auth-extra-groups")
+	c.ObjectUnless(!token.hasExtraGroups(), hardening.BootstrapCredentials,
+		"a bootstrap token may not have auth-extra-groups")
 	resource, target := token.target(c)
 	if resource == gardener.ManagedSeeds {
 		return c.runsManagedSeed(target)

@@ -23,7 +23,8 @@ func sameMeaning[Spec any](spec, old map[string]any) bool {
 	}
 	var typed, oldTyped Spec
 	convert := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation
-	return convert(spec, &typed, true) == nil && convert(old, &oldTyped, true) == nil && equality.Semantic.DeepEqual(typed, oldTyped)
+	return convert(spec, &typed, true) == nil && convert(old, &oldTyped, true) == nil &&
+		equality.Semantic.DeepEqual(typed, oldTyped)
 }
 
 // absurdNumber matches what would take minutes to parse or compare as a quantity.

@@ -33,7 +33,8 @@ func withUpdates(t table) table {
 func unchangedSpec[Spec any](c agentCall) admission.Verdict {
 	spec, readable := specOf(c.Object)
 	old, oldReadable := specOf(c.OldObject)
-	c.ObjectUnless(readable && oldReadable && sameMeaning[Spec](spec, old), hardening.UnchangedSpec, "a client may not change spec")
+	c.ObjectUnless(readable && oldReadable && sameMeaning[Spec](spec, old), hardening.UnchangedSpec,
+		"a client may not change spec")
 	return admission.Allow(rule.Passed)
 }
 
@@ -41,7 +42,8 @@ func unchangedEntry(c agentCall) admission.Verdict {
 	spec, readable := specOf(c.Object)
 	old, oldReadable := specOf(c.OldObject)
 	bucket, _ := spec["bucketName"].(string)
-	sameShoot := sameMeaning[corev1beta1.BackupEntrySpec](map[string]any{"shootRef": spec["shootRef"]}, map[string]any{"shootRef": old["shootRef"]})
+	sameShoot := sameMeaning[corev1beta1.BackupEntrySpec](map[string]any{"shootRef": spec["shootRef"]},
+		map[string]any{"shootRef": old["shootRef"]})
 	unchanged := sameShoot && (reflect.DeepEqual(spec["bucketName"], old["bucketName"]) || c.ownsBucket(bucket))
 	c.ObjectUnless(readable && oldReadable && unchanged, hardening.UnchangedSpec,
 		"a client may not change spec.shootRef, and may change spec.bucketName only to a bucket of its own")

@@ -30,7 +30,8 @@ type deletionMarks struct {
 // An object that breaks a rule must still be able to go.
 func (c *Call) IsDeletionStep() bool {
 	var object, old deletionMarks
-	if c.Operation != admissionv1.Update || decode.Into(c.Object, &object) != nil || decode.Into(c.OldObject, &old) != nil {
+	if c.Operation != admissionv1.Update || decode.Into(c.Object, &object) != nil ||
+		decode.Into(c.OldObject, &old) != nil {
 		return false
 	}
 	remaining := slices.Clone(old.Metadata.Finalizers)
@@ -55,7 +56,8 @@ func (c *Call) IsDeletionStep() bool {
 		}
 	}
 	rest := withoutDeletionMarks(c.Object)
-	return maps.Equal(annotations, oldAnnotations) && rest != nil && reflect.DeepEqual(rest, withoutDeletionMarks(c.OldObject))
+	return maps.Equal(annotations, oldAnnotations) && rest != nil &&
+		reflect.DeepEqual(rest, withoutDeletionMarks(c.OldObject))
 }
 
 func withoutDeletionMarks(data []byte) map[string]any {

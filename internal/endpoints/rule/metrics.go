@@ -23,8 +23,10 @@ func NewRejections(name, help string) *Rejections {
 
 // Count counts a CREATE or an UPDATE.
 func (r *Rejections) Count(c *Call, reason string) {
-	r.counter.WithLabelValues(string(c.Operation), r.kinds.Value(c.Kind.Kind), r.namespaces.Value(c.Namespace), reason).Inc()
+	r.counter.WithLabelValues(string(c.Operation), r.kinds.Value(c.Kind.Kind), r.namespaces.Value(c.Namespace), reason).
+		Inc()
 }
 
 // Rejected is shared by the limits and the kubeconfig check.
-var Rejected = NewRejections("rejected_resources_total", "Objects refused for their size, their number or an unsafe kubeconfig.")
+var Rejected = NewRejections("rejected_resources_total",
+	"Objects refused for their size, their number or an unsafe kubeconfig.")

@@ -21,7 +21,8 @@ var yamlRoom = semaphore.NewWeighted(yamlAtOneGo)
 func ParsingYAML(ctx context.Context, size int, check func() admission.Verdict) admission.Verdict {
 	if size > smallYAML && size <= yamlAtOneGo { // a larger one is refused unread
 		if yamlRoom.Acquire(ctx, int64(size)) != nil {
-			return admission.Deny(http.StatusTooManyRequests, Overloaded, "too many large documents are being checked; try again")
+			return admission.Deny(http.StatusTooManyRequests, Overloaded,
+				"too many large documents are being checked; try again")
 		}
 		defer yamlRoom.Release(int64(size))
 	}

@@ -46,7 +46,8 @@ func (c *Call) ObjectUnless(holds bool, rule hardening.Rule, message string) {
 }
 
 // Get reads an object live into target, and reports whether it exists.
-func (c *Call) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent, target any) (bool, error) {
+func (c *Call) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent,
+	target any) (bool, error) {
 	object, err := c.Live.Get(ctx, resource, key, extent)
 	if errors.Is(err, state.ErrNotFound) {
 		c.Garden.Absent = append(c.Garden.Absent, resource.Kind+" "+key.String())
@@ -85,7 +86,8 @@ func Decode[T Object](which string, object []byte, resource *gardener.Resource, 
 }
 
 // Typed makes a rule of a check on the decoded objects of a CREATE, UPDATE or DELETE. CONNECT is allowed.
-func Typed[T Object](resource *gardener.Resource, check func(ctx context.Context, c *Call, object, old *T) admission.Verdict) Func {
+func Typed[T Object](resource *gardener.Resource,
+	check func(ctx context.Context, c *Call, object, old *T) admission.Verdict) Func {
 	return func(ctx context.Context, c *Call) admission.Verdict {
 		var object, old T
 		var err error

@@ -17,7 +17,8 @@ import (
 
 const (
 	internalDomainRole = "internal-domain"
-	needsAnnotations   = "an internal domain Secret needs the annotations dns.gardener.cloud/provider and dns.gardener.cloud/domain"
+	needsAnnotations   = "an internal domain Secret needs the annotations dns.gardener.cloud/provider and " +
+		"dns.gardener.cloud/domain"
 )
 
 type domainSecret struct {
@@ -43,7 +44,8 @@ func (s *domainSecret) wellAnnotated() bool {
 
 // InternalDomain keeps the internal domain single, and unchanged while Shoots use it.
 // It reads live, because a Shoot created a moment ago already depends on the domain.
-var InternalDomain = rule.Typed(gardener.Secrets, func(ctx context.Context, c *rule.Call, secret, old *domainSecret) admission.Verdict {
+var InternalDomain = rule.Typed(gardener.Secrets, func(ctx context.Context, c *rule.Call, secret,
+	old *domainSecret) admission.Verdict {
 	namespace := secret.Metadata.Namespace
 	if c.Operation == admissionv1.Delete {
 		namespace = old.Metadata.Namespace

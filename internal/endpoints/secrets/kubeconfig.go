@@ -26,7 +26,8 @@ type kubeconfigSecret struct {
 }
 
 // Kubeconfig refuses a kubeconfig that would make Gardener's components run a program, read a file or impersonate.
-var Kubeconfig = rule.Typed(gardener.Secrets, func(ctx context.Context, c *rule.Call, secret, old *kubeconfigSecret) admission.Verdict {
+var Kubeconfig = rule.Typed(gardener.Secrets, func(ctx context.Context, c *rule.Call, secret,
+	old *kubeconfigSecret) admission.Verdict {
 	if len(secret.Data.Kubeconfig) == 0 {
 		return admission.Allow(rule.NotApplicable)
 	}
@@ -68,7 +69,8 @@ func RefuseKubeconfig(reason, message string) admission.Verdict {
 }
 
 // ReferencedKubeconfig keeps a kubeconfig from being emptied while Shoots refer to its Secret.
-var ReferencedKubeconfig = rule.Typed(gardener.Secrets, func(_ context.Context, c *rule.Call, secret, _ *kubeconfigSecret) admission.Verdict {
+var ReferencedKubeconfig = rule.Typed(gardener.Secrets, func(_ context.Context, c *rule.Call, secret,
+	_ *kubeconfigSecret) admission.Verdict {
 	if c.Operation != admissionv1.Update || len(secret.Data.Kubeconfig) > 0 {
 		return admission.Allow(rule.NotApplicable)
 	}
@@ -80,5 +82,6 @@ var ReferencedKubeconfig = rule.Typed(gardener.Secrets, func(_ context.Context, 
 		return admission.Allow(rule.Passed)
 	}
 	slices.Sort(names)
-	return rule.Forbid(rule.KubeconfigInUse, "data.kubeconfig may not be empty while these Shoots refer to the Secret: "+strings.Join(names, ", "))
+	return rule.Forbid(rule.KubeconfigInUse, "data.kubeconfig may not be empty while these Shoots refer to the Secret: "+
+		strings.Join(names, ", "))
 })

@@ -28,7 +28,8 @@ type patchStep struct {
 func ProviderLabels(_ context.Context, c *rule.Call) admission.Verdict {
 	resource := c.Known()
 	if resource != gardener.Secrets && resource != gardener.InternalSecrets {
-		return admission.Deny(http.StatusBadRequest, rule.WrongRequest, "only secrets and internalsecrets get provider labels")
+		return admission.Deny(http.StatusBadRequest, rule.WrongRequest,
+			"only secrets and internalsecrets get provider labels")
 	}
 	if c.Operation == admissionv1.Delete {
 		return admission.Allow(rule.NotApplicable)

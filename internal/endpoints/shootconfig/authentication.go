@@ -30,7 +30,8 @@ var Authentication rule.Func = document{
 		return shoot.Authentication.ConfigMap
 	},
 	affected: func(old, shoot *state.Shoot) bool {
-		return old.ManagedIssuer != shoot.ManagedIssuer || shoot.Authentication.SetsAnonymous && !old.Authentication.SetsAnonymous ||
+		return old.ManagedIssuer != shoot.ManagedIssuer || shoot.Authentication.SetsAnonymous &&
+			!old.Authentication.SetsAnonymous ||
 			!slices.Equal(old.Authentication.Issuers, shoot.Authentication.Issuers)
 	},
 	check: checkAuthentication,
@@ -58,7 +59,9 @@ func checkAuthentication(ctx context.Context, c *rule.Call, text []byte, shoots 
 	if errs := validation.ValidateAuthenticationConfiguration(authenticationCompiler(), config, taken); len(errs) > 0 {
 		return invalid(withoutIssuers(errs).ToAggregate())
 	}
-	if config.Anonymous != nil && slices.ContainsFunc(shoots, func(shoot *state.Shoot) bool { return shoot.Authentication.SetsAnonymous }) {
+	if config.Anonymous != nil && slices.ContainsFunc(shoots, func(shoot *state.Shoot) bool {
+		return shoot.Authentication.SetsAnonymous
+	}) {
 		return invalid(errors.New("it has an anonymous section, but a Shoot that uses it sets enableAnonymousAuthentication"))
 	}
 	return admission.Allow(rule.Passed)
@@ -68,7 +71,8 @@ func checkAuthentication(ctx context.Context, c *rule.Call, text []byte, shoots 
 func withoutIssuers(errs field.ErrorList) field.ErrorList {
 	for _, err := range errs {
 		if strings.Contains(err.Detail, "disallowed issuers") {
-			err.BadValue, err.Detail = field.OmitValueType{}, "must not be the service account issuer of a Shoot that uses this configuration"
+			err.BadValue, err.Detail = field.OmitValueType{},
+				"must not be the service account issuer of a Shoot that uses this configuration"
 		}
 	}
 	return errs
@@ -76,7 +80,9 @@ func withoutIssuers(errs field.ErrorList) field.ErrorList {
 
 // managedIssuers gives the URLs that Gardener serves for Shoots, which are all in one namespace.
 func managedIssuers(ctx context.Context, c *rule.Call, shoots []*state.Shoot) ([]string, error) {
-	managed := slices.DeleteFunc(slices.Clone(shoots), func(shoot *state.Shoot) bool { return !shoot.ManagedIssuer || shoot.UID == "" })
+	managed := slices.DeleteFunc(slices.Clone(shoots), func(shoot *state.Shoot) bool {
+		return !shoot.ManagedIssuer || shoot.UID == ""
+	})
 	if len(managed) == 0 {
 		return nil, nil
 	}
@@ -101,7 +107,8 @@ func managedIssuers(ctx context.Context, c *rule.Call, shoots []*state.Shoot) ([
 
 func issuerHost(ctx context.Context, c *rule.Call) (string, error) {
 	items, err := c.Live.List(ctx, gardener.Secrets, state.Query{
-		Namespace: gardener.GardenNamespace, LabelSelector: gardener.RoleLabel + "=" + gardener.IssuerRole, Limit: 1, Extent: state.Whole,
+		Namespace: gardener.GardenNamespace, LabelSelector: gardener.RoleLabel + "=" + gardener.IssuerRole, Limit: 1,
+		Extent: state.Whole,
 	})
 	if err != nil || len(items) == 0 {
 		return "", err

@@ -51,14 +51,16 @@ func checkAuthorization(_ context.Context, _ *rule.Call, text []byte, shoots []*
 		}
 		for _, shoot := range shoots {
 			if !slices.Contains(shoot.Authorization.Authorizers(), authorizer.Name) {
-				return invalid(fmt.Errorf("the Shoot %s has no entry for the authorizer %q in structuredAuthorization.kubeconfigs", shoot.Name, authorizer.Name))
+				return invalid(fmt.Errorf("the Shoot %s has no entry for the authorizer %q in structuredAuthorization.kubeconfigs",
+					shoot.Name, authorizer.Name))
 			}
 		}
 		// The library insists on a connection; this one makes it look at no file.
 		authorizer.Webhook.ConnectionInfo.Type = apiserver.AuthorizationWebhookConnectionInfoTypeInCluster
 	}
 	webhooksOnly := sets.New(string(apiserver.TypeWebhook))
-	if errs := validation.ValidateAuthorizationConfiguration(authorizationCompiler(), nil, config, webhooksOnly, webhooksOnly); len(errs) > 0 {
+	if errs := validation.ValidateAuthorizationConfiguration(authorizationCompiler(), nil, config, webhooksOnly,
+		webhooksOnly); len(errs) > 0 {
 		return invalid(errs.ToAggregate())
 	}
 	return admission.Allow(rule.Passed)

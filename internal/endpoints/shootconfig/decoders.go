@@ -14,10 +14,12 @@ import (
 var (
 	// auditDecoder gives the policy even when it reports unknown or repeated keys.
 	auditDecoder     = codecs(serializer.EnableStrict, audit.AddToScheme, auditv1.AddToScheme).UniversalDecoder()
-	apiserverDecoder = codecs(serializer.DisableStrict, apiserver.AddToScheme, apiserverv1alpha1.AddToScheme, apiserverv1beta1.AddToScheme).UniversalDecoder()
+	apiserverDecoder = codecs(serializer.DisableStrict, apiserver.AddToScheme, apiserverv1alpha1.AddToScheme,
+		apiserverv1beta1.AddToScheme).UniversalDecoder()
 )
 
-func codecs(strictness serializer.CodecFactoryOptionsMutator, types ...func(*runtime.Scheme) error) serializer.CodecFactory {
+func codecs(strictness serializer.CodecFactoryOptionsMutator,
+	types ...func(*runtime.Scheme) error) serializer.CodecFactory {
 	scheme := runtime.NewScheme()
 	for _, add := range types {
 		utilruntime.Must(add(scheme))

@@ -51,7 +51,8 @@ func (d document) decide(ctx context.Context, c *rule.Call) admission.Verdict {
 			} `json:"metadata"`
 		}
 		if decode.Into(c.Object, &garden) != nil || garden.Metadata.DeletionTimestamp == "" {
-			return admission.Deny(http.StatusInternalServerError, rule.WrongRequest, "a Garden is checked by gardener-operator, not here")
+			return admission.Deny(http.StatusInternalServerError, rule.WrongRequest,
+				"a Garden is checked by gardener-operator, not here")
 		}
 	}
 	return admission.Allow(rule.NotApplicable)
@@ -80,7 +81,8 @@ func (d document) decideShoot(ctx context.Context, c *rule.Call) admission.Verdi
 	if found, err := c.Get(ctx, gardener.ConfigMaps, key, state.Whole, &stored); err != nil {
 		return rule.Undecided(err)
 	} else if !found {
-		return admission.Deny(http.StatusUnprocessableEntity, rule.ObjectMissing, fmt.Sprintf("ConfigMap %s does not exist", key))
+		return admission.Deny(http.StatusUnprocessableEntity, rule.ObjectMissing,
+			fmt.Sprintf("ConfigMap %s does not exist", key))
 	}
 	return d.checkContent(ctx, c, key, stored.Data[d.dataKey], []*state.Shoot{shoot.Shoot})
 }
@@ -108,7 +110,8 @@ func (d document) decideConfigMap(ctx context.Context, c *rule.Call) admission.V
 // largestDocument is all that a ConfigMap can hold. The limit keeps the YAML parser's appetite bounded.
 const largestDocument = 1 << 20
 
-func (d document) checkContent(ctx context.Context, c *rule.Call, key gardener.Key, text string, shoots []*state.Shoot) admission.Verdict {
+func (d document) checkContent(ctx context.Context, c *rule.Call, key gardener.Key, text string,
+	shoots []*state.Shoot) admission.Verdict {
 	var verdict admission.Verdict
 	switch {
 	case text == "":

@@ -38,15 +38,18 @@ func TestAdmissionFiles(t *testing.T) {
 	}{
 		"webhooks, nothing":         {Plugin{Name: "MutatingAdmissionWebhook"}, ""},
 		"webhooks, kubeconfig only": {Plugin{Name: "MutatingAdmissionWebhook", kubeconfig: []byte("k")}, empty + mounted},
-		"webhooks, both":            {Plugin{Name: "MutatingAdmissionWebhook", Config: stated, kubeconfig: []byte("k")}, empty + mounted},
-		"webhooks, config only":     {Plugin{Name: "ValidatingAdmissionWebhook", Config: stated}, empty + "\"\"\n"},
-		"other, kubeconfig only":    {Plugin{Name: "Other", kubeconfig: []byte("k")}, ""},
-		"other, config only":        {Plugin{Name: "Other", Config: stated}, empty + "/elsewhere\n"},
+		"webhooks, both": {Plugin{Name: "MutatingAdmissionWebhook", Config: stated, kubeconfig: []byte("k")},
+			empty + mounted},
+		"webhooks, config only":  {Plugin{Name: "ValidatingAdmissionWebhook", Config: stated}, empty + "\"\"\n"},
+		"other, kubeconfig only": {Plugin{Name: "Other", kubeconfig: []byte("k")}, ""},
+		"other, config only":     {Plugin{Name: "Other", Config: stated}, empty + "/elsewhere\n"},
 	} {
 		files, kubeconfigs := (&Values{Admission: Admission{Enabled: []Plugin{test.plugin}}}).admissionFiles()
 		stem := strings.ToLower(test.plugin.Name)
-		listed := strings.Contains(files[admissionConfigKey], "- name: "+test.plugin.Name+"\n  path: /etc/kubernetes/admission/"+stem+".yaml\n")
-		if files[stem+".yaml"] != test.want || listed != (test.want != "") || !reflect.DeepEqual(kubeconfigs[stem+"-kubeconfig.yaml"], test.plugin.kubeconfig) {
+		listed := strings.Contains(files[admissionConfigKey],
+			"- name: "+test.plugin.Name+"\n  path: /etc/kubernetes/admission/"+stem+".yaml\n")
+		if files[stem+".yaml"] != test.want || listed != (test.want != "") ||
+			!reflect.DeepEqual(kubeconfigs[stem+"-kubeconfig.yaml"], test.plugin.kubeconfig) {
 			t.Errorf("%s: got %q and %q", name, files, kubeconfigs)
 		}
 	}
@@ -65,7 +68,8 @@ func TestObjectsFollowTheClusters(t *testing.T) {
 	if got := endpointSlice(netip.MustParseAddr("fd00::1")).Object["addressType"]; got != "IPv6" {
 		t.Errorf("an IPv6 address has the type %v", got)
 	}
-	if got := v.configuration(f).admissionKubeconfigs.GetName(); got != "gardener-apiserver-admission-kubeconfigs-e3b0c442" {
+	if got := v.configuration(
+		f).admissionKubeconfigs.GetName(); got != "gardener-apiserver-admission-kubeconfigs-e3b0c442" {
 		t.Errorf("without kubeconfigs, the Secret is named %s", got)
 	}
 }
@@ -80,7 +84,8 @@ func caSecret(key *ecdsa.PrivateKey, lifetime time.Duration, isCA bool) map[stri
 	template := &x509.Certificate{NotBefore: start, NotAfter: start.Add(lifetime), IsCA: isCA, BasicConstraintsValid: true}
 	template.Subject.CommonName = "ca"
 	certificate := encodeCertificate(must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)))
-	return map[string][]byte{"ca.crt": certificate, "ca.key": must(keyutil.MarshalPrivateKeyToPEM(key)), bundleKey: certificate}
+	return map[string][]byte{"ca.crt": certificate, "ca.key": must(keyutil.MarshalPrivateKeyToPEM(key)),
+		bundleKey: certificate}
 }
 
 func TestServerCertificateIsReusedWhileItServes(t *testing.T) {
@@ -88,12 +93,15 @@ func TestServerCertificateIsReusedWhileItServes(t *testing.T) {
 	ca := must(parseAuthority(caSecret(key, 100*day, true), start))
 	pair := must(ca.issue("garden", start))
 	leaf := must(certutil.ParseCertsPEM(pair.certificate))[0]
-	names := "gardener-apiserver gardener-apiserver.garden gardener-apiserver.garden.svc gardener-apiserver.garden.svc.cluster.local " +
+	names := "gardener-apiserver gardener-apiserver.garden gardener-apiserver.garden.svc " +
+		"gardener-apiserver.garden.svc.cluster.local " +
 		"gardener-apiserver.kube-system gardener-apiserver.kube-system.svc gardener-apiserver.kube-system.svc.cluster.local"
-	if strings.Join(leaf.DNSNames, " ") != names || leaf.Subject.CommonName != "gardener-apiserver" || !leaf.NotAfter.Equal(ca.certificate.NotAfter) {
+	if strings.Join(leaf.DNSNames, " ") != names || leaf.Subject.CommonName != "gardener-apiserver" ||
+		!leaf.NotAfter.Equal(ca.certificate.NotAfter) {
 		t.Errorf("issued %s for %v until %s", leaf.Subject, leaf.DNSNames, leaf.NotAfter)
 	}
-	prolonged, other := must(parseAuthority(caSecret(key, 900*day, true), start)), must(parseAuthority(caSecret(newKey(), 100*day, true), start))
+	prolonged, other := must(parseAuthority(caSecret(key, 900*day, true), start)),
+		must(parseAuthority(caSecret(newKey(), 100*day, true), start))
 	for name, test := range map[string]struct {
 		ca        authority
 		pair      keyPair
@@ -124,8 +132,12 @@ func TestUnusableAuthorities(t *testing.T) {
 	for want, data := range map[string]map[string][]byte{
 		"is valid only from":          caSecret(newKey(), time.Hour, true),
 		"not the certificate of a CA": caSecret(newKey(), 100*day, false),
-		"and its key":                 with("ca.key", func(map[string][]byte) []byte { return must(keyutil.MarshalPrivateKeyToPEM(newKey())) }),
-		"holds a private key":         with(bundleKey, func(data map[string][]byte) []byte { return append(data["ca.key"], data["ca.crt"]...) }),
+		"and its key": with("ca.key", func(map[string][]byte) []byte {
+			return must(keyutil.MarshalPrivateKeyToPEM(newKey()))
+		}),
+		"holds a private key": with(bundleKey, func(data map[string][]byte) []byte {
+			return append(data["ca.key"], data["ca.crt"]...)
+		}),
 	} {
 		if _, err := parseAuthority(data, start.Add(day)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -161,11 +173,12 @@ func TestOnlyADeletedObjectNeedsNoRewrite(t *testing.T) {
 		err  error
 		want bool
 	}{
-		"deleted":             {apierrors.NewNotFound(resource.GroupResource(), "one"), true},
-		"namespace is gone":   {apierrors.NewNotFound(schema.GroupResource{Resource: "namespaces"}, "one"), false},
-		"another object":      {apierrors.NewNotFound(resource.GroupResource(), "two"), false},
-		"answered by a proxy": {apierrors.NewGenericServerResponse(http.StatusNotFound, http.MethodPatch, resource.GroupResource(), "one", "", 0, true), false},
-		"conflict":            {apierrors.NewConflict(resource.GroupResource(), "one", nil), false},
+		"deleted":           {apierrors.NewNotFound(resource.GroupResource(), "one"), true},
+		"namespace is gone": {apierrors.NewNotFound(schema.GroupResource{Resource: "namespaces"}, "one"), false},
+		"another object":    {apierrors.NewNotFound(resource.GroupResource(), "two"), false},
+		"answered by a proxy": {apierrors.NewGenericServerResponse(http.StatusNotFound, http.MethodPatch,
+			resource.GroupResource(), "one", "", 0, true), false},
+		"conflict": {apierrors.NewConflict(resource.GroupResource(), "one", nil), false},
 	} {
 		if got := isDeleted(test.err, resource, o); got != test.want {
 			t.Errorf("%s: got %t", name, got)

@@ -40,7 +40,8 @@ func parseAuthority(data map[string][]byte, now time.Time) (authority, error) {
 		return authority{}, errors.New("ca.crt is not the certificate of a CA")
 	}
 	if now.Before(pair.Leaf.NotBefore) || now.After(pair.Leaf.NotAfter) {
-		return authority{}, fmt.Errorf("ca.crt is valid only from %s to %s", pair.Leaf.NotBefore.Format(time.RFC3339), pair.Leaf.NotAfter.Format(time.RFC3339))
+		return authority{}, fmt.Errorf("ca.crt is valid only from %s to %s", pair.Leaf.NotBefore.Format(time.RFC3339),
+			pair.Leaf.NotAfter.Format(time.RFC3339))
 	}
 	trusted, err := certutil.ParseCertsPEM(data[bundleKey])
 	if err != nil || !slices.ContainsFunc(trusted, pair.Leaf.Equal) {

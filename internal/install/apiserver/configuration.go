@@ -42,7 +42,8 @@ func (v *Values) configuration(f facts) configuration {
 	files, kubeconfigs := v.admissionFiles()
 	c := configuration{
 		server: v.serverSecret(f.serverCertificate),
-		encryption: object.ContentNamedSecret(v.Namespace, encryptionConfigName, object.Merge(labels(), object.Labels{"role": encryptionConfigName}),
+		encryption: object.ContentNamedSecret(v.Namespace, encryptionConfigName,
+			object.Merge(labels(), object.Labels{"role": encryptionConfigName}),
 			map[string][]byte{encryptionConfigKey: f.encryptionConfiguration}),
 		admission:            object.ContentNamedConfigMap(v.Namespace, name+"-admission-config", labels(), files),
 		admissionKubeconfigs: object.ContentNamedSecret(v.Namespace, name+"-admission-kubeconfigs", labels(), kubeconfigs),
@@ -50,13 +51,15 @@ func (v *Values) configuration(f facts) configuration {
 			map[string]string{auditPolicyKey: object.YAML(v.Audit.Policy)}),
 	}
 	if kubeconfig := v.Audit.Webhook.kubeconfig; kubeconfig != nil {
-		c.auditWebhook = object.ContentNamedSecret(v.Namespace, name+"-audit-webhook-kubeconfig", labels(), map[string][]byte{auditKubeconfigKey: kubeconfig})
+		c.auditWebhook = object.ContentNamedSecret(v.Namespace, name+"-audit-webhook-kubeconfig", labels(),
+			map[string][]byte{auditKubeconfigKey: kubeconfig})
 	}
 	return c
 }
 
 func (v *Values) serverSecret(certificate keyPair) *object.Object {
-	return object.ContentNamedSecret(v.Namespace, name, labels(), map[string][]byte{corev1.TLSCertKey: certificate.certificate, corev1.TLSPrivateKeyKey: certificate.key})
+	return object.ContentNamedSecret(v.Namespace, name, labels(),
+		map[string][]byte{corev1.TLSCertKey: certificate.certificate, corev1.TLSPrivateKeyKey: certificate.key})
 }
 
 func (v *Values) admissionFiles() (files map[string]string, kubeconfigs map[string][]byte) {
@@ -73,7 +76,8 @@ func (v *Values) admissionFiles() (files map[string]string, kubeconfigs map[stri
 			listed = append(listed, object.Fields{"name": plugin.Name, "path": admissionFolder + "/" + stem + ".yaml"})
 		}
 	}
-	files[admissionConfigKey] = object.YAML(object.Fields{"apiVersion": configAPIVersion, "kind": "AdmissionConfiguration", "plugins": listed})
+	files[admissionConfigKey] = object.YAML(object.Fields{"apiVersion": configAPIVersion, "kind": "AdmissionConfiguration",
+		"plugins": listed})
 	return files, kubeconfigs
 }
 

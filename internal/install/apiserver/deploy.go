@@ -63,9 +63,12 @@ func (r *run) inspectClusters(ctx context.Context) (err error) {
 	if err := r.runtime.CheckCRDs(ctx, r.runtimeSet(r.facts)); err != nil {
 		return err
 	}
-	isolating, err := r.runtime.Get(ctx, object.Ref{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy", Namespace: r.Namespace, Name: "allow-to-dns"})
+	isolating, err := r.runtime.Get(ctx, object.Ref{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy",
+		Namespace: r.Namespace, Name: "allow-to-dns"})
 	if isolating != nil && len(r.Egress) == 0 {
-		r.runtime.Notice("a seed's network policies in namespace %s isolate %s; list its etcd and the virtual kube-apiserver under egress", r.Namespace, name)
+		r.runtime.Notice(
+			"a seed's network policies in namespace %s isolate %s; list its etcd and the virtual kube-apiserver under egress",
+			r.Namespace, name)
 	}
 	return err
 }

@@ -57,11 +57,14 @@ func (r *run) readKeyring(ctx context.Context) error {
 	// Going on would prune what may be the last copy of that key.
 	for _, configuration := range configurations {
 		if !configuration.ReadableWith(r.keyring) {
-			return fmt.Errorf("%s encrypts with a key that secret %q lacks; restore the latest backup of the key, or delete that configuration if nothing in etcd was written with it", configuration.ref, keyringName)
+			return fmt.Errorf("%s encrypts with a key that secret %q lacks; restore the latest backup of the key, or delete "+
+				"that configuration if nothing in etcd was written with it", configuration.ref, keyringName)
 		}
 	}
 	if wanted, active := *r.Encryption.KeyGeneration, r.keyring.Active.Generation; wanted < active {
-		return fmt.Errorf("encryption.keyGeneration is %d, but the cluster already writes with generation %d; a rotation cannot be undone", wanted, active)
+		return fmt.Errorf(
+			"encryption.keyGeneration is %d, but the cluster already writes with generation %d; a rotation cannot be undone",
+			wanted, active)
 	}
 	return nil
 }
@@ -78,7 +81,8 @@ func (r *run) checkNotOvertaken(ctx context.Context) error {
 	}
 	configurations, err := r.readConfigurations(ctx)
 	for _, configuration := range configurations {
-		if unknown := encryption.Removed(slices.Concat(r.Encryption.Resources, r.everEncrypted), configuration.Listed()); len(unknown) > 0 {
+		if unknown := encryption.Removed(slices.Concat(r.Encryption.Resources, r.everEncrypted), configuration.Listed()); len(
+			unknown) > 0 {
 			return overtaken(configuration.ref)
 		}
 	}
@@ -86,7 +90,8 @@ func (r *run) checkNotOvertaken(ctx context.Context) error {
 }
 
 func overtaken(ref object.Ref) error {
-	return fmt.Errorf("%s has changed during this run, probably through another apply; apply again when that has ended", ref)
+	return fmt.Errorf("%s has changed during this run, probably through another apply; apply again when that has ended",
+		ref)
 }
 
 func (r *run) refuseIfInstalled(ctx context.Context, traces []object.Ref) error {
@@ -106,7 +111,8 @@ func (r *run) refuseIfInstalled(ctx context.Context, traces []object.Ref) error 
 	if len(traces) == 0 {
 		return nil
 	}
-	return fmt.Errorf("secret %q not found in namespace %s, but %s shows an earlier installation, whose data a new key could not read; restore the Secret", keyringName, r.Namespace, traces[0])
+	return fmt.Errorf("secret %q not found in namespace %s, but %s shows an earlier installation, whose data a new key "+
+		"could not read; restore the Secret", keyringName, r.Namespace, traces[0])
 }
 
 // ensureKey generates the wanted generation of the key. Unless it is the first, nothing is written with it yet.

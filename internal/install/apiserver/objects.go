@@ -127,19 +127,23 @@ func (v *Values) runtimeSet(f facts) engine.Set {
 		v.runtimeService(f),
 		object.From(budget),
 		object.VPA(object.Meta(v.Namespace, name+"-vpa", labels()), name, "InPlaceOrRecreate",
-			object.Fields{"containerName": name, "controlledValues": "RequestsOnly", "minAllowed": object.Resources("", "200M"), "maxAllowed": object.Resources("12", "48G")},
+			object.Fields{"containerName": name, "controlledValues": "RequestsOnly", "minAllowed": object.Resources("", "200M"),
+				"maxAllowed": object.Resources("12", "48G")},
 			object.Fields{"containerName": "*", "mode": "Off"}),
 	)
 	if len(v.Egress) > 0 {
-		set.Objects = append(set.Objects, object.From(&networkingv1.NetworkPolicy{ObjectMeta: metadata, Spec: networkingv1.NetworkPolicySpec{
-			PodSelector: *object.Selector(labels()), PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeEgress}, Egress: v.Egress,
-		}}))
+		set.Objects = append(set.Objects,
+			object.From(&networkingv1.NetworkPolicy{ObjectMeta: metadata, Spec: networkingv1.NetworkPolicySpec{
+				PodSelector: *object.Selector(labels()), PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeEgress},
+				Egress: v.Egress,
+			}}))
 	}
 	return set
 }
 
 func (v *Values) secret(name string, data map[string][]byte) *object.Object {
-	return object.From(&corev1.Secret{ObjectMeta: object.Meta(v.Namespace, name, labels()), Type: corev1.SecretTypeOpaque, Data: data})
+	return object.From(&corev1.Secret{ObjectMeta: object.Meta(v.Namespace, name, labels()), Type: corev1.SecretTypeOpaque,
+		Data: data})
 }
 
 func (v *Values) accessSecret(f facts) *object.Object {
@@ -152,21 +156,25 @@ func priorityClass() *object.Object {
 
 func (v *Values) deployment(f facts) *object.Object {
 	podLabels := object.Merge(labels(), object.Allowed("to-dns", "to-public-networks", "to-private-networks"))
-	for _, target := range []string{"all-webhook-targets", "virtual-garden-etcd-main-client-tcp-2379", "virtual-garden-kube-apiserver-tcp-443"} {
+	for _, target := range []string{"all-webhook-targets", "virtual-garden-etcd-main-client-tcp-2379",
+		"virtual-garden-kube-apiserver-tcp-443"} {
 		podLabels["networking.resources.gardener.cloud/to-"+target] = "allowed"
 	}
-	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(v.Namespace, name, labels()), Spec: appsv1.DeploymentSpec{
-		Replicas:             v.Replicas,
-		MinReadySeconds:      30,
-		RevisionHistoryLimit: new(int32(2)),
-		Strategy:             object.RollingUpdate("100%", "0"),
-		Selector:             object.Selector(labels()),
-		Template:             corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: podLabels}, Spec: v.pod(f.image, v.configuration(f))},
-	}})
+	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(v.Namespace, name, labels()),
+		Spec: appsv1.DeploymentSpec{
+			Replicas:             v.Replicas,
+			MinReadySeconds:      30,
+			RevisionHistoryLimit: new(int32(2)),
+			Strategy:             object.RollingUpdate("100%", "0"),
+			Selector:             object.Selector(labels()),
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: podLabels},
+				Spec: v.pod(f.image, v.configuration(f))},
+		}})
 }
 
 func (v *Values) runtimeService(f facts) *object.Object {
-	service := &corev1.Service{ObjectMeta: object.Meta(v.Namespace, name, labels()), Spec: object.ClusterIP(labels(), object.ServicePort("", 443, securePort))}
+	service := &corev1.Service{ObjectMeta: object.Meta(v.Namespace, name, labels()),
+		Spec: object.ClusterIP(labels(), object.ServicePort("", 443, securePort))}
 	service.Annotations = object.Labels{"networking.resources.gardener.cloud/from-all-webhook-targets-allowed-ports": `[{"protocol":"TCP","port":8443}]`}
 	if v.TopologyAwareRouting {
 		service.Spec.TrafficDistribution = new("PreferClose")
@@ -190,7 +198,8 @@ func (v *Values) virtualSet(f facts) engine.Set {
 		user.ClusterRoleBinding("gardener.cloud:apiserver:auth-delegator", "system:auth-delegator"),
 		user.RoleBinding("gardener.cloud:apiserver:auth-reader", "extension-apiserver-authentication-reader"),
 		// With a selector, the endpoints controller would overwrite the address below.
-		object.From(&corev1.Service{ObjectMeta: metadata, Spec: object.ClusterIP(nil, object.ServicePort("", 443, securePort))}),
+		object.From(&corev1.Service{ObjectMeta: metadata,
+			Spec: object.ClusterIP(nil, object.ServicePort("", 443, securePort))}),
 	)
 	set.Home = virtualNamespace
 	if f.virtualVersion.Minor() <= 33 {
@@ -211,18 +220,21 @@ func (v *Values) virtualSet(f facts) engine.Set {
 
 //nolint:staticcheck // The aggregator of Kubernetes up to 1.33 reads Endpoints.
 func endpoints(address netip.Addr) *object.Object {
-	return object.From(&corev1.Endpoints{ObjectMeta: object.Meta(virtualNamespace, name, labels()), Subsets: []corev1.EndpointSubset{{
-		Addresses: []corev1.EndpointAddress{{IP: address.String()}},
-		Ports:     []corev1.EndpointPort{{Port: 443, Protocol: corev1.ProtocolTCP}},
-	}}})
+	return object.From(&corev1.Endpoints{ObjectMeta: object.Meta(virtualNamespace, name, labels()),
+		Subsets: []corev1.EndpointSubset{{
+			Addresses: []corev1.EndpointAddress{{IP: address.String()}},
+			Ports:     []corev1.EndpointPort{{Port: 443, Protocol: corev1.ProtocolTCP}},
+		}}})
 }
 
 func endpointSlice(address netip.Addr) *object.Object {
 	slice := &discoveryv1.EndpointSlice{
-		ObjectMeta:  object.Meta(virtualNamespace, name, object.Merge(labels(), object.Labels{discoveryv1.LabelServiceName: name})),
+		ObjectMeta: object.Meta(virtualNamespace, name,
+			object.Merge(labels(), object.Labels{discoveryv1.LabelServiceName: name})),
 		AddressType: discoveryv1.AddressTypeIPv4,
-		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{address.String()}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}}},
-		Ports:       []discoveryv1.EndpointPort{{Name: new(""), Port: new(int32(443)), Protocol: new(corev1.ProtocolTCP)}},
+		Endpoints: []discoveryv1.Endpoint{{Addresses: []string{address.String()},
+			Conditions: discoveryv1.EndpointConditions{Ready: new(true)}}},
+		Ports: []discoveryv1.EndpointPort{{Name: new(""), Port: new(int32(443)), Protocol: new(corev1.ProtocolTCP)}},
 	}
 	if address.Is6() {
 		slice.AddressType = discoveryv1.AddressTypeIPv6
@@ -238,5 +250,6 @@ func apiService(api schema.GroupVersion, caBundle []byte) *object.Object {
 	if caBundle != nil {
 		spec["caBundle"] = caBundle
 	}
-	return object.Custom("apiregistration.k8s.io/v1", "APIService", object.Meta("", api.Version+"."+api.Group, labels()), spec)
+	return object.Custom("apiregistration.k8s.io/v1", "APIService", object.Meta("", api.Version+"."+api.Group, labels()),
+		spec)
 }

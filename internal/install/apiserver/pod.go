@@ -29,7 +29,8 @@ func (v *Values) pod(image string, config configuration) corev1.PodSpec {
 	p := &pod{corev1.PodSpec{
 		PriorityClassName:            priorityClassName,
 		AutomountServiceAccountToken: new(false),
-		SecurityContext:              &corev1.PodSecurityContext{RunAsNonRoot: new(true), RunAsUser: new(nonRootID), RunAsGroup: new(nonRootID), FSGroup: new(nonRootID)},
+		SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true), RunAsUser: new(nonRootID),
+			RunAsGroup: new(nonRootID), FSGroup: new(nonRootID)},
 		Containers: []corev1.Container{{
 			Name:            name,
 			Image:           image,
@@ -81,7 +82,8 @@ func (p *pod) store(v *Values, config configuration) {
 		p.flag("etcd-certfile", folder+corev1.TLSCertKey)
 		p.flag("etcd-keyfile", folder+corev1.TLSPrivateKeyKey)
 	}
-	folder := p.mount("etcd-encryption-secret", "/etc/kubernetes/etcd-encryption-secret", privateSecret(config.encryption.GetName()))
+	folder := p.mount("etcd-encryption-secret", "/etc/kubernetes/etcd-encryption-secret",
+		privateSecret(config.encryption.GetName()))
 	p.flag("encryption-provider-config", folder+encryptionConfigKey)
 }
 
@@ -102,7 +104,8 @@ func (p *pod) delegate() {
 }
 
 func (p *pod) admit(v *Values, config configuration) {
-	p.flag("admission-control-config-file", p.mount("admission-config", admissionFolder, object.ConfigMapVolume(config.admission.GetName()))+admissionConfigKey)
+	p.flag("admission-control-config-file",
+		p.mount("admission-config", admissionFolder, object.ConfigMapVolume(config.admission.GetName()))+admissionConfigKey)
 	p.mount("admission-kubeconfigs", admissionKubeconfigFolder, secret(config.admissionKubeconfigs.GetName()))
 	var enabled []string
 	for _, plugin := range v.Admission.Enabled {
@@ -113,7 +116,8 @@ func (p *pod) admit(v *Values, config configuration) {
 }
 
 func (p *pod) audit(v *Values, config configuration) {
-	p.flag("audit-policy-file", p.mount("audit-policy-config", "/etc/kubernetes/audit", object.ConfigMapVolume(config.auditPolicy.GetName()))+auditPolicyKey)
+	p.flag("audit-policy-file", p.mount("audit-policy-config", "/etc/kubernetes/audit",
+		object.ConfigMapVolume(config.auditPolicy.GetName()))+auditPolicyKey)
 	if config.auditWebhook != nil {
 		folder := p.mount("audit-webhook-kubeconfig", "/etc/kubernetes/webhook/audit", secret(config.auditWebhook.GetName()))
 		p.flag("audit-webhook-config-file", folder+auditKubeconfigKey)
@@ -131,7 +135,8 @@ func (p *pod) issueTokens(v *Values) {
 	source := secret(signingKeyName)
 	source.Secret.Items = []corev1.KeyToPath{{Key: signingKeyKey, Path: "key.pem"}}
 	p.flag("workload-identity-token-issuer", v.WorkloadIdentityIssuer)
-	p.flag("workload-identity-signing-key-file", p.mount(name+"-workload-identity", "/etc/gardener-apiserver/workload-identity/signing", source)+"key.pem")
+	p.flag("workload-identity-signing-key-file",
+		p.mount(name+"-workload-identity", "/etc/gardener-apiserver/workload-identity/signing", source)+"key.pem")
 }
 
 func (p *pod) tune(v *Values) {

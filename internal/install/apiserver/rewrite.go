@@ -31,7 +31,8 @@ func (r *run) rewriteEncryptedObjects(ctx context.Context) error {
 }
 
 func (r *run) rewriteAll(ctx context.Context) error {
-	for _, listed := range slices.Concat(r.Encryption.Resources, encryption.Removed(r.Encryption.Resources, r.everEncrypted)) {
+	for _, listed := range slices.Concat(r.Encryption.Resources,
+		encryption.Removed(r.Encryption.Resources, r.everEncrypted)) {
 		resource, err := r.findServed(schema.ParseGroupResource(listed))
 		switch {
 		case err != nil:
@@ -71,7 +72,8 @@ func (r *run) rewrite(ctx context.Context, resource schema.GroupVersionResource)
 	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
 		o := item.(*object.Object)
 		// An API server writes an unchanged object again if it was not read with the first key.
-		_, err := client.Namespace(o.GetNamespace()).Patch(ctx, o.GetName(), types.MergePatchType, []byte("{}"), metav1.PatchOptions{})
+		_, err := client.Namespace(o.GetNamespace()).Patch(ctx, o.GetName(), types.MergePatchType, []byte("{}"),
+			metav1.PatchOptions{})
 		if err != nil && !isDeleted(err, resource, o) {
 			return fmt.Errorf("%s: %w", object.RefOf(o), err)
 		}

@@ -51,14 +51,16 @@ func (r *run) readProvidedSecrets(ctx context.Context) error {
 		}
 	}
 	if !usesMountedToken(data[kubeconfigName][kubeconfigKey]) {
-		r.runtime.Notice("the current user of the kubeconfig in secret %q does not have tokenFile: %s/%s, so the server will not use its token", kubeconfigName, kubeconfigFolder, tokenKey)
+		r.runtime.Notice("the current user of the kubeconfig in secret %q does not have tokenFile: %s/%s, so the server "+
+			"will not use its token", kubeconfigName, kubeconfigFolder, tokenKey)
 	}
 	var err error
 	if r.authority, err = parseAuthority(data[caName], time.Now()); err != nil {
 		return fmt.Errorf("secret %q: %w", caName, err)
 	}
 	if end := r.authority.certificate.NotAfter; time.Until(end) < renewalMargin {
-		r.runtime.Notice("the CA in secret %q, and with it the server's certificate, expires at %s", caName, end.Format(time.RFC3339))
+		r.runtime.Notice("the CA in secret %q, and with it the server's certificate, expires at %s", caName,
+			end.Format(time.RFC3339))
 	}
 	return nil
 }
@@ -97,7 +99,9 @@ func (r *run) ensureSigningKey(ctx context.Context) error {
 	}
 	if secret != nil {
 		if _, err := keyutil.ParsePrivateKeyPEM(secret.Data[signingKeyKey]); err != nil {
-			return fmt.Errorf("secret %q has no private key in %s; restore it, or delete it to invalidate all workload identity tokens", signingKeyName, signingKeyKey)
+			return fmt.Errorf(
+				"secret %q has no private key in %s; restore it, or delete it to invalidate all workload identity tokens",
+				signingKeyName, signingKeyKey)
 		}
 		return nil
 	}

@@ -40,7 +40,8 @@ func (r *run) renewToken(ctx context.Context) error {
 	if err := r.runtime.Apply(ctx, r.runtimeSet(r.facts).With(r.accessSecret(r.facts))); err != nil {
 		return err
 	}
-	r.runtime.Notice("the server's token for the virtual cluster expires at %s; apply again before then", expiry.UTC().Format(time.RFC3339))
+	r.runtime.Notice("the server's token for the virtual cluster expires at %s; apply again before then",
+		expiry.UTC().Format(time.RFC3339))
 	return nil
 }
 

@@ -11,7 +11,8 @@ import (
 func TestTokenIsKeptOnlyWhileANewOneWouldGainNothing(t *testing.T) {
 	token := func(age, lifetime time.Duration, replacements ...string) string {
 		issued, replace := start.Add(-age), strings.NewReplacer(replacements...).Replace
-		payload := fmt.Sprintf(`{"iss": "issuer", "aud": ["audience"], "kubernetes.io": {"serviceaccount": {"uid": "account"}}, "iat": %d, "exp": %d, "jti": "%d"}`,
+		payload := fmt.Sprintf(
+			`{"iss": "issuer", "aud": ["audience"], "kubernetes.io": {"serviceaccount": {"uid": "account"}}, "iat": %d, "exp": %d, "jti": "%d"}`,
 			issued.Unix(), issued.Add(lifetime).Unix(), age)
 		return replace("header.") + base64.RawURLEncoding.EncodeToString([]byte(replace(payload))) + ".signature"
 	}

@@ -49,7 +49,8 @@ func (v *Values) Complete(folder string) field.ErrorList {
 func (v *Values) checkInstallation(faults *input.Faults) {
 	faults.Namespace(field.NewPath("namespace"), v.Namespace)
 	if path := field.NewPath("clusterIdentity"); faults.Required(path, strings.TrimSpace(v.ClusterIdentity)) {
-		faults.Check(!strings.ContainsFunc(v.ClusterIdentity, unicode.IsControl), path, v.ClusterIdentity, "must be one line of text")
+		faults.Check(!strings.ContainsFunc(v.ClusterIdentity, unicode.IsControl), path, v.ClusterIdentity,
+			"must be one line of text")
 	}
 	faults.KubernetesVersion(field.NewPath("runtimeKubernetesVersion"), v.RuntimeKubernetesVersion)
 	faults.KubernetesVersion(field.NewPath("virtualKubernetesVersion"), v.VirtualKubernetesVersion)
@@ -58,7 +59,8 @@ func (v *Values) checkInstallation(faults *input.Faults) {
 	if _, err := v.image(); err != nil && v.GardenerVersion == "" {
 		faults.Add(field.Required(path, err.Error()))
 	} else if gardenerVersionPattern.MatchString(v.GardenerVersion) {
-		faults.Check(input.Version(v.GardenerVersion).Minor() >= 142, path, v.GardenerVersion, "must be v1.142.0 or later: earlier releases need settings.gardener.cloud, which is not registered")
+		faults.Check(input.Version(v.GardenerVersion).Minor() >= 142, path, v.GardenerVersion,
+			"must be v1.142.0 or later: earlier releases need settings.gardener.cloud, which is not registered")
 	} else if v.GardenerVersion != "" {
 		faults.Matches(path, v.GardenerVersion, gardenerVersionPattern, "v1.150.0")
 	}
@@ -87,8 +89,10 @@ func (v *Values) checkEgress(faults *input.Faults) {
 	for i, rule := range v.Egress {
 		for j, peer := range rule.To {
 			path := field.NewPath("egress").Index(i).Child("to").Index(j)
-			for key, selector := range map[string]*metav1.LabelSelector{"podSelector": peer.PodSelector, "namespaceSelector": peer.NamespaceSelector} {
-				faults.Add(metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path.Child(key))...)
+			for key, selector := range map[string]*metav1.LabelSelector{"podSelector": peer.PodSelector,
+				"namespaceSelector": peer.NamespaceSelector} {
+				faults.Add(metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{},
+					path.Child(key))...)
 			}
 			if (peer.IPBlock == nil) == (peer.PodSelector == nil && peer.NamespaceSelector == nil) {
 				faults.Add(field.Required(path, "give either selectors or an ipBlock"))
@@ -98,7 +102,8 @@ func (v *Values) checkEgress(faults *input.Faults) {
 				faults.Check(err == nil, path.Child("ipBlock", "cidr"), peer.IPBlock.CIDR, "must be a CIDR")
 				for k, text := range peer.IPBlock.Except {
 					except, _ := netip.ParsePrefix(text)
-					faults.Check(block.Overlaps(except) && except.Bits() > block.Bits(), path.Child("ipBlock", "except").Index(k), text, "must be a smaller CIDR inside cidr")
+					faults.Check(block.Overlaps(except) && except.Bits() > block.Bits(), path.Child("ipBlock", "except").Index(k),
+						text, "must be a smaller CIDR inside cidr")
 				}
 			}
 		}
@@ -115,7 +120,8 @@ func (v *Values) checkEgress(faults *input.Faults) {
 				faults.Check(len(problems) == 0, path.Child("port"), port.Port.String(), strings.Join(problems, "; "))
 			}
 			if port.EndPort != nil {
-				ranged := port.Port != nil && port.Port.Type == intstr.Int && port.Port.IntVal <= *port.EndPort && *port.EndPort <= 65535
+				ranged := port.Port != nil && port.Port.Type == intstr.Int && port.Port.IntVal <= *port.EndPort &&
+					*port.EndPort <= 65535
 				faults.Check(ranged, path.Child("endPort"), *port.EndPort, "must be between a numeric port and 65535")
 			}
 		}
@@ -129,7 +135,8 @@ func (v *Values) checkEtcd(faults *input.Faults) {
 	}
 	for i, server := range v.EtcdServers {
 		checkURL(faults, path.Index(i), server, "https", "http")
-		faults.Check(strings.HasPrefix(server, "https:") == v.etcdUsesTLS(), path.Index(i), field.OmitValueType{}, "must have the scheme of the first server")
+		faults.Check(strings.HasPrefix(server, "https:") == v.etcdUsesTLS(), path.Index(i), field.OmitValueType{},
+			"must have the scheme of the first server")
 	}
 
 	path = field.NewPath("encryption")
@@ -139,12 +146,14 @@ func (v *Values) checkEtcd(faults *input.Faults) {
 	seen := map[string]bool{}
 	for i, resource := range v.Encryption.Resources {
 		served := len(servedVersions(schema.ParseGroupResource(resource).Group)) > 0
-		faults.Check(resourcePattern.MatchString(resource) && served, path.Child("resources").Index(i), resource, "must be a resource of one of Gardener's groups, such as shoots.core.gardener.cloud")
+		faults.Check(resourcePattern.MatchString(resource) && served, path.Child("resources").Index(i), resource,
+			"must be a resource of one of Gardener's groups, such as shoots.core.gardener.cloud")
 		faults.Unique(path.Child("resources").Index(i), resource, seen)
 	}
 	generation, retired := *v.Encryption.KeyGeneration, *v.Encryption.RetireKeysBefore
 	atLeast(faults, path.Child("keyGeneration"), &generation, 1)
-	faults.Check(1 <= retired && retired <= max(generation, 1), path.Child("retireKeysBefore"), retired, "must be between 1 and keyGeneration")
+	faults.Check(1 <= retired && retired <= max(generation, 1), path.Child("retireKeysBefore"), retired,
+		"must be between 1 and keyGeneration")
 }
 
 func (v *Values) checkFlags(faults *input.Faults) {
@@ -186,7 +195,8 @@ func (v *Values) completeAdmission(faults *input.Faults, folder string) {
 		if plugin.callsWebhooks() && len(plugin.Config) > 0 {
 			kind, _ := plugin.Config["kind"].(string)
 			apiVersion, _ := plugin.Config["apiVersion"].(string)
-			faults.Check(apiVersion == configAPIVersion && kind == webhookConfigKind || apiVersion == configAPIVersion+"alpha1" && kind == "WebhookAdmission",
+			faults.Check(apiVersion == configAPIVersion && kind == webhookConfigKind ||
+				apiVersion == configAPIVersion+"alpha1" && kind == "WebhookAdmission",
 				path.Child("config"), apiVersion+" "+kind, "must be a "+webhookConfigKind+" of "+configAPIVersion)
 		}
 	}
@@ -232,20 +242,23 @@ func readKubeconfig(faults *input.Faults, path *field.Path, folder, name string)
 		return nil
 	}
 	config, err := clientcmd.Load(content)
-	faults.Check(err == nil && len(config.AuthInfos)+len(config.Clusters) > 0, path, name, "is not a kubeconfig with a user or a cluster")
+	faults.Check(err == nil && len(config.AuthInfos)+len(config.Clusters) > 0, path, name,
+		"is not a kubeconfig with a user or a cluster")
 	return content
 }
 
 // checkURL does not quote the URL, which might hold a password.
 func checkURL(faults *input.Faults, path *field.Path, text string, schemes ...string) {
 	parsed, err := url.Parse(text)
-	faults.Check(err == nil && slices.Contains(schemes, parsed.Scheme) && strings.HasPrefix(text, parsed.Scheme) && parsed.Hostname() != "" && !strings.ContainsAny(text, "@?#, \""),
+	faults.Check(err == nil && slices.Contains(schemes, parsed.Scheme) && strings.HasPrefix(text, parsed.Scheme) &&
+		parsed.Hostname() != "" && !strings.ContainsAny(text, "@?#, \""),
 		path, field.OmitValueType{}, "must be one "+strings.Join(schemes, " or ")+" URL without user, query or fragment")
 }
 
 func checkLifetime(faults *input.Faults, path *field.Path, lifetime *metav1.Duration) {
 	if lifetime != nil {
-		faults.Check(time.Hour <= lifetime.Duration && lifetime.Duration <= 1<<32*time.Second, path, lifetime.Duration.String(), "must be at least 1h and at most 2^32 seconds")
+		faults.Check(time.Hour <= lifetime.Duration && lifetime.Duration <= 1<<32*time.Second, path,
+			lifetime.Duration.String(), "must be at least 1h and at most 2^32 seconds")
 	}
 }
 

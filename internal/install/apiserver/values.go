@@ -110,7 +110,8 @@ func (v *Values) setDefaults() {
 	v.Encryption.KeyGeneration = cmp.Or(v.Encryption.KeyGeneration, new(1))
 	v.Encryption.RetireKeysBefore = cmp.Or(v.Encryption.RetireKeysBefore, new(1))
 	if v.Encryption.Resources == nil {
-		for _, resource := range []string{"controllerdeployments", "controllerregistrations", "internalsecrets", "shootstates"} {
+		for _, resource := range []string{"controllerdeployments", "controllerregistrations", "internalsecrets",
+			"shootstates"} {
 			v.Encryption.Resources = append(v.Encryption.Resources, resource+".core.gardener.cloud")
 		}
 	}

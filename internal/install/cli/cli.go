@@ -26,9 +26,10 @@ var errDifferences = errors.New("the clusters differ from the file")
 // Run executes a command line and returns its exit code.
 func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
 	root := &cobra.Command{
-		Use:           "garden-installer",
-		Short:         "Install gardener-apiserver, or the system components of a seed",
-		Example:       "  garden-installer render -f seed.yaml\n  garden-installer apply -f garden.yaml --virtual-kubeconfig virtual.kubeconfig",
+		Use:   "garden-installer",
+		Short: "Install gardener-apiserver, or the system components of a seed",
+		Example: "  garden-installer render -f seed.yaml\n  garden-installer apply -f garden.yaml " +
+			"--virtual-kubeconfig virtual.kubeconfig",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -66,19 +67,21 @@ func fileCommand(use, short string, run func(*cobra.Command, installation) error
 			return run(command, loaded)
 		},
 	}
-	command.Flags().FuncP("filename", "f", "`file` of kind Garden or Seed, or - for standard input", func(name string) error {
-		if file != "" {
-			return errors.New("give one file at a time")
-		}
-		file = name
-		return nil
-	})
+	command.Flags().FuncP("filename", "f", "`file` of kind Garden or Seed, or - for standard input",
+		func(name string) error {
+			if file != "" {
+				return errors.New("give one file at a time")
+			}
+			file = name
+			return nil
+		})
 	cobra.CheckErr(command.MarkFlagRequired("filename"))
 	return command
 }
 
 // clusterCommand also connects to the clusters that the file's kind needs.
-func clusterCommand(use, short string, options *engine.Options, run func(*cobra.Command, installation, []*engine.Cluster) error) *cobra.Command {
+func clusterCommand(use, short string, options *engine.Options,
+	run func(*cobra.Command, installation, []*engine.Cluster) error) *cobra.Command {
 	var access kubeconfigFlags
 	command := fileCommand(use, short, func(command *cobra.Command, loaded installation) error {
 		if options.Timeout < 0 {
@@ -96,31 +99,34 @@ func clusterCommand(use, short string, options *engine.Options, run func(*cobra.
 }
 
 func renderCommand() *cobra.Command {
-	return fileCommand("render", "Print the objects as YAML, without a cluster and without the values of Secrets", func(command *cobra.Command, loaded installation) error {
-		return loaded.Render(command.OutOrStdout())
-	})
+	return fileCommand("render", "Print the objects as YAML, without a cluster and without the values of Secrets",
+		func(command *cobra.Command, loaded installation) error {
+			return loaded.Render(command.OutOrStdout())
+		})
 }
 
 func diffCommand() *cobra.Command {
 	options := engine.Options{Diff: true}
-	command := clusterCommand("diff", "Show what apply would change; exit with 1 if anything", &options, func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
-		if err := loaded.apply(command.Context(), clusters); err != nil {
-			return err
-		}
-		if slices.ContainsFunc(clusters, (*engine.Cluster).Changed) {
-			return errDifferences
-		}
-		return nil
-	})
+	command := clusterCommand("diff", "Show what apply would change; exit with 1 if anything", &options,
+		func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
+			if err := loaded.apply(command.Context(), clusters); err != nil {
+				return err
+			}
+			if slices.ContainsFunc(clusters, (*engine.Cluster).Changed) {
+				return errDifferences
+			}
+			return nil
+		})
 	bindAdopt(command, &options)
 	return command
 }
 
 func applyCommand() *cobra.Command {
 	var options engine.Options
-	command := clusterCommand("apply", "Create, update and prune the objects, then wait until they are healthy", &options, func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
-		return loaded.apply(command.Context(), clusters)
-	})
+	command := clusterCommand("apply", "Create, update and prune the objects, then wait until they are healthy", &options,
+		func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
+			return loaded.apply(command.Context(), clusters)
+		})
 	bindWait(command, &options)
 	bindAdopt(command, &options)
 	return command
@@ -129,20 +135,21 @@ func applyCommand() *cobra.Command {
 func destroyCommand() *cobra.Command {
 	var options engine.Options
 	var confirmed bool
-	command := clusterCommand("destroy", "Delete what apply has created, but keep the encryption key", &options, func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
-		if !confirmed {
-			if err := confirm(command, loaded, clusters); err != nil {
+	command := clusterCommand("destroy", "Delete what apply has created, but keep the encryption key", &options,
+		func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
+			if !confirmed {
+				if err := confirm(command, loaded, clusters); err != nil {
+					return err
+				}
+			}
+			if err := loaded.destroy(command.Context(), clusters); err != nil {
 				return err
 			}
-		}
-		if err := loaded.destroy(command.Context(), clusters); err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(clusters, (*engine.Cluster).Changed) {
-			clusters[0].Progress("nothing to delete")
-		}
-		return nil
-	})
+			if !slices.ContainsFunc(clusters, (*engine.Cluster).Changed) {
+				clusters[0].Progress("nothing to delete")
+			}
+			return nil
+		})
 	bindWait(command, &options)
 	command.Flags().BoolVarP(&confirmed, "yes", "y", false, "do not ask first")
 	return command
@@ -150,7 +157,8 @@ func destroyCommand() *cobra.Command {
 
 func bindWait(command *cobra.Command, options *engine.Options) {
 	command.Flags().BoolVar(&options.Wait, "wait", true, "wait for the objects; --wait=false returns at once")
-	command.Flags().DurationVar(&options.Timeout, "timeout", 0, "limit of each wait (default 5m for a Garden, 2m for a Seed)")
+	command.Flags().DurationVar(&options.Timeout, "timeout", 0,
+		"limit of each wait (default 5m for a Garden, 2m for a Seed)")
 }
 
 func bindAdopt(command *cobra.Command, options *engine.Options) {

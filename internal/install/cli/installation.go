@@ -81,7 +81,8 @@ func (g gardenFile) destroy(ctx context.Context, clusters []*engine.Cluster) err
 }
 
 func (g gardenFile) destroyWarning() string {
-	return "This deletes gardener-apiserver from namespace " + g.Namespace + " and takes Gardener's API offline. Its keys and the data in etcd stay."
+	return "This deletes gardener-apiserver from namespace " + g.Namespace +
+		" and takes Gardener's API offline. Its keys and the data in etcd stay."
 }
 
 type seedFile struct{ *seed.Values }
@@ -103,5 +104,6 @@ func (s seedFile) destroy(ctx context.Context, clusters []*engine.Cluster) error
 }
 
 func (s seedFile) destroyWarning() string {
-	return "This deletes the seed's system components from namespace " + s.Namespace + ", and Istio with its namespaces and load balancers. Shoots on the seed become unreachable."
+	return "This deletes the seed's system components from namespace " + s.Namespace +
+		", and Istio with its namespaces and load balancers. Shoots on the seed become unreachable."
 }

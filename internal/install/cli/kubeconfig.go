@@ -18,20 +18,23 @@ type kubeconfigFlags struct {
 }
 
 func (k *kubeconfigFlags) bind(flags *pflag.FlagSet) {
-	flags.StringVar(&k.path, "kubeconfig", "", "kubeconfig of the runtime or seed cluster (default $KUBECONFIG, then ~/.kube/config)")
+	flags.StringVar(&k.path, "kubeconfig", "",
+		"kubeconfig of the runtime or seed cluster (default $KUBECONFIG, then ~/.kube/config)")
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	// The file names the namespace.
 	names.ContextOverrideFlags.Namespace = clientcmd.FlagInfo{}
 	names.Timeout.Default, names.Timeout.Description = "1m", "limit of a single request"
 	clientcmd.BindOverrideFlags(&k.overrides, flags, names)
 	flags.StringVar(&k.virtualPath, "virtual-kubeconfig", "", "kubeconfig of a Garden's virtual cluster")
-	flags.StringVar(&k.virtualContext, "virtual-context", "", "context of a Garden's virtual cluster, in --virtual-kubeconfig or else in the first kubeconfig")
+	flags.StringVar(&k.virtualContext, "virtual-context", "",
+		"context of a Garden's virtual cluster, in --virtual-kubeconfig or else in the first kubeconfig")
 }
 
 func (k *kubeconfigFlags) namesVirtual() bool { return k.virtualPath != "" || k.virtualContext != "" }
 
 func (k *kubeconfigFlags) connect(name string, options engine.Options) (*engine.Cluster, error) {
-	return connect(name, clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loadingRules(k.path), &k.overrides), options)
+	return connect(name, clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loadingRules(k.path), &k.overrides),
+		options)
 }
 
 // connectVirtual never falls back, as kubectl would, to the cluster that the installer's own pod runs in.
@@ -42,7 +45,8 @@ func (k *kubeconfigFlags) connectVirtual(options engine.Options) (*engine.Cluste
 		return nil, fmt.Errorf("kubeconfig of the virtual cluster: %w", err)
 	}
 	overrides := &clientcmd.ConfigOverrides{Timeout: k.overrides.Timeout}
-	return connect("virtual", clientcmd.NewNonInteractiveClientConfig(*loaded, k.virtualContext, overrides, rules), options)
+	return connect("virtual", clientcmd.NewNonInteractiveClientConfig(*loaded, k.virtualContext, overrides, rules),
+		options)
 }
 
 func loadingRules(path string) *clientcmd.ClientConfigLoadingRules {

@@ -23,36 +23,56 @@ func TestEveryFaultIsReportedWithItsPath(t *testing.T) {
 	for _, test := range []struct{ file, paths string }{
 		{gardenHeader, "clusterIdentity gardenerVersion"},
 		{seedHeader, "networks.pods networks.services"},
-		{seedHeader + "networks: [a]\nzones: a\nswitches: {managedIstio: off, managedistio: true}", "networks switches.managedIstio switches.managedistio zones"},
-		{gardenHeader + "clusterIdentity: \"a\\nb\"\ngardenerVersion: 1.150\nnamespace: Garden\nvirtualKubernetesVersion: latest", "clusterIdentity gardenerVersion namespace virtualKubernetesVersion"},
+		{seedHeader + "networks: [a]\nzones: a\nswitches: {managedIstio: off, managedistio: true}",
+			"networks switches.managedIstio switches.managedistio zones"},
+		{gardenHeader +
+			"clusterIdentity: \"a\\nb\"\ngardenerVersion: 1.150\nnamespace: Garden\nvirtualKubernetesVersion: latest",
+			"clusterIdentity gardenerVersion namespace virtualKubernetesVersion"},
 		{gardenHeader + "clusterIdentity: {a: b}\ngardenerVersion: v1.141.9", "clusterIdentity gardenerVersion"},
-		{validGarden + "replicas: 0\nmaxRequestsInflight: 1.5\nmaxMutatingRequestsInflight: 9999999999\ngoawayChance: .nan", "goawayChance maxMutatingRequestsInflight maxRequestsInflight replicas"},
-		{validGarden + "logging: {level: warn, format: xml, verbosity: 010, httpAccessVerbosity: -1}", "logging.format logging.httpAccessVerbosity logging.level logging.verbosity"},
-		{validGarden + "accessTokenLifetime: 30d\nshootAdminKubeconfigMaxExpiration: 59m\ngoawayChance: 0.5", "accessTokenLifetime goawayChance shootAdminKubeconfigMaxExpiration"},
-		{validGarden + "resources: {requests: {cpu: 2, memory: lots, gpu: 1}, limits: {cpu: 1}}", "resources.requests[cpu] resources.requests[gpu] resources.requests[memory]"},
-		{validGarden + "featureGates: {'A,B': true, C: }\nwatchCacheSizes: {'a#1': 1, b: -1}", "featureGates[A,B] featureGates[C] watchCacheSizes[a#1] watchCacheSizes[b]"},
-		{validGarden + "etcdServers: [https://a, http://b, 'https://c,https://d']\nworkloadIdentityIssuer: issuer", "etcdServers[1] etcdServers[2] workloadIdentityIssuer"},
+		{validGarden + "replicas: 0\nmaxRequestsInflight: 1.5\nmaxMutatingRequestsInflight: 9999999999\ngoawayChance: .nan",
+			"goawayChance maxMutatingRequestsInflight maxRequestsInflight replicas"},
+		{validGarden + "logging: {level: warn, format: xml, verbosity: 010, httpAccessVerbosity: -1}",
+			"logging.format logging.httpAccessVerbosity logging.level logging.verbosity"},
+		{validGarden + "accessTokenLifetime: 30d\nshootAdminKubeconfigMaxExpiration: 59m\ngoawayChance: 0.5",
+			"accessTokenLifetime goawayChance shootAdminKubeconfigMaxExpiration"},
+		{validGarden + "resources: {requests: {cpu: 2, memory: lots, gpu: 1}, limits: {cpu: 1}}",
+			"resources.requests[cpu] resources.requests[gpu] resources.requests[memory]"},
+		{validGarden + "featureGates: {'A,B': true, C: }\nwatchCacheSizes: {'a#1': 1, b: -1}",
+			"featureGates[A,B] featureGates[C] watchCacheSizes[a#1] watchCacheSizes[b]"},
+		{validGarden + "etcdServers: [https://a, http://b, 'https://c,https://d']\nworkloadIdentityIssuer: issuer",
+			"etcdServers[1] etcdServers[2] workloadIdentityIssuer"},
 		{validGarden + "etcdServers: []\nencryption: {resources: []}", "encryption.resources etcdServers"},
-		{validGarden + "encryption: {resources: [secrets, '*.core.gardener.cloud', a.core.gardener.cloud, a.core.gardener.cloud], retireKeysBefore: 2}",
+		{validGarden + "encryption: {resources: [secrets, '*.core.gardener.cloud', a.core.gardener.cloud, " +
+			"a.core.gardener.cloud], retireKeysBefore: 2}",
 			"encryption.resources[0] encryption.resources[1] encryption.resources[3] encryption.retireKeysBefore"},
-		{validGarden + "admission: {enabled: [{name: A, kubeconfigFile: absent}, {name: ../b}, {name: MutatingAdmissionWebhook, config: {kind: X}}], disabled: [a]}",
+		{validGarden + "admission: {enabled: [{name: A, kubeconfigFile: absent}, {name: ../b}, {name: " +
+			"MutatingAdmissionWebhook, config: {kind: X}}], disabled: [a]}",
 			"admission.disabled[0] admission.enabled[0].kubeconfigFile admission.enabled[1].name admission.enabled[2].config"},
 		{validGarden + "audit: {policy: {name: x, rules: [{level: All, verb: []}]}, webhook: {batchMaxSize: 0, version: v2}}",
-			"audit.policy.name audit.policy.rules[0].level audit.policy.rules[0].verb audit.webhook.batchMaxSize audit.webhook.version"},
+			"audit.policy.name audit.policy.rules[0].level audit.policy.rules[0].verb audit.webhook.batchMaxSize " +
+				"audit.webhook.version"},
 		{validGarden + "audit: {policy: {kind: Other}}", "audit.policy.kind audit.policy.rules"},
-		{validGarden + "egress: [{to: [{}, {ipBlock: {cidr: 10.0.0.0/8, except: [11.0.0.0/16]}}], ports: [{port: 70000}, {protocol: tcp, endPort: 1}]}]",
-			"egress[0].ports[0].port egress[0].ports[1].endPort egress[0].ports[1].protocol egress[0].to[0] egress[0].to[1].ipBlock.except[0]"},
-		{seedHeader + "networks: {pods: 10.0.0.0, services: 10.0.0.0/29, nodes: x}", "networks.nodes networks.pods networks.services"},
-		{validSeed + "namespace: kube-system\ningress: {namespace: default, externalIP: host, labels: {a: 'b c'}}", "ingress.externalIP ingress.labels ingress.namespace namespace"},
+		{validGarden + "egress: [{to: [{}, {ipBlock: {cidr: 10.0.0.0/8, except: [11.0.0.0/16]}}], ports: [{port: 70000}, " +
+			"{protocol: tcp, endPort: 1}]}]",
+			"egress[0].ports[0].port egress[0].ports[1].endPort egress[0].ports[1].protocol egress[0].to[0] " +
+				"egress[0].to[1].ipBlock.except[0]"},
+		{seedHeader + "networks: {pods: 10.0.0.0, services: 10.0.0.0/29, nodes: x}",
+			"networks.nodes networks.pods networks.services"},
+		{validSeed + "namespace: kube-system\ningress: {namespace: default, externalIP: host, labels: {a: 'b c'}}",
+			"ingress.externalIP ingress.labels ingress.namespace namespace"},
 		{validSeed + "zones: [a, " + long + "]", "ingress.labels"},
 		{validSeed + "zones: [a, West]", "ingress.namespace"},
 		{validSeed + "zones: [a, a]", "ingress.namespace zones[1]"},
-		{validSeed + "zones: [a, b]\nloadBalancer: {externalTrafficPolicy: local, zones: [{name: c, annotations: {'a b': c}}]}",
+		{validSeed +
+			"zones: [a, b]\nloadBalancer: {externalTrafficPolicy: local, zones: [{name: c, annotations: {'a b': c}}]}",
 			"loadBalancer.externalTrafficPolicy loadBalancer.zones[0].annotations loadBalancer.zones[0].name"},
-		{validSeed + "zones: [a, b]\nexposureClassHandlers: [{name: h}, {name: h--a}, {name: i, namespace: garden}]", "exposureClassHandlers[1].namespace exposureClassHandlers[2].namespace"},
-		{validSeed + "images: [{name: gardener-apiserver, tag: a}, {name: istio-proxy, repository: 'a/b:1', targetVersion: '> 1'}, {name: pause-container}, {name: dependency-watchdog, tag: 'a b', runtimeVersion: new}]",
+		{validSeed + "zones: [a, b]\nexposureClassHandlers: [{name: h}, {name: h--a}, {name: i, namespace: garden}]",
+			"exposureClassHandlers[1].namespace exposureClassHandlers[2].namespace"},
+		{validSeed + "images: [{name: gardener-apiserver, tag: a}, {name: istio-proxy, repository: 'a/b:1', targetVersion: " +
+			"'> 1'}, {name: pause-container}, {name: dependency-watchdog, tag: 'a b', runtimeVersion: new}]",
 			"images[0].name images[1].repository images[1].targetVersion images[2] images[3].runtimeVersion images[3].tag"},
-		{validSeed + "kubernetesVersion: 1.34\nimages: [{name: ext-authz-server, tag: a, runtimeVersion: '< 1.30'}]", "images"},
+		{validSeed + "kubernetesVersion: 1.34\nimages: [{name: ext-authz-server, tag: a, runtimeVersion: '< 1.30'}]",
+			"images"},
 	} {
 		// No kubeconfig is read before the file is found valid.
 		message := refusal(t, test.file, "apply", "--kubeconfig=absent")
@@ -137,7 +157,8 @@ func TestVirtualKubeconfigMustNameACluster(t *testing.T) {
 		}
 		return path
 	}
-	runtime := write("{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: 'https://runtime.invalid'}}]}")
+	runtime := write("{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: " +
+		"{server: 'https://runtime.invalid'}}]}")
 	for flag, want := range map[string]string{
 		"--virtual-kubeconfig=" + write(""): "no kubeconfig names the virtual cluster",
 		"--virtual-kubeconfig=absent":       "kubeconfig of the virtual cluster: stat absent",

@@ -50,7 +50,8 @@ func TestEveryField(t *testing.T) {
 		}
 		if want := string(must(os.ReadFile(name + ".golden"))); got != want {
 			t.Errorf("%s differs; run with -update if that is intended:\n%s", name,
-				must(difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: difflib.SplitLines(want), B: difflib.SplitLines(got), Context: 5})))
+				must(difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: difflib.SplitLines(want), B: difflib.SplitLines(got),
+					Context: 5})))
 		}
 	}
 }
@@ -71,10 +72,13 @@ func TestChoices(t *testing.T) {
 		{validGarden, "- --log-level=info\n        - --log-format=json\n        image:", "kind: Endpoints\n"},
 		{validGarden + "highAvailability: true", "  replicas: 3\n", "settings.gardener.cloud"},
 		{validGarden + "etcdServers: [http://etcd:2379]", "--etcd-servers=http://etcd:2379\n", "--etcd-cafile"},
-		{gardenHeader + "clusterIdentity: c\nimages: [{name: gardener-apiserver, tag: own}]", "/gardener/apiserver:own\n", "v1.150"},
+		{gardenHeader + "clusterIdentity: c\nimages: [{name: gardener-apiserver, tag: own}]", "/gardener/apiserver:own\n",
+			"v1.150"},
 		{validSeed + "switches: {managedIstio: false}", "name: kube-state-metrics\n", "istio.io"},
-		{validSeed + "kubernetesVersion: 1.30\nimages: [{name: kube-state-metrics, tag: 1.10, targetVersion: '>= 1.29'}]", "kube-state-metrics:1.10\n", "v2.20.0"},
-		{validSeed + "loadBalancer: {annotations: {on: no, n: 010, t: '{{ .X }}: #'}}", "\"n\": \"010\"\n    \"on\": \"no\"\n", "\"true\": "},
+		{validSeed + "kubernetesVersion: 1.30\nimages: [{name: kube-state-metrics, tag: 1.10, targetVersion: '>= 1.29'}]",
+			"kube-state-metrics:1.10\n", "v2.20.0"},
+		{validSeed + "loadBalancer: {annotations: {on: no, n: 010, t: '{{ .X }}: #'}}",
+			"\"n\": \"010\"\n    \"on\": \"no\"\n", "\"true\": "},
 	} {
 		if got := render(t, test.file); !strings.Contains(got, test.want) || strings.Contains(got, test.unwanted) {
 			t.Errorf("want %q and not %q from:\n%s", test.want, test.unwanted, test.file)
@@ -99,8 +103,11 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 			}
 		}
 	}
-	plain := render(t, validSeed+"loadBalancer: {annotations: {a: b}}\nexposureClassHandlers: [{name: h, loadBalancerAnnotations: {a: b, c: d}}]")
-	if render(t, validSeed+"loadBalancer: {annotations: &x {a: b}}\nexposureClassHandlers: [{name: h, loadBalancerAnnotations: {<<: *x, c: d}}]") != plain {
+	plain := render(t, validSeed+
+		"loadBalancer: {annotations: {a: b}}\nexposureClassHandlers: [{name: h, loadBalancerAnnotations: {a: b, c: d}}]")
+	if render(t,
+		validSeed+"loadBalancer: {annotations: &x {a: b}}\nexposureClassHandlers: [{name: h, loadBalancerAnnotations: {<<: "+
+			"*x, c: d}}]") != plain {
 		t.Error("anchors give another result")
 	}
 }

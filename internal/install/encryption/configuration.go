@@ -23,7 +23,8 @@ func Configuration(keyring Keyring, wanted, everListed []string) []byte {
 	if removed := Removed(wanted, everListed); len(removed) > 0 {
 		entries = append(entries, object.Fields{"resources": removed, "providers": []object.Fields{identity, aescbc}})
 	}
-	return []byte(object.YAML(object.Fields{"apiVersion": "apiserver.config.k8s.io/v1", "kind": "EncryptionConfiguration", "resources": entries}))
+	return []byte(object.YAML(object.Fields{"apiVersion": "apiserver.config.k8s.io/v1", "kind": "EncryptionConfiguration",
+		"resources": entries}))
 }
 
 // Removed returns, sorted, the resources that were taken off the list.
@@ -72,7 +73,9 @@ func (s Stored) ReadableWith(keyring Keyring) bool {
 			continue
 		}
 		keys := entry.Providers[0]["aescbc"].Keys
-		if len(keys) == 0 || !slices.ContainsFunc(keyring.keys(), func(k Key) bool { return k.Name == keys[0].Name && bytes.Equal(k.Secret, keys[0].Secret) }) {
+		if len(keys) == 0 || !slices.ContainsFunc(keyring.keys(), func(k Key) bool {
+			return k.Name == keys[0].Name && bytes.Equal(k.Secret, keys[0].Secret)
+		}) {
 			return false
 		}
 	}

@@ -28,7 +28,8 @@ func TestFormat1(t *testing.T) {
 		data map[string][]byte
 		want Keyring
 	}{
-		"never rotated": {map[string][]byte{"key": []byte("key1"), "secret": filled(1)}, Keyring{Active: Key{1, "key1", filled(1)}}},
+		"never rotated": {map[string][]byte{"key": []byte("key1"), "secret": filled(1)},
+			Keyring{Active: Key{1, "key1", filled(1)}}},
 		"rotating": {format1(), Keyring{
 			Active: Key{2, "key1700000002", filled(2)},
 			Others: []Key{{3, "key1700000003", filled(3)}, {1, "key1700000001", filled(1)}},
@@ -86,7 +87,8 @@ func TestStepsLoseOnlyRetiredKeys(t *testing.T) {
 			for _, key := range stored.keys() {
 				got[key.Generation], names[key.Name] = key, true
 			}
-			if err != nil || !reflect.DeepEqual(got, want) || len(names) != len(want) || stored.Active.Name != keyring.Active.Name {
+			if err != nil || !reflect.DeepEqual(got, want) || len(names) != len(want) ||
+				stored.Active.Name != keyring.Active.Name {
 				t.Fatalf("stored %v (%v), want %v", stored, err, want)
 			}
 		}
@@ -128,7 +130,8 @@ func TestReadableWith(t *testing.T) {
 		"{secretbox: {keys: [{name: new, secret: dHdv}]}}":                             false,
 		"": false,
 	} {
-		stored, err := ParseConfiguration([]byte("resources: [{providers: [{identity: {}}]}, {providers: [" + providers + "]}]"))
+		stored, err := ParseConfiguration([]byte("resources: [{providers: [{identity: {}}]}, {providers: [" + providers +
+			"]}]"))
 		if got := stored.ReadableWith(keyring); err != nil || got != want {
 			t.Errorf("%s: got %t, %v", providers, got, err)
 		}

@@ -42,7 +42,9 @@ func (r Keyring) generate(generation int, now time.Time) Key {
 	key := Key{Generation: generation, Secret: make([]byte, secretSize)}
 	rand.Read(key.Secret)
 	// Stored objects refer to their key by name, so two keys of the same second must differ.
-	for seconds := now.Unix(); key.Name == "" || slices.ContainsFunc(r.keys(), func(k Key) bool { return k.Name == key.Name }); seconds++ {
+	for seconds := now.Unix(); key.Name == "" || slices.ContainsFunc(r.keys(), func(k Key) bool {
+		return k.Name == key.Name
+	}); seconds++ {
 		key.Name = "key" + strconv.FormatInt(seconds, 10)
 	}
 	return key
@@ -112,7 +114,8 @@ func ParseKeyring(data map[string][]byte) (Keyring, error) {
 			return Keyring{}, errors.New("a generation is not a positive number")
 		}
 		if key.Name == "" || len(key.Secret) != secretSize {
-			return Keyring{}, fmt.Errorf("the key of generation %d lacks a name or a secret of %d bytes", key.Generation, secretSize)
+			return Keyring{}, fmt.Errorf("the key of generation %d lacks a name or a secret of %d bytes", key.Generation,
+				secretSize)
 		}
 	}
 	understood := parsed.Data()

@@ -147,7 +147,8 @@ func (c *Cluster) Version(stated string) (*semver.Version, error) {
 	}
 	version := input.Version(stated)
 	if version == nil {
-		return nil, fmt.Errorf("the %s cluster has the version %q, which is not understood; state one in the file", c.Name, stated)
+		return nil, fmt.Errorf("the %s cluster has the version %q, which is not understood; state one in the file", c.Name,
+			stated)
 	}
 	return version, nil
 }

@@ -20,8 +20,10 @@ func healthy(_ context.Context, live *object.Object) (string, error) {
 	}
 	switch live.GetKind() {
 	case "Deployment":
-		if observed, _, _ := unstructured.NestedInt64(live.Object, "status", "observedGeneration"); observed < live.GetGeneration() {
-			return fmt.Sprintf("generation %d is not observed yet, so condition Available does not count", live.GetGeneration()), nil
+		if observed, _, _ := unstructured.NestedInt64(live.Object, "status",
+			"observedGeneration"); observed < live.GetGeneration() {
+			return fmt.Sprintf("generation %d is not observed yet, so condition Available does not count", live.GetGeneration()),
+				nil
 		}
 		return unmet(live, "Available"), nil
 	case "APIService":
@@ -97,7 +99,8 @@ func (c *Cluster) oldPods(ctx context.Context, deployment *appsv1.Deployment) (s
 		return fmt.Sprintf("old pods left: %d", old), nil
 	}
 	// The status leaves out pods that are shutting down, which still serve requests.
-	pods, err := List[corev1.Pod](ctx, c, object.Ref{APIVersion: "v1", Kind: "Pod", Namespace: deployment.Namespace}, metav1.FormatLabelSelector(deployment.Spec.Selector))
+	pods, err := List[corev1.Pod](ctx, c, object.Ref{APIVersion: "v1", Kind: "Pod", Namespace: deployment.Namespace},
+		metav1.FormatLabelSelector(deployment.Spec.Selector))
 	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
 		return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
 	})

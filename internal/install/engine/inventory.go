@@ -23,7 +23,8 @@ type inventory struct {
 }
 
 func (s Set) inventoryRef() object.Ref {
-	return object.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.InventoryNamespace(), Name: "garden-installer-" + s.Name}
+	return object.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.InventoryNamespace(),
+		Name: "garden-installer-" + s.Name}
 }
 
 func (c *Cluster) loadInventory(ctx context.Context, set Set) (inventory, error) {

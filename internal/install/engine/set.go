@@ -200,13 +200,16 @@ func (c *Cluster) claim(set *Set, live, wanted *object.Object) (*object.Object, 
 	switch owner := live.GetAnnotations()[ownerAnnotation]; {
 	case owner == set.owner():
 	case owner != "":
-		return nil, fmt.Errorf("%s in the %s cluster belongs to %s, not %s; destroy that installation first", ref, c.Name, owner, set.owner())
+		return nil, fmt.Errorf("%s in the %s cluster belongs to %s, not %s; destroy that installation first", ref, c.Name,
+			owner, set.owner())
 	case c.Adopt:
 	case ref.Kind == "Namespace":
 		// It gets its labels but stays the operator's, with whatever else it holds.
 		return wanted.DeepCopy(), nil
 	default:
-		return nil, fmt.Errorf("%s exists in the %s cluster and was not made by the installer; delete it, or take it over with --adopt", ref, c.Name)
+		return nil, fmt.Errorf(
+			"%s exists in the %s cluster and was not made by the installer; delete it, or take it over with --adopt", ref,
+			c.Name)
 	}
 	wanted = set.Owned(wanted)
 	if set.Preserve != nil {

@@ -80,7 +80,8 @@ func (c *Cluster) await(ctx context.Context, set Set, state string, refs []objec
 
 // inspect returns the objects that fail the check, each with its obstacle. It stops at a read that fails, and
 // counts the rest as pending.
-func (c *Cluster) inspect(ctx context.Context, refs []object.Ref, reached check) (obstacles []string, pending []object.Ref, err error) {
+func (c *Cluster) inspect(ctx context.Context, refs []object.Ref, reached check) (obstacles []string,
+	pending []object.Ref, err error) {
 	for i, ref := range refs {
 		live, err := c.Get(ctx, ref)
 		var obstacle string

@@ -124,9 +124,11 @@ func (c *Cluster) Store(ctx context.Context, previous, next *object.Object) (*ob
 func (c *Cluster) createOrUpdate(ctx context.Context, o *object.Object) (stored *object.Object, err error) {
 	ref := object.RefOf(o)
 	if o.GetResourceVersion() == "" {
-		stored, err = c.Client(ref).Create(ctx, o, metav1.CreateOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict})
+		stored, err = c.Client(ref).Create(ctx, o, metav1.CreateOptions{FieldManager: fieldManager,
+			FieldValidation: metav1.FieldValidationStrict})
 	} else {
-		stored, err = c.Client(ref).Update(ctx, o, metav1.UpdateOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict})
+		stored, err = c.Client(ref).Update(ctx, o, metav1.UpdateOptions{FieldManager: fieldManager,
+			FieldValidation: metav1.FieldValidationStrict})
 	}
 	return stored, c.failed("storing", ref, withoutSecretValues(err, o))
 }

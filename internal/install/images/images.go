@@ -31,13 +31,16 @@ type builtIn struct {
 }
 
 var builtIns = map[string]builtIn{
-	APIServer:        {repository: "europe-docker.pkg.dev/gardener-project/releases/gardener/apiserver"},
-	VPNAuthServer:    {repository: "europe-docker.pkg.dev/gardener-project/releases/gardener/ext-authz-server", tag: "0.11.0", byRuntime: true, byTarget: true},
-	Istiod:           {repository: "gcr.io/istio-release/pilot", tag: "1.29.6-distroless"},
-	IstioProxy:       {repository: "gcr.io/istio-release/proxyv2", tag: "1.29.6-distroless"},
-	KubeStateMetrics: {repository: "registry.k8s.io/kube-state-metrics/kube-state-metrics", tag: "v2.20.0", byTarget: true},
-	Watchdog:         {repository: "eu.gcr.io/gardener-project/gardener/dependency-watchdog", tag: "v0.8.0", byRuntime: true, byTarget: true},
-	Pause:            {repository: "registry.k8s.io/pause", tag: "3.10"},
+	APIServer: {repository: "europe-docker.pkg.dev/gardener-project/releases/gardener/apiserver"},
+	VPNAuthServer: {repository: "europe-docker.pkg.dev/gardener-project/releases/gardener/ext-authz-server",
+		tag: "0.11.0", byRuntime: true, byTarget: true},
+	Istiod:     {repository: "gcr.io/istio-release/pilot", tag: "1.29.6-distroless"},
+	IstioProxy: {repository: "gcr.io/istio-release/proxyv2", tag: "1.29.6-distroless"},
+	KubeStateMetrics: {repository: "registry.k8s.io/kube-state-metrics/kube-state-metrics", tag: "v2.20.0",
+		byTarget: true},
+	Watchdog: {repository: "eu.gcr.io/gardener-project/gardener/dependency-watchdog", tag: "v0.8.0", byRuntime: true,
+		byTarget: true},
+	Pause: {repository: "registry.k8s.io/pause", tag: "3.10"},
 }
 
 // Override replaces the repository or the tag of an image, for all Kubernetes versions or for a range.
@@ -70,7 +73,8 @@ func (all Overrides) Resolve(name, defaultTag string, kubernetes *semver.Version
 	if overridden && best < 0 {
 		return "", fmt.Errorf("no entry for image %q admits Kubernetes %s", name, kubernetes)
 	}
-	repository, tag := cmp.Or(chosen.Repository, builtIns[name].repository), cmp.Or(chosen.Tag, builtIns[name].tag, defaultTag)
+	repository, tag := cmp.Or(chosen.Repository, builtIns[name].repository),
+		cmp.Or(chosen.Tag, builtIns[name].tag, defaultTag)
 	switch {
 	case tag == "":
 		return "", fmt.Errorf("image %q has no tag", name)
@@ -112,7 +116,8 @@ func (all Overrides) Check(faults *input.Faults, list *field.Path, names ...stri
 			faults.Add(field.Required(path, "give a repository, a tag or both"))
 		}
 		if o.Repository != "" {
-			faults.Matches(path.Child("repository"), o.Repository, repositoryPattern, "registry.example.com/team/image, without a tag")
+			faults.Matches(path.Child("repository"), o.Repository, repositoryPattern,
+				"registry.example.com/team/image, without a tag")
 		}
 		if o.Tag != "" {
 			faults.Matches(path.Child("tag"), o.Tag, tagPattern, "v1.2.3 or sha256:<64 hex digits>")

@@ -56,7 +56,8 @@ func (f *Faults) Unique(path *field.Path, value string, seen map[string]bool) {
 
 // Namespace checks the name of a namespace.
 func (f *Faults) Namespace(path *field.Path, name string) {
-	f.Check(len(validation.IsDNS1123Label(name)) == 0, path, name, "must be a namespace name: at most 63 lower-case letters, digits and inner hyphens")
+	f.Check(len(validation.IsDNS1123Label(name)) == 0, path, name,
+		"must be a namespace name: at most 63 lower-case letters, digits and inner hyphens")
 }
 
 // Labels checks keys and values.

@@ -57,7 +57,8 @@ func Parse(r io.Reader) (*Document, error) {
 			continue
 		}
 		if root != nil {
-			return nil, fmt.Errorf("line %d: a second document; a file describes one Garden or one Seed", document.Content[0].Line)
+			return nil, fmt.Errorf("line %d: a second document; a file describes one Garden or one Seed",
+				document.Content[0].Line)
 		}
 		root = document.Content[0]
 	}

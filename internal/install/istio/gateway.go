@@ -61,15 +61,18 @@ func (m Mesh) gateway(g Gateway) []*object.Object {
 		account.RoleBinding(role, role),
 		m.gatewayDeployment(g),
 		oneAvailable(metadata),
-		object.From(&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: metadata, Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
-			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: GatewayName},
-			MinReplicas:    &g.MinReplicas,
-			MaxReplicas:    g.MaxReplicas,
-			Metrics: []autoscalingv2.MetricSpec{{Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricSource{
-				Name:   corev1.ResourceCPU,
-				Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(int32(80))},
-			}}},
-		}}),
+		object.From(&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: metadata,
+			Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+				ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment",
+					Name: GatewayName},
+				MinReplicas: &g.MinReplicas,
+				MaxReplicas: g.MaxReplicas,
+				Metrics: []autoscalingv2.MetricSpec{{Type: autoscalingv2.ResourceMetricSourceType,
+					Resource: &autoscalingv2.ResourceMetricSource{
+						Name:   corev1.ResourceCPU,
+						Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(int32(80))},
+					}}},
+			}}),
 	}
 	// A Service without ports is invalid.
 	if !m.SNIActive {
@@ -80,7 +83,8 @@ func (m Mesh) gateway(g Gateway) []*object.Object {
 		"service.beta.kubernetes.io/aws-load-balancer-type":  "nlb",
 	}, g.Annotations)
 	return append(objects, object.From(&corev1.Service{ObjectMeta: metadata, Spec: corev1.ServiceSpec{
-		Type: corev1.ServiceTypeLoadBalancer, Selector: g.Labels, Ports: m.ports(), ExternalTrafficPolicy: g.TrafficPolicy, LoadBalancerIP: g.ExternalIP,
+		Type: corev1.ServiceTypeLoadBalancer, Selector: g.Labels, Ports: m.ports(), ExternalTrafficPolicy: g.TrafficPolicy,
+		LoadBalancerIP: g.ExternalIP,
 	}}))
 }
 
@@ -110,7 +114,8 @@ func (m Mesh) gatewayDeployment(g Gateway) *object.Object {
 	container := corev1.Container{
 		Name:  "istio-proxy",
 		Image: m.ProxyImage,
-		Args:  []string{"proxy", "router", "--domain=" + g.Namespace + ".svc." + trustDomain, "--proxyLogLevel=warning", "--proxyComponentLogLevel=misc:error"},
+		Args: []string{"proxy", "router", "--domain=" + g.Namespace + ".svc." + trustDomain, "--proxyLogLevel=warning",
+			"--proxyComponentLogLevel=misc:error"},
 		Env: environment(
 			corev1.EnvVar{Name: "CA_ADDR", Value: "istiod.istio-system.svc:15012"},
 			corev1.EnvVar{Name: "TRUST_DOMAIN", Value: trustDomain},
@@ -126,7 +131,8 @@ func (m Mesh) gatewayDeployment(g Gateway) *object.Object {
 			ProbeHandler:        object.HTTPGet(corev1.URISchemeHTTP, 15021, "/healthz/ready"),
 			InitialDelaySeconds: 1, PeriodSeconds: 2, TimeoutSeconds: 1, FailureThreshold: 30,
 		},
-		Resources: corev1.ResourceRequirements{Requests: object.Resources("1000m", "2Gi"), Limits: object.Resources("", "8Gi")},
+		Resources: corev1.ResourceRequirements{Requests: object.Resources("1000m", "2Gi"),
+			Limits: object.Resources("", "8Gi")},
 	}
 	for _, port := range m.ports() {
 		container.Ports = append(container.Ports, object.ContainerPort("", port.TargetPort.IntVal))
@@ -140,10 +146,11 @@ func (m Mesh) gatewayDeployment(g Gateway) *object.Object {
 		object.Mount(pod, name, "/var/run/secrets/"+name, scratch)
 	}
 	object.Mount(pod, "istio-ca-root-cert", "/var/run/secrets/istio", object.ConfigMapVolume("istio-ca-root-cert"))
-	object.Mount(pod, "pod-info", "/etc/istio/pod", corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{
-		{Path: "labels", FieldRef: podField("metadata.labels")},
-		{Path: "annotations", FieldRef: podField("metadata.annotations")},
-	}}})
+	object.Mount(pod, "pod-info", "/etc/istio/pod",
+		corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{
+			{Path: "labels", FieldRef: podField("metadata.labels")},
+			{Path: "annotations", FieldRef: podField("metadata.annotations")},
+		}}})
 	return object.From(&appsv1.Deployment{ObjectMeta: g.named(GatewayName), Spec: appsv1.DeploymentSpec{
 		RevisionHistoryLimit: new(int32(1)),
 		Strategy:             object.RollingUpdate("1", "0"),
@@ -159,7 +166,8 @@ func (m Mesh) gatewayPolicies(g Gateway) []*object.Object {
 	vpnServers := object.Labels{"app": "vpn-seed-server", RoleLabel: "controlplane"}
 	return []*object.Object{
 		allow("dns", netpol.ToDNS(m.DNS)),
-		allow(istiod, netpol.To(netpol.Pods(object.Labels{corev1.LabelMetadataName: SystemNamespace}, istiodLabels()), sdsPort)),
+		allow(istiod, netpol.To(netpol.Pods(object.Labels{corev1.LabelMetadataName: SystemNamespace}, istiodLabels()),
+			sdsPort)),
 		allow(VPNAuthName, netpol.To(netpol.Pods(netpol.GardenNamespace, vpnAuthLabels()), vpnAuthPort)),
 		allow("shoot-apiserver", netpol.To(netpol.Pods(netpol.AnyNamespace, netpol.ShootAPIServers), 443)),
 		allow("shoot-vpn-seed-server", netpol.To(netpol.Pods(netpol.AnyNamespace, vpnServers), 1194)),

@@ -50,8 +50,9 @@ func (m Mesh) Objects() []*object.Object {
 
 func namespace(name string, zones []string) *corev1.Namespace {
 	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-		Name:        name,
-		Labels:      object.Labels{"istio-operator-managed": "Reconcile", "istio-injection": "disabled", object.HighAvailability + "consider": "true"},
+		Name: name,
+		Labels: object.Labels{"istio-operator-managed": "Reconcile", "istio-injection": "disabled",
+			object.HighAvailability + "consider": "true"},
 		Annotations: object.Labels{object.HighAvailability + "zones": strings.Join(zones, ",")},
 	}}
 }
@@ -70,21 +71,24 @@ func podTemplate(account string, selector object.Labels, container corev1.Contai
 			ServiceAccountName:           account,
 			AutomountServiceAccountToken: new(true),
 			PriorityClassName:            "gardener-system-critical",
-			SecurityContext:              &corev1.PodSecurityContext{RunAsNonRoot: new(true), RunAsUser: new(proxyUserID), RunAsGroup: new(proxyUserID), FSGroup: new(proxyUserID)},
+			SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true), RunAsUser: new(proxyUserID),
+				RunAsGroup: new(proxyUserID), FSGroup: new(proxyUserID)},
 			Affinity: &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
 				PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
-					Weight:          100,
-					PodAffinityTerm: corev1.PodAffinityTerm{LabelSelector: object.Selector(selector), TopologyKey: corev1.LabelHostname},
+					Weight: 100,
+					PodAffinityTerm: corev1.PodAffinityTerm{LabelSelector: object.Selector(selector),
+						TopologyKey: corev1.LabelHostname},
 				}},
 			}},
 			Containers: []corev1.Container{container},
 		},
 	}
-	object.Mount(&template.Spec, "istio-token", "/var/run/secrets/tokens", corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
-		Sources: []corev1.VolumeProjection{{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{
-			Path: "istio-token", Audience: "istio-ca", ExpirationSeconds: new(int64(43200)),
-		}}},
-	}})
+	object.Mount(&template.Spec, "istio-token", "/var/run/secrets/tokens",
+		corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
+			Sources: []corev1.VolumeProjection{{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{
+				Path: "istio-token", Audience: "istio-ca", ExpirationSeconds: new(int64(43200)),
+			}}},
+		}})
 	return template
 }
 
@@ -109,6 +113,7 @@ func environment(own ...corev1.EnvVar) []corev1.EnvVar {
 func oneAvailable(metadata metav1.ObjectMeta) *object.Object {
 	return object.From(&policyv1.PodDisruptionBudget{
 		ObjectMeta: metadata,
-		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: object.Selector(metadata.Labels), MinAvailable: new(intstr.FromInt32(1))},
+		Spec: policyv1.PodDisruptionBudgetSpec{Selector: object.Selector(metadata.Labels),
+			MinAvailable: new(intstr.FromInt32(1))},
 	})
 }

@@ -24,7 +24,8 @@ func istiodLabels() object.Labels { return object.Labels{"app": istiod, "istio":
 
 // controlPlane puts istiod and what it needs ahead of the objects that its webhook has to admit.
 func (m Mesh) controlPlane() []*object.Object {
-	metadata, defaults := object.Meta(SystemNamespace, istiod, istiodLabels()), object.Meta(SystemNamespace, "default", istiodLabels())
+	metadata, defaults := object.Meta(SystemNamespace, istiod, istiodLabels()),
+		object.Meta(SystemNamespace, "default", istiodLabels())
 	config := map[string]string{"mesh": meshConfig()}
 	return slices.Concat(
 		[]*object.Object{object.From(namespace(SystemNamespace, m.Zones))},
@@ -39,14 +40,18 @@ func (m Mesh) controlPlane() []*object.Object {
 				object.ServicePort("metrics", monitoringPort, monitoringPort),
 			)}),
 			oneAvailable(metadata),
-			object.VPA(metadata, istiod, "Auto", object.Fields{"containerName": "discovery", "minAllowed": object.Resources("100m", "128Mi")}),
+			object.VPA(metadata, istiod, "Auto",
+				object.Fields{"containerName": "discovery", "minAllowed": object.Resources("100m", "128Mi")}),
 			validatingWebhook(),
-			object.Custom("security.istio.io/v1", "PeerAuthentication", defaults, object.Fields{"mtls": object.Fields{"mode": "STRICT"}}),
+			object.Custom("security.istio.io/v1", "PeerAuthentication", defaults,
+				object.Fields{"mtls": object.Fields{"mode": "STRICT"}}),
 			object.Custom(NetworkingAPI, "DestinationRule", defaults, object.Fields{
-				"host": "*", "exportTo": []string{"*"}, "trafficPolicy": object.Fields{"tls": object.Fields{"mode": "ISTIO_MUTUAL"}},
+				"host": "*", "exportTo": []string{"*"},
+				"trafficPolicy": object.Fields{"tls": object.Fields{"mode": "ISTIO_MUTUAL"}},
 			}),
 			object.Custom(NetworkingAPI, "Sidecar", defaults, object.Fields{
-				"egress": []object.Fields{{"hosts": []string{"*/*"}}}, "outboundTrafficPolicy": object.Fields{"mode": "REGISTRY_ONLY"},
+				"egress":                []object.Fields{{"hosts": []string{"*/*"}}},
+				"outboundTrafficPolicy": object.Fields{"mode": "REGISTRY_ONLY"},
 			}),
 		},
 	)
@@ -69,23 +74,28 @@ func (m Mesh) istiodDeployment(meshChecksum string) *object.Object {
 		Name:  "discovery",
 		Image: m.IstiodImage,
 		Args: []string{
-			"discovery", "--monitoringAddr=:15014", "--httpsAddr=:10250", "--grpcAddr=", "--domain=" + trustDomain, "--keepaliveMaxServerConnectionAge=30m",
+			"discovery", "--monitoringAddr=:15014", "--httpsAddr=:10250", "--grpcAddr=", "--domain=" + trustDomain,
+			"--keepaliveMaxServerConnectionAge=30m",
 		},
-		Env:            environment(corev1.EnvVar{Name: "REVISION", Value: "default"}, corev1.EnvVar{Name: "CLUSTER_ID", Value: "Kubernetes"}),
+		Env: environment(corev1.EnvVar{Name: "REVISION", Value: "default"},
+			corev1.EnvVar{Name: "CLUSTER_ID", Value: "Kubernetes"}),
 		ReadinessProbe: &corev1.Probe{ProbeHandler: object.HTTPGet(corev1.URISchemeHTTP, 8080, "/ready")},
 		Resources:      corev1.ResourceRequirements{Requests: object.Resources("250m", "256Mi")},
 	})
 	template.Labels = object.Merge(template.Labels, object.Allowed("to-dns", "to-seed-apiserver"))
 	template.Annotations["checksum/istio-config"] = meshChecksum
-	object.Mount(&template.Spec, "local-certs", "/var/run/secrets/istio-dns", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
-	object.Mount(&template.Spec, "cacerts", "/etc/cacerts", corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "cacerts", Optional: new(true)}})
-	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(SystemNamespace, istiod, istiodLabels()), Spec: appsv1.DeploymentSpec{
-		Replicas:             new(int32(2)),
-		RevisionHistoryLimit: new(int32(1)),
-		Strategy:             object.RollingUpdate("100%", "25%"),
-		Selector:             object.Selector(istiodLabels()),
-		Template:             template,
-	}})
+	object.Mount(&template.Spec, "local-certs", "/var/run/secrets/istio-dns",
+		corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
+	object.Mount(&template.Spec, "cacerts", "/etc/cacerts",
+		corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "cacerts", Optional: new(true)}})
+	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(SystemNamespace, istiod, istiodLabels()),
+		Spec: appsv1.DeploymentSpec{
+			Replicas:             new(int32(2)),
+			RevisionHistoryLimit: new(int32(1)),
+			Strategy:             object.RollingUpdate("100%", "25%"),
+			Selector:             object.Selector(istiodLabels()),
+			Template:             template,
+		}})
 }
 
 func istiodRights(account object.Account) []*object.Object {
@@ -124,9 +134,12 @@ func (m Mesh) istiodPolicies() []*object.Object {
 	return []*object.Object{
 		netpol.Egress(SystemNamespace, "allow-to-dns", pods, netpol.ToDNS(m.DNS)),
 		netpol.AllowTo(SystemNamespace, "seed-apiserver", m.APIServer...),
-		netpol.Ingress(SystemNamespace, "allow-from-istio-ingress", pods, netpol.Pods(netpol.AnyNamespace, netpol.GatewayPods)),
-		netpol.Ingress(SystemNamespace, "allow-from-aggregate-prometheus", pods, netpol.Prometheus("aggregate-prometheus"), monitoringPort),
-		netpol.Ingress(SystemNamespace, "allow-from-shoot-vpn", pods, netpol.Pods(netpol.SystemNamespace, object.Labels{"app": "vpn-shoot"})),
+		netpol.Ingress(SystemNamespace, "allow-from-istio-ingress", pods,
+			netpol.Pods(netpol.AnyNamespace, netpol.GatewayPods)),
+		netpol.Ingress(SystemNamespace, "allow-from-aggregate-prometheus", pods, netpol.Prometheus("aggregate-prometheus"),
+			monitoringPort),
+		netpol.Ingress(SystemNamespace, "allow-from-shoot-vpn", pods,
+			netpol.Pods(netpol.SystemNamespace, object.Labels{"app": "vpn-shoot"})),
 		netpol.Ingress(SystemNamespace, "allow-to-istiod-webhook-server-port", pods, netpol.Block("0.0.0.0/0"), webhookPort),
 		netpol.DenyAll(SystemNamespace, nil),
 	}
@@ -136,8 +149,9 @@ func validatingWebhook() *object.Object {
 	return object.From(&admissionv1.ValidatingWebhookConfiguration{
 		ObjectMeta: object.Meta("", istiod, object.Merge(istiodLabels(), object.Labels{"istio.io/rev": "default"})),
 		Webhooks: []admissionv1.ValidatingWebhook{{
-			Name:         "rev.validation.istio.io",
-			ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: SystemNamespace, Name: istiod, Path: new("/validate")}},
+			Name: "rev.validation.istio.io",
+			ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: SystemNamespace,
+				Name: istiod, Path: new("/validate")}},
 			Rules: []admissionv1.RuleWithOperations{{
 				Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
 				Rule:       admissionv1.Rule{APIGroups: istioGroups, APIVersions: []string{"*"}, Resources: []string{"*"}},

@@ -41,7 +41,8 @@ func (m Mesh) routing(g Gateway) []*object.Object {
 func (g Gateway) server(name, host, portName string, port int32, protocol string) *object.Object {
 	return object.Custom(NetworkingAPI, "Gateway", g.named(name), fields{
 		"selector": g.Labels,
-		"servers":  []fields{{"hosts": []string{host}, "port": fields{"name": portName, "number": port, "protocol": protocol}}},
+		"servers": []fields{{"hosts": []string{host}, "port": fields{"name": portName, "number": port,
+			"protocol": protocol}}},
 	})
 }
 
@@ -84,7 +85,8 @@ func tunnelPatch(config fields) fields {
 func tunnelRoutePatch() fields {
 	route := fields{
 		"match": fields{"connect_matcher": fields{}},
-		"route": fields{"cluster_header": "Reversed-VPN", "upgrade_configs": []fields{{"upgrade_type": "CONNECT", "connect_config": fields{}}}},
+		"route": fields{"cluster_header": "Reversed-VPN",
+			"upgrade_configs": []fields{{"upgrade_type": "CONNECT", "connect_config": fields{}}}},
 	}
 	return tunnelPatch(fields{"route_config": fields{
 		"virtual_hosts": []fields{{"name": "reversed-vpn", "domains": []string{"api.*"}, "routes": []fields{route}}},
@@ -94,10 +96,12 @@ func tunnelRoutePatch() fields {
 // authorizationPatch has the VPN authorization server vet the header, which could otherwise name any cluster.
 func authorizationPatch(host string) fields {
 	router := tunnelListener(fields{"name": connectionManager, "subFilter": fields{"name": "envoy.filters.http.router"}})
-	return patch("HTTP_FILTER", "listener", router, "INSERT_BEFORE", extension("envoy.filters.http.ext_authz", "http.ext_authz.v3.ExtAuthz", fields{
-		"transport_api_version": "V3",
-		"grpc_service":          fields{"envoy_grpc": fields{"cluster_name": fmt.Sprintf("outbound|%d||%s", vpnAuthPort, host)}, "timeout": "0.250s"},
-	}))
+	return patch("HTTP_FILTER", "listener", router, "INSERT_BEFORE",
+		extension("envoy.filters.http.ext_authz", "http.ext_authz.v3.ExtAuthz", fields{
+			"transport_api_version": "V3",
+			"grpc_service": fields{"envoy_grpc": fields{"cluster_name": fmt.Sprintf("outbound|%d||%s", vpnAuthPort,
+				host)}, "timeout": "0.250s"},
+		}))
 }
 
 func connectionPatches(port int32) []fields {
@@ -110,10 +114,12 @@ func connectionPatches(port int32) []fields {
 		patch("LISTENER", "listener", listener(port), "MERGE", fields{
 			"per_connection_buffer_limit_bytes": bufferLimit,
 			"socket_options": []fields{
-				option(solSocket, soKeepalive, 1), option(ipprotoTCP, tcpKeepidle, keepaliveSeconds), option(ipprotoTCP, tcpKeepintvl, keepaliveSeconds),
+				option(solSocket, soKeepalive, 1), option(ipprotoTCP, tcpKeepidle, keepaliveSeconds),
+				option(ipprotoTCP, tcpKeepintvl, keepaliveSeconds),
 			},
 		}),
-		patch("CLUSTER", "cluster", fields{"portNumber": port}, "MERGE", fields{"per_connection_buffer_limit_bytes": bufferLimit}),
+		patch("CLUSTER", "cluster", fields{"portNumber": port}, "MERGE",
+			fields{"per_connection_buffer_limit_bytes": bufferLimit}),
 	}
 }
 
@@ -122,7 +128,8 @@ func (g Gateway) proxyProtocol() []*object.Object {
 	return []*object.Object{
 		g.envoyFilter(name, patch("LISTENER", "listener", listener(proxyPort), "MERGE", fields{
 			"per_connection_buffer_limit_bytes": bufferLimit,
-			"listener_filters":                  []fields{extension("envoy.filters.listener.proxy_protocol", "listener.proxy_protocol.v3.ProxyProtocol", fields{})},
+			"listener_filters": []fields{extension("envoy.filters.listener.proxy_protocol",
+				"listener.proxy_protocol.v3.ProxyProtocol", fields{})},
 		})),
 		g.server(name, "*", "tcp", proxyPort, "TCP"),
 		// Istio opens the listener only if some route uses it.

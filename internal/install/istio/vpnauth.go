@@ -22,7 +22,8 @@ func vpnAuthHost(namespace string) string {
 // VPNAuthServer returns its objects in the order in which they are both applied and deleted.
 func VPNAuthServer(namespace, image string) []*object.Object {
 	metadata, host, everywhere := object.Meta(namespace, VPNAuthName, nil), vpnAuthHost(namespace), []string{"*"}
-	service := &corev1.Service{ObjectMeta: metadata, Spec: object.ClusterIP(vpnAuthLabels(), object.ServicePort("grpc-authz", vpnAuthPort, vpnAuthPort))}
+	service := &corev1.Service{ObjectMeta: metadata,
+		Spec: object.ClusterIP(vpnAuthLabels(), object.ServicePort("grpc-authz", vpnAuthPort, vpnAuthPort))}
 	service.Annotations = object.Labels{
 		"networking.istio.io/exportTo": "*",
 		"networking.resources.gardener.cloud/namespace-selectors": `[{"matchLabels":{"gardener.cloud/role":"istio-ingress"}},` +
@@ -30,41 +31,46 @@ func VPNAuthServer(namespace, image string) []*object.Object {
 	}
 	return []*object.Object{
 		vpnAuthDeployment(namespace, image),
-		object.Custom(NetworkingAPI, "DestinationRule", metadata, fields{"exportTo": everywhere, "host": host, "trafficPolicy": fields{
-			"connectionPool": fields{"tcp": fields{"maxConnections": 5000, "tcpKeepalive": fields{"time": "7200s", "interval": "75s"}}},
-			"loadBalancer":   fields{"localityLbSetting": fields{"enabled": true, "failoverPriority": []string{corev1.LabelTopologyZone}}},
-			// Locality has no effect without outlier detection.
-			"outlierDetection": fields{"minHealthPercent": 0},
-			"tls":              fields{"mode": "DISABLE"},
-		}}),
+		object.Custom(NetworkingAPI, "DestinationRule", metadata, fields{"exportTo": everywhere, "host": host,
+			"trafficPolicy": fields{
+				"connectionPool": fields{"tcp": fields{"maxConnections": 5000,
+					"tcpKeepalive": fields{"time": "7200s", "interval": "75s"}}},
+				"loadBalancer": fields{"localityLbSetting": fields{"enabled": true,
+					"failoverPriority": []string{corev1.LabelTopologyZone}}},
+				// Locality has no effect without outlier detection.
+				"outlierDetection": fields{"minHealthPercent": 0},
+				"tls":              fields{"mode": "DISABLE"},
+			}}),
 		object.From(service),
 		object.Custom(NetworkingAPI, "VirtualService", metadata, fields{
 			"exportTo": everywhere, "hosts": []string{host}, "http": []fields{{"route": routeTo(VPNAuthName, vpnAuthPort)}},
 		}),
-		object.VPA(object.Meta(namespace, VPNAuthName+"-vpa", nil), VPNAuthName, "Auto", fields{"containerName": VPNAuthName, "minAllowed": object.Resources("", "100Mi")}),
+		object.VPA(object.Meta(namespace, VPNAuthName+"-vpa", nil), VPNAuthName, "Auto",
+			fields{"containerName": VPNAuthName, "minAllowed": object.Resources("", "100Mi")}),
 		object.From(object.OneAtATime(object.Meta(namespace, VPNAuthName+"-pdb", vpnAuthLabels()), vpnAuthLabels())),
 	}
 }
 
 func vpnAuthDeployment(namespace, image string) *object.Object {
 	labels := object.Merge(vpnAuthLabels(), object.Labels{object.HighAvailability + "type": "server"})
-	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(namespace, VPNAuthName, labels), Spec: appsv1.DeploymentSpec{
-		Replicas:             new(int32(1)),
-		RevisionHistoryLimit: new(int32(2)),
-		Strategy:             object.RollingUpdate("100", "0"),
-		Selector:             object.Selector(vpnAuthLabels()),
-		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: vpnAuthLabels()}, Spec: corev1.PodSpec{
-			AutomountServiceAccountToken: new(false),
-			PriorityClassName:            "gardener-system-900",
-			// Tunnels must open while cluster DNS is down.
-			DNSPolicy: corev1.DNSDefault,
-			Containers: []corev1.Container{{
-				Name:            VPNAuthName,
-				Image:           image,
-				ImagePullPolicy: corev1.PullIfNotPresent,
-				Ports:           []corev1.ContainerPort{object.ContainerPort("grpc-authz", vpnAuthPort)},
-				Resources:       corev1.ResourceRequirements{Requests: object.Resources("100m", "100Mi")},
+	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(namespace, VPNAuthName, labels),
+		Spec: appsv1.DeploymentSpec{
+			Replicas:             new(int32(1)),
+			RevisionHistoryLimit: new(int32(2)),
+			Strategy:             object.RollingUpdate("100", "0"),
+			Selector:             object.Selector(vpnAuthLabels()),
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: vpnAuthLabels()}, Spec: corev1.PodSpec{
+				AutomountServiceAccountToken: new(false),
+				PriorityClassName:            "gardener-system-900",
+				// Tunnels must open while cluster DNS is down.
+				DNSPolicy: corev1.DNSDefault,
+				Containers: []corev1.Container{{
+					Name:            VPNAuthName,
+					Image:           image,
+					ImagePullPolicy: corev1.PullIfNotPresent,
+					Ports:           []corev1.ContainerPort{object.ContainerPort("grpc-authz", vpnAuthPort)},
+					Resources:       corev1.ResourceRequirements{Requests: object.Resources("100m", "100Mi")},
+				}},
 			}},
-		}},
-	}})
+		}})
 }

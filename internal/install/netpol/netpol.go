@@ -63,7 +63,8 @@ func To(peer Peer, tcpPorts ...int32) Rule {
 	return rule
 }
 
-func policy(namespace, name string, pods object.Labels, directions ...networkingv1.PolicyType) *networkingv1.NetworkPolicy {
+func policy(namespace, name string, pods object.Labels,
+	directions ...networkingv1.PolicyType) *networkingv1.NetworkPolicy {
 	return &networkingv1.NetworkPolicy{
 		ObjectMeta: object.Meta(namespace, name, nil),
 		Spec:       networkingv1.NetworkPolicySpec{PodSelector: *object.Selector(pods), PolicyTypes: directions},
@@ -101,7 +102,8 @@ func DNSAddress(services netip.Prefix) (netip.Addr, error) {
 		address = address.Next()
 	}
 	if !services.Contains(address) {
-		return netip.Addr{}, fmt.Errorf("%s is too small to hold the DNS address, which is its network address plus 10", services)
+		return netip.Addr{}, fmt.Errorf("%s is too small to hold the DNS address, which is its network address plus 10",
+			services)
 	}
 	return address, nil
 }
@@ -113,7 +115,8 @@ func ToDNS(address netip.Addr) Rule {
 		{Key: "k8s-app", Operator: metav1.LabelSelectorOpIn, Values: []string{"kube-dns", "node-local-dns"}},
 	}
 	return Rule{
-		To:    []Peer{servers, Host(address), Block("169.254.20.10/32")},
-		Ports: []Port{On(corev1.ProtocolUDP, 53), On(corev1.ProtocolTCP, 53), On(corev1.ProtocolUDP, 8053), On(corev1.ProtocolTCP, 8053)},
+		To: []Peer{servers, Host(address), Block("169.254.20.10/32")},
+		Ports: []Port{On(corev1.ProtocolUDP, 53), On(corev1.ProtocolTCP, 53), On(corev1.ProtocolUDP, 8053),
+			On(corev1.ProtocolTCP, 8053)},
 	}
 }

@@ -22,9 +22,11 @@ func TestContentNames(t *testing.T) {
 
 func TestRedacted(t *testing.T) {
 	secret := &corev1.Secret{Data: map[string][]byte{"password": []byte("abc")}}
-	secret.Annotations = Labels{corev1.LastAppliedConfigAnnotation: `{"data":{"password":"YWJj"}}`, "example.com/original": "YWJj"}
+	secret.Annotations = Labels{corev1.LastAppliedConfigAnnotation: `{"data":{"password":"YWJj"}}`,
+		"example.com/original": "YWJj"}
 	original := From(secret)
-	if shown := YAML(Redacted(original)); strings.Contains(shown, "YWJj") || !strings.Contains(shown, "password: (redacted)") {
+	if shown := YAML(Redacted(original)); strings.Contains(shown, "YWJj") ||
+		!strings.Contains(shown, "password: (redacted)") {
 		t.Errorf("not redacted:\n%s", shown)
 	}
 	if _, err := As[corev1.Secret](Redacted(original)); err == nil {
@@ -36,7 +38,8 @@ func TestRedacted(t *testing.T) {
 }
 
 func TestResource(t *testing.T) {
-	for kind, want := range map[string]string{"Gateway": "gateways", "NetworkPolicy": "networkpolicies", "Endpoints": "endpoints", "PriorityClass": "priorityclasses"} {
+	for kind, want := range map[string]string{"Gateway": "gateways", "NetworkPolicy": "networkpolicies",
+		"Endpoints": "endpoints", "PriorityClass": "priorityclasses"} {
 		if got := (Ref{APIVersion: "g/v1", Kind: kind}).Resource().Resource; got != want {
 			t.Errorf("%s is served as %s, want %s", kind, got, want)
 		}

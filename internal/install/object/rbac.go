@@ -13,7 +13,8 @@ const Read = "get list watch"
 
 // Rule grants verbs on resources of one API group. Both are lists of words.
 func Rule(group, resources, verbs string, names ...string) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: strings.Fields(resources), Verbs: strings.Fields(verbs), ResourceNames: names}
+	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: strings.Fields(resources),
+		Verbs: strings.Fields(verbs), ResourceNames: names}
 }
 
 // Account is a ServiceAccount, and builds the objects that grant it rights. All of them get its labels.
@@ -36,12 +37,14 @@ func (a Account) Role(name string, rules ...rbacv1.PolicyRule) *Object {
 
 // ClusterRoleBinding gives the account a ClusterRole.
 func (a Account) ClusterRoleBinding(name, role string) *Object {
-	return From(&rbacv1.ClusterRoleBinding{ObjectMeta: Meta("", name, a.Labels), Subjects: a.subjects(), RoleRef: roleRef("ClusterRole", role)})
+	return From(&rbacv1.ClusterRoleBinding{ObjectMeta: Meta("", name, a.Labels), Subjects: a.subjects(),
+		RoleRef: roleRef("ClusterRole", role)})
 }
 
 // RoleBinding gives the account a Role of its namespace.
 func (a Account) RoleBinding(name, role string) *Object {
-	return From(&rbacv1.RoleBinding{ObjectMeta: Meta(a.Namespace, name, a.Labels), Subjects: a.subjects(), RoleRef: roleRef("Role", role)})
+	return From(&rbacv1.RoleBinding{ObjectMeta: Meta(a.Namespace, name, a.Labels), Subjects: a.subjects(),
+		RoleRef: roleRef("Role", role)})
 }
 
 func (a Account) subjects() []rbacv1.Subject {

@@ -74,7 +74,8 @@ func ClusterIP(selector Labels, ports ...corev1.ServicePort) corev1.ServiceSpec 
 func Mount(pod *corev1.PodSpec, name, path string, source corev1.VolumeSource) {
 	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: source})
 	container := &pod.Containers[0]
-	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: path, ReadOnly: source.EmptyDir == nil})
+	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: path,
+		ReadOnly: source.EmptyDir == nil})
 }
 
 // ConfigMapVolume holds every key of the ConfigMap.

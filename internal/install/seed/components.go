@@ -76,7 +76,8 @@ func (v *Values) components(f facts) []component {
 	if f.vpnInUse {
 		withoutIstio = leave
 	}
-	vpnAuth := named(istio.VPNAuthName, unless(v.Switches.ManagedIstio, withoutIstio), istio.VPNAuthServer(v.Namespace, f.images[images.VPNAuthServer]))
+	vpnAuth := named(istio.VPNAuthName, unless(v.Switches.ManagedIstio, withoutIstio),
+		istio.VPNAuthServer(v.Namespace, f.images[images.VPNAuthServer]))
 	vpnAuth.DeleteInOrder, vpnAuth.unwatched = true, true
 
 	return []component{
@@ -115,7 +116,8 @@ func (v *Values) Render(out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	for _, set := range append([]engine.Set{{Objects: v.namespaces()}}, deployed(v.components(facts{images: resolved}))...) {
+	for _, set := range append([]engine.Set{{Objects: v.namespaces()}},
+		deployed(v.components(facts{images: resolved}))...) {
 		if err := engine.Render(out, "seed", set); err != nil {
 			return err
 		}

@@ -18,53 +18,59 @@ func kubeStateMetrics(namespace, image string) []*object.Object {
 	return []*object.Object{
 		account.ServiceAccount(),
 		account.ClusterRole(role,
-			object.Rule("", "nodes pods services resourcequotas replicationcontrollers limitranges persistentvolumeclaims namespaces", observe),
+			object.Rule("",
+				"nodes pods services resourcequotas replicationcontrollers limitranges persistentvolumeclaims namespaces", observe),
 			object.Rule("apps", "daemonsets deployments replicasets statefulsets", observe),
 			object.Rule("batch", "cronjobs jobs", observe),
 			object.Rule("autoscaling", "horizontalpodautoscalers", observe),
 			object.Rule("autoscaling.k8s.io", "verticalpodautoscalers", object.Read),
 		),
 		account.ClusterRoleBinding(role, role),
-		object.From(&corev1.Service{ObjectMeta: metadata, Spec: object.ClusterIP(labels, object.ServicePort("metrics", 80, 8080))}),
+		object.From(&corev1.Service{ObjectMeta: metadata,
+			Spec: object.ClusterIP(labels, object.ServicePort("metrics", 80, 8080))}),
 		stateMetricsDeployment(namespace, image, labels),
 		object.VPA(object.Meta(namespace, stateMetricsName+"-vpa", labels), stateMetricsName, "Auto",
-			object.Fields{"containerName": "*", "controlledValues": "RequestsOnly", "minAllowed": object.Resources("10m", "32Mi")}),
+			object.Fields{"containerName": "*", "controlledValues": "RequestsOnly",
+				"minAllowed": object.Resources("10m", "32Mi")}),
 	}
 }
 
 func stateMetricsDeployment(namespace, image string, selector object.Labels) *object.Object {
 	labels := object.Merge(selector, object.Labels{"role": "monitoring"})
-	liveness := corev1.Probe{ProbeHandler: object.HTTPGet(corev1.URISchemeHTTP, 8080, "/healthz"), InitialDelaySeconds: 5, TimeoutSeconds: 5}
+	liveness := corev1.Probe{ProbeHandler: object.HTTPGet(corev1.URISchemeHTTP, 8080, "/healthz"), InitialDelaySeconds: 5,
+		TimeoutSeconds: 5}
 	readiness := liveness
 	readiness.PeriodSeconds = 30
-	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(namespace, stateMetricsName, labels), Spec: appsv1.DeploymentSpec{
-		Replicas:             new(int32(1)),
-		RevisionHistoryLimit: new(int32(2)),
-		Strategy:             object.RollingUpdate("", "1"),
-		Selector:             object.Selector(selector),
-		Template: corev1.PodTemplateSpec{
-			ObjectMeta: metav1.ObjectMeta{Labels: object.Merge(labels, object.Allowed("to-dns", "from-prometheus", "to-seed-apiserver"))},
-			Spec: corev1.PodSpec{
-				ServiceAccountName:           stateMetricsName,
-				AutomountServiceAccountToken: new(true),
-				PriorityClassName:            "gardener-system-600",
-				Containers: []corev1.Container{{
-					Name:            stateMetricsName,
-					Image:           image,
-					ImagePullPolicy: corev1.PullIfNotPresent,
-					Args: []string{
-						"--port=8080",
-						"--telemetry-port=8081",
-						"--resources=deployments,pods,statefulsets,nodes,horizontalpodautoscalers,persistentvolumeclaims,replicasets,namespaces",
-						"--metric-labels-allowlist=nodes=[*]",
-						"--metric-annotations-allowlist=namespaces=[shoot.gardener.cloud/uid]",
-					},
-					Ports:          []corev1.ContainerPort{object.ContainerPort("metrics", 8080)},
-					Resources:      corev1.ResourceRequirements{Requests: object.Resources("10m", "32Mi")},
-					LivenessProbe:  &liveness,
-					ReadinessProbe: &readiness,
-				}},
+	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(namespace, stateMetricsName, labels),
+		Spec: appsv1.DeploymentSpec{
+			Replicas:             new(int32(1)),
+			RevisionHistoryLimit: new(int32(2)),
+			Strategy:             object.RollingUpdate("", "1"),
+			Selector:             object.Selector(selector),
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: object.Merge(labels,
+					object.Allowed("to-dns", "from-prometheus", "to-seed-apiserver"))},
+				Spec: corev1.PodSpec{
+					ServiceAccountName:           stateMetricsName,
+					AutomountServiceAccountToken: new(true),
+					PriorityClassName:            "gardener-system-600",
+					Containers: []corev1.Container{{
+						Name:            stateMetricsName,
+						Image:           image,
+						ImagePullPolicy: corev1.PullIfNotPresent,
+						Args: []string{
+							"--port=8080",
+							"--telemetry-port=8081",
+							"--resources=deployments,pods,statefulsets,nodes,horizontalpodautoscalers,persistentvolumeclaims,replicasets,namespaces",
+							"--metric-labels-allowlist=nodes=[*]",
+							"--metric-annotations-allowlist=namespaces=[shoot.gardener.cloud/uid]",
+						},
+						Ports:          []corev1.ContainerPort{object.ContainerPort("metrics", 8080)},
+						Resources:      corev1.ResourceRequirements{Requests: object.Resources("10m", "32Mi")},
+						LivenessProbe:  &liveness,
+						ReadinessProbe: &readiness,
+					}},
+				},
 			},
-		},
-	}})
+		}})
 }

@@ -31,12 +31,14 @@ func (v *Values) observe(ctx context.Context, cluster *engine.Cluster) (f facts,
 		return len(found) > 0, err
 	}
 	if !on(v.Switches.APIServerSNI) {
-		if f.sniInUse, err = exists(object.Ref{APIVersion: istio.NetworkingAPI, Kind: "VirtualService", Name: "kube-apiserver"}, ""); err != nil {
+		if f.sniInUse, err = exists(object.Ref{APIVersion: istio.NetworkingAPI, Kind: "VirtualService",
+			Name: "kube-apiserver"}, ""); err != nil {
 			return f, err
 		}
 	}
 	if !on(v.Switches.ManagedIstio) {
-		if f.vpnInUse, err = exists(object.Ref{APIVersion: "apps/v1", Kind: "Deployment"}, "app=vpn-seed-server"); err != nil {
+		if f.vpnInUse, err = exists(object.Ref{APIVersion: "apps/v1", Kind: "Deployment"},
+			"app=vpn-seed-server"); err != nil {
 			return f, err
 		}
 	}
@@ -84,16 +86,20 @@ func (v *Values) notePitfalls(ctx context.Context, cluster *engine.Cluster, f fa
 		cluster.Notice("Service default/kubernetes has no endpoints, so the policies allow-to-seed-apiserver allow nothing")
 	}
 	if on(v.Switches.ManagedIstio) && v.Ingress.Labels["app"] != istio.GatewayName {
-		cluster.Notice("ingress.labels lacks app: %s, so the network policies allow the default gateways no egress", istio.GatewayName)
+		cluster.Notice("ingress.labels lacks app: %s, so the network policies allow the default gateways no egress",
+			istio.GatewayName)
 	}
 	const server = "gardener-apiserver"
-	deployment, err := cluster.Get(ctx, object.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: v.Namespace, Name: server})
+	deployment, err := cluster.Get(ctx, object.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: v.Namespace,
+		Name: server})
 	if deployment == nil {
 		return err
 	}
-	policy, err := cluster.Get(ctx, object.Ref{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy", Namespace: v.Namespace, Name: server})
+	policy, err := cluster.Get(ctx, object.Ref{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy",
+		Namespace: v.Namespace, Name: server})
 	if policy == nil && err == nil {
-		cluster.Notice("the network policies isolate %s in namespace %s; list its etcd and the virtual kube-apiserver under egress in its file", server, v.Namespace)
+		cluster.Notice("the network policies isolate %s in namespace %s; list its etcd and the virtual kube-apiserver "+
+			"under egress in its file", server, v.Namespace)
 	}
 	return err
 }

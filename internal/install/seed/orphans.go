@@ -21,7 +21,8 @@ type shootGateway struct {
 }
 
 // spareGatewaysInUse keeps the whole gateway of a removed zone or handler for as long as a shoot selects it.
-func (v *Values) spareGatewaysInUse(ctx context.Context, cluster *engine.Cluster, unwanted []object.Ref) ([]object.Ref, error) {
+func (v *Values) spareGatewaysInUse(ctx context.Context, cluster *engine.Cluster, unwanted []object.Ref) ([]object.Ref,
+	error) {
 	var orphans []string
 	for _, ref := range unwanted {
 		if ref.Kind == "Namespace" {
@@ -33,7 +34,8 @@ func (v *Values) spareGatewaysInUse(ctx context.Context, cluster *engine.Cluster
 	}
 	var users []*shootGateway
 	for _, name := range []string{"kube-apiserver", "vpn-seed-server"} {
-		found, err := engine.List[shootGateway](ctx, cluster, object.Ref{APIVersion: istio.NetworkingAPI, Kind: "Gateway", Name: name}, "")
+		found, err := engine.List[shootGateway](ctx, cluster, object.Ref{APIVersion: istio.NetworkingAPI, Kind: "Gateway",
+			Name: name}, "")
 		if err != nil {
 			return nil, err
 		}
@@ -45,9 +47,12 @@ func (v *Values) spareGatewaysInUse(ctx context.Context, cluster *engine.Cluster
 		if err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(users, func(u *shootGateway) bool { return selectsRemoved(u.Spec.Selector, labels, wanted) }); i >= 0 {
+		if i := slices.IndexFunc(users, func(u *shootGateway) bool {
+			return selectsRemoved(u.Spec.Selector, labels, wanted)
+		}); i >= 0 {
 			inUse[namespace] = true
-			cluster.Notice("the gateway in namespace %s stays while Gateway %s/%s selects its zone or handler", namespace, users[i].Metadata.Namespace, users[i].Metadata.Name)
+			cluster.Notice("the gateway in namespace %s stays while Gateway %s/%s selects its zone or handler", namespace,
+				users[i].Metadata.Namespace, users[i].Metadata.Name)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(unwanted), func(ref object.Ref) bool {
@@ -57,7 +62,8 @@ func (v *Values) spareGatewaysInUse(ctx context.Context, cluster *engine.Cluster
 
 // liveGatewayLabels prefers the Deployment, since the namespace has only some of the labels.
 func liveGatewayLabels(ctx context.Context, cluster *engine.Cluster, namespace string) (object.Labels, error) {
-	live, err := cluster.Get(ctx, object.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: namespace, Name: istio.GatewayName})
+	live, err := cluster.Get(ctx, object.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: namespace,
+		Name: istio.GatewayName})
 	if live == nil && err == nil {
 		live, err = cluster.Get(ctx, object.Ref{APIVersion: "v1", Kind: "Namespace", Name: namespace})
 	}

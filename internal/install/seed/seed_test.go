@@ -19,7 +19,8 @@ type objects map[string]*object.Object
 
 func build(t *testing.T, file string, f facts) objects {
 	t.Helper()
-	document, err := input.Parse(strings.NewReader("apiVersion: " + input.APIVersion + "\nnetworks: {pods: 10.1.0.0/16, services: 10.2.0.0/16}\n" + file))
+	document, err := input.Parse(strings.NewReader("apiVersion: " + input.APIVersion +
+		"\nnetworks: {pods: 10.1.0.0/16, services: 10.2.0.0/16}\n" + file))
 	var values Values
 	if err == nil {
 		err = document.Into(&values, "")
@@ -52,7 +53,9 @@ func (all objects) field(name string, path ...string) string {
 }
 
 func (all objects) count(kind, name string) int {
-	return len(slices.DeleteFunc(slices.Collect(maps.Values(all)), func(o *object.Object) bool { return o.GetKind() != kind || o.GetName() != name }))
+	return len(slices.DeleteFunc(slices.Collect(maps.Values(all)), func(o *object.Object) bool {
+		return o.GetKind() != kind || o.GetName() != name
+	}))
 }
 
 func gateway(kind, namespace string) string { return kind + " " + namespace + "/istio-ingressgateway" }
@@ -94,25 +97,32 @@ func TestSizesFollowTheZones(t *testing.T) {
 
 func TestEveryGatewayGetsProxyProtocol(t *testing.T) {
 	all := build(t, "zones: [a, b, c]\nexposureClassHandlers: [{name: g}, {name: h}]", facts{})
-	for kind, name := range map[string]string{"Deployment": "istio-ingressgateway", "EnvoyFilter": "proxy-protocol", "Gateway": "proxy-protocol", "VirtualService": "proxy-protocol-blackhole"} {
+	for kind, name := range map[string]string{"Deployment": "istio-ingressgateway", "EnvoyFilter": "proxy-protocol",
+		"Gateway": "proxy-protocol", "VirtualService": "proxy-protocol-blackhole"} {
 		expect(t, kind, all.count(kind, name), 12)
 	}
-	expect(t, "selector", all.field("Gateway istio-ingress--b/proxy-protocol", "spec", "selector"), "app=istio-ingressgateway,istio=ingressgateway--zone--b")
+	expect(t, "selector", all.field("Gateway istio-ingress--b/proxy-protocol", "spec", "selector"),
+		"app=istio-ingressgateway,istio=ingressgateway--zone--b")
 }
 
 func TestNamespacesAndLabels(t *testing.T) {
 	const zones, handler = "zones: [eu-central-1a, z1]\n", "handler.exposureclass.gardener.cloud/name="
-	const zonalHandler = "app=istio-ingressgateway,gardener.cloud/role=exposureclass-handler--zone--eu-central-1a," + handler
+	const zonalHandler = "app=istio-ingressgateway,gardener.cloud/role=exposureclass-handler--zone--eu-central-1a," +
+		handler
 	const alphabet = "abcdefghijklmnopqrstuvwxyz"
 	for _, test := range []struct{ file, namespace, labels string }{
 		{"", "istio-ingress--eu-central-1a", "app=istio-ingressgateway,istio=ingressgateway--zone--eu-central-1a"},
-		{"exposureClassHandlers: [{name: internal}]", "istio-ingress-handler-internal--eu-central-1a", zonalHandler + "internal"},
+		{"exposureClassHandlers: [{name: internal}]", "istio-ingress-handler-internal--eu-central-1a",
+			zonalHandler + "internal"},
 		{"ingress: {labels: {foo: bar}}", "istio-ingress", "foo=bar,istio=ingressgateway"},
 		{"ingress: {labels: {foo: bar}}", "istio-ingress--z1", "foo=bar,istio=ingressgateway--zone--z1"},
 		{"ingress: {namespace: in, labels: {gardener.cloud/role: r}}", "in--z1", "gardener.cloud/role=r--zone--z1"},
-		{"exposureClassHandlers: [{name: " + alphabet + "}]", "istio-ingress-handler-" + alphabet + "--eu-central-1a", zonalHandler + alphabet},
-		{"exposureClassHandlers: [{name: " + alphabet + "0}]", "istio-ingress-handler-" + alphabet + "0--e2446", zonalHandler + alphabet + "0"},
-		{"exposureClassHandlers: [{name: h, namespace: own, labels: {app: x, istio: i}}]", "own--z1", "app=istio-ingressgateway,gardener.cloud/role=exposureclass-handler," + handler + "h,istio=i--zone--z1"},
+		{"exposureClassHandlers: [{name: " + alphabet + "}]", "istio-ingress-handler-" + alphabet + "--eu-central-1a",
+			zonalHandler + alphabet},
+		{"exposureClassHandlers: [{name: " + alphabet + "0}]", "istio-ingress-handler-" + alphabet + "0--e2446",
+			zonalHandler + alphabet + "0"},
+		{"exposureClassHandlers: [{name: h, namespace: own, labels: {app: x, istio: i}}]", "own--z1",
+			"app=istio-ingressgateway,gardener.cloud/role=exposureclass-handler," + handler + "h,istio=i--zone--z1"},
 	} {
 		all := build(t, zones+test.file, facts{})
 		expect(t, test.file, all.field(gateway("Deployment", test.namespace), "metadata", "labels"), test.labels)
@@ -124,17 +134,20 @@ func TestNamespaceMetadata(t *testing.T) {
 	const ha = object.HighAvailability
 	all := build(t, "zones: [a, b]\nexposureClassHandlers: [{name: h}]", facts{})
 	for namespace, want := range map[string][3]string{
-		"istio-system":               {"<nil>", "<nil>", ha + "zones=a,b"},
-		"istio-ingress":              {"istio-ingress", "ingressgateway", ha + "zones=a,b"},
-		"istio-ingress--a":           {"istio-ingress", "ingressgateway--zone--a", ha + "zone-pinning=true," + ha + "zones=a"},
+		"istio-system":  {"<nil>", "<nil>", ha + "zones=a,b"},
+		"istio-ingress": {"istio-ingress", "ingressgateway", ha + "zones=a,b"},
+		"istio-ingress--a": {"istio-ingress", "ingressgateway--zone--a",
+			ha + "zone-pinning=true," + ha + "zones=a"},
 		"istio-ingress-handler-h--b": {"exposureclass-handler--zone--b", "<nil>", ha + "zone-pinning=true," + ha + "zones=b"},
 	} {
 		name := "Namespace " + namespace
 		expect(t, name, [3]string{
-			all.field(name, "metadata", "labels", "gardener.cloud/role"), all.field(name, "metadata", "labels", "istio"), all.field(name, "metadata", "annotations"),
+			all.field(name, "metadata", "labels", "gardener.cloud/role"), all.field(name, "metadata", "labels", "istio"),
+			all.field(name, "metadata", "annotations"),
 		}, want)
 	}
-	expect(t, "handler", all.field("Namespace istio-ingress-handler-h", "metadata", "labels", "handler.exposureclass.gardener.cloud/name"), "h")
+	expect(t, "handler", all.field("Namespace istio-ingress-handler-h", "metadata", "labels",
+		"handler.exposureclass.gardener.cloud/name"), "h")
 }
 
 func TestLoadBalancerSettings(t *testing.T) {
@@ -157,7 +170,8 @@ exposureClassHandlers: [{name: h, namespace: handler, externalIP: 192.0.2.2, loa
 		"handler--z3":         "a=h,c=h <nil> <nil>",
 	} {
 		name := gateway("Service", namespace)
-		expect(t, name, all.field(name, "metadata", "annotations")+" "+all.field(name, "spec", "externalTrafficPolicy")+" "+all.field(name, "spec", "loadBalancerIP"), want)
+		expect(t, name, all.field(name, "metadata", "annotations")+" "+all.field(name, "spec", "externalTrafficPolicy")+" "+
+			all.field(name, "spec", "loadBalancerIP"), want)
 	}
 }
 
@@ -166,8 +180,10 @@ func TestSNI(t *testing.T) {
 		switchedOn, inUse    bool
 		ports, proxyProtocol int
 	}{{true, false, 3, 1}, {false, true, 3, 0}, {false, false, 0, 0}} {
-		all, what := build(t, fmt.Sprintf("switches: {apiServerSNI: %t}", test.switchedOn), facts{sniInUse: test.inUse}), fmt.Sprintf("%+v", test)
-		expect(t, what, strings.Count(all.field(gateway("Service", "istio-ingress"), "spec", "ports"), "targetPort"), test.ports)
+		all, what := build(t, fmt.Sprintf("switches: {apiServerSNI: %t}", test.switchedOn), facts{sniInUse: test.inUse}),
+			fmt.Sprintf("%+v", test)
+		expect(t, what, strings.Count(all.field(gateway("Service", "istio-ingress"), "spec", "ports"), "targetPort"),
+			test.ports)
 		expect(t, what, strings.Count(all.field(gateway("Deployment", "istio-ingress"), "spec"), "containerPort"), test.ports)
 		expect(t, what, all.count("EnvoyFilter", "proxy-protocol"), test.proxyProtocol)
 	}

@@ -89,7 +89,8 @@ type Switches struct {
 
 func on(setting *bool) bool { return setting == nil || *setting }
 
-var imageNames = []string{images.Pause, images.KubeStateMetrics, images.Istiod, images.IstioProxy, images.VPNAuthServer, images.Watchdog}
+var imageNames = []string{images.Pause, images.KubeStateMetrics, images.Istiod, images.IstioProxy, images.VPNAuthServer,
+	images.Watchdog}
 
 // Complete fills in defaults and returns every fault.
 func (v *Values) Complete(string) field.ErrorList {
@@ -171,18 +172,21 @@ func (v *Values) completeHandlers(faults *input.Faults) {
 // checkGateways finds faults in the names and labels that are derived from several fields.
 func (v *Values) checkGateways(faults *input.Faults) {
 	if count := (1 + len(v.ExposureClassHandlers)) * (1 + len(v.gatewayZones())); count > maxGateways {
-		faults.Add(field.Forbidden(field.NewPath("zones"), fmt.Sprintf("zones and exposureClassHandlers make %d gateways; the limit is %d", count, maxGateways)))
+		faults.Add(field.Forbidden(field.NewPath("zones"),
+			fmt.Sprintf("zones and exposureClassHandlers make %d gateways; the limit is %d", count, maxGateways)))
 		return
 	}
 	// A destroy deletes a gateway's namespace, so it cannot be one that holds anything else.
 	taken := map[string]bool{v.Namespace: true, istio.SystemNamespace: true, "default": true}
 	for _, gateway := range v.gateways() {
 		path := field.NewPath("ingress")
-		if i := slices.IndexFunc(v.ExposureClassHandlers, func(h Handler) bool { return h.Name == gateway.Handler }); i >= 0 && gateway.Handler != "" {
+		if i := slices.IndexFunc(v.ExposureClassHandlers,
+			func(h Handler) bool { return h.Name == gateway.Handler }); i >= 0 && gateway.Handler != "" {
 			path = handlerPath(i)
 		}
 		faults.Namespace(path.Child("namespace"), gateway.Namespace)
-		faults.Check(!taken[gateway.Namespace] && !strings.HasPrefix(gateway.Namespace, "kube-"), path.Child("namespace"), gateway.Namespace, "each gateway needs a namespace of its own")
+		faults.Check(!taken[gateway.Namespace] && !strings.HasPrefix(gateway.Namespace, "kube-"), path.Child("namespace"),
+			gateway.Namespace, "each gateway needs a namespace of its own")
 		taken[gateway.Namespace] = true
 		faults.Labels(path.Child("labels"), gateway.Labels)
 	}
@@ -192,7 +196,8 @@ func handlerPath(i int) *field.Path { return field.NewPath("exposureClassHandler
 
 func checkName(faults *input.Faults, path *field.Path, name string, seen map[string]bool) {
 	if faults.Required(path, name) {
-		faults.Check(len(validation.IsValidLabelValue(name)) == 0, path, name, "must be a label value: at most 63 letters, digits and inner '-', '_' or '.'")
+		faults.Check(len(validation.IsValidLabelValue(name)) == 0, path, name,
+			"must be a label value: at most 63 letters, digits and inner '-', '_' or '.'")
 		faults.Check(!strings.Contains(name, zoneInfix), path, name, "must not contain "+zoneInfix)
 		faults.Unique(path, name, seen)
 	}

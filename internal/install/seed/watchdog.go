@@ -48,7 +48,8 @@ func endpointWatchdog() watchdog {
 // probeWatchdog scales a shoot's controllers down while its API server cannot be reached from outside.
 func probeWatchdog() watchdog {
 	const secretPrefix = "shoot-access-dependency-watchdog-"
-	controllers, machines := object.DeploymentReference("kube-controller-manager"), object.DeploymentReference("machine-controller-manager")
+	controllers, machines := object.DeploymentReference("kube-controller-manager"),
+		object.DeploymentReference("machine-controller-manager")
 	return watchdog{
 		name:       "dependency-watchdog-probe",
 		lease:      "dependency-watchdog-probe",
@@ -85,8 +86,10 @@ const (
 func (w watchdog) objects(namespace, image string) []*object.Object {
 	labels := object.Labels{"app": w.name}
 	metadata := object.Meta(namespace, w.name, labels)
-	account, clusterRole, role := object.Account(metadata), "gardener.cloud:"+w.name+":cluster-role", "gardener.cloud:"+w.name+":role"
-	config := object.ContentNamedConfigMap(namespace, w.name+"-config", labels, map[string]string{watchdogConfigKey: object.YAML(w.config)})
+	account, clusterRole, role := object.Account(metadata), "gardener.cloud:"+w.name+":cluster-role",
+		"gardener.cloud:"+w.name+":role"
+	config := object.ContentNamedConfigMap(namespace, w.name+"-config", labels,
+		map[string]string{watchdogConfigKey: object.YAML(w.config)})
 	return []*object.Object{
 		account.ServiceAccount(),
 		account.ClusterRole(clusterRole, append(w.rules,
@@ -99,7 +102,8 @@ func (w watchdog) objects(namespace, image string) []*object.Object {
 		config,
 		w.deployment(namespace, image, config.GetName(), labels),
 		object.From(object.OneAtATime(metadata, labels)),
-		object.VPA(object.Meta(namespace, w.name+"-vpa", labels), w.name, "Auto", object.Fields{"containerName": "*", "minAllowed": object.Resources("25m", w.minMemory)}),
+		object.VPA(object.Meta(namespace, w.name+"-vpa", labels), w.name, "Auto",
+			object.Fields{"containerName": "*", "minAllowed": object.Resources("25m", w.minMemory)}),
 	}
 }
 
@@ -114,9 +118,11 @@ func (w watchdog) deployment(namespace, image, configName string, selector objec
 			Image:           image,
 			ImagePullPolicy: corev1.PullIfNotPresent,
 			Command:         []string{"/usr/local/bin/dependency-watchdog"},
-			Args:            slices.Concat(w.subcommand, []string{"--config-file=" + watchdogConfigFolder + "/" + watchdogConfigKey, "--deployed-namespace=" + namespace}, w.args),
-			Ports:           []corev1.ContainerPort{object.ContainerPort("metrics", 9643)},
-			Resources:       corev1.ResourceRequirements{Requests: object.Resources("200m", "256Mi"), Limits: object.Resources("", "512Mi")},
+			Args: slices.Concat(w.subcommand, []string{"--config-file=" + watchdogConfigFolder + "/" +
+				watchdogConfigKey, "--deployed-namespace=" + namespace}, w.args),
+			Ports: []corev1.ContainerPort{object.ContainerPort("metrics", 9643)},
+			Resources: corev1.ResourceRequirements{Requests: object.Resources("200m", "256Mi"),
+				Limits: object.Resources("", "512Mi")},
 		}},
 	}
 	object.Mount(&pod, "config", watchdogConfigFolder, object.ConfigMapVolume(configName))

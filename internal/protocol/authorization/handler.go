@@ -61,7 +61,8 @@ func (h Handler) decide(r *http.Request, parsed *review) (request *Request, deci
 		return nil, Decision{Outcome: Failed, Reason: fault.Reason, Message: fault.Message}
 	}
 	if err := parsed.parse(body.Data); err != nil {
-		return nil, Decision{Outcome: Failed, Reason: "malformed-review", Message: "not a SubjectAccessReview: " + err.Error()}
+		return nil, Decision{Outcome: Failed, Reason: "malformed-review",
+			Message: "not a SubjectAccessReview: " + err.Error()}
 	}
 	request = parsed.request()
 	ctx, cancel := protocol.DecisionContext(r)

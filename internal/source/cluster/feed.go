@@ -18,7 +18,8 @@ import (
 )
 
 // retries start quickly and stay frequent: kube-apiserver may be waiting for us.
-var retries = wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 4 * time.Second}
+var retries = wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt,
+	Cap: 4 * time.Second}
 
 const missingKindPause = 15 * time.Second
 
@@ -44,7 +45,8 @@ type item struct {
 func (i *item) DeepCopyObject() runtime.Object { return new(*i) }
 
 func (i *item) GetObjectMeta() metav1.Object {
-	return &metav1.ObjectMeta{Namespace: i.trimmed.Namespace, Name: i.trimmed.Name, ResourceVersion: i.trimmed.ResourceVersion}
+	return &metav1.ObjectMeta{Namespace: i.trimmed.Namespace, Name: i.trimmed.Name,
+		ResourceVersion: i.trimmed.ResourceVersion}
 }
 
 func (f *feed) run(ctx context.Context) {

@@ -86,7 +86,8 @@ func (lw *listWatch) Watch(options metav1.ListOptions) (watch.Interface, error) 
 	}
 	lw.health.note(connected)
 	events := &eventDecoder{feed: lw.feed, body: body, stream: decode.NewStream(body)}
-	return watch.NewStreamWatcherWithLogger(lw.log.V(1), events, apierrors.NewClientErrorReporter(500, "GET", "ClientWatchDecoding")), nil
+	return watch.NewStreamWatcherWithLogger(lw.log.V(1), events, apierrors.NewClientErrorReporter(500, "GET",
+		"ClientWatchDecoding")), nil
 }
 
 func (lw *listWatch) open(patience time.Duration, parameters map[string]string) (*watchedBody, error) {

@@ -18,7 +18,8 @@ import (
 const asMetadata = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
 
 // Get implements state.Live.
-func (c *Cluster) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte, error) {
+func (c *Cluster) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte,
+	error) {
 	if key.Name == "" || resource.Namespaced && key.Namespace == "" {
 		return nil, fmt.Errorf("%s %s: %w", resource.Kind, key, state.ErrNotFound)
 	}
@@ -54,7 +55,8 @@ func (c *Cluster) List(ctx context.Context, resource *gardener.Resource, query s
 			get.SetHeader("Accept", asMetadata+"List")
 		}
 		get.Param("limit", strconv.FormatInt(query.Limit-int64(len(items)), 10))
-		for name, value := range map[string]string{"labelSelector": query.LabelSelector, "fieldSelector": query.FieldSelector, "continue": next} {
+		for name, value := range map[string]string{"labelSelector": query.LabelSelector, "fieldSelector": query.FieldSelector,
+			"continue": next} {
 			if value != "" {
 				get.Param(name, value)
 			}
@@ -101,7 +103,8 @@ func (c *Cluster) read(ctx context.Context, resource *gardener.Resource, get *re
 		return nil, state.ErrNotServed
 	case apierrors.IsForbidden(err) && resource.Readable:
 		if _, logged := c.forbidden.LoadOrStore(resource, nil); !logged {
-			c.log.Error(err, "Our role may not read a resource; decisions that need it treat the read as failed", "resource", resource.String())
+			c.log.Error(err, "Our role may not read a resource; decisions that need it treat the read as failed", "resource",
+				resource.String())
 		}
 	}
 	return nil, err
@@ -110,5 +113,6 @@ func (c *Cluster) read(ctx context.Context, resource *gardener.Resource, get *re
 // namesAnObject tells a 404 for an object from one for a whole API, or from a proxy's.
 func namesAnObject(err error) bool {
 	status, isStatus := errors.AsType[*apierrors.StatusError](err)
-	return isStatus && !apierrors.IsUnexpectedServerError(err) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Name != ""
+	return isStatus && !apierrors.IsUnexpectedServerError(err) && status.ErrStatus.Details != nil &&
+		status.ErrStatus.Details.Name != ""
 }

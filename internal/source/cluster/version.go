@@ -48,6 +48,7 @@ func (c *Cluster) reportGardenerVersion(version string) {
 		versionSupported.WithLabelValues(version).Set(1)
 	default:
 		versionSupported.WithLabelValues(version).Set(0)
-		telemetry.Warn(c.log, "This Gardener version is not supported", "version", version, "supported", gardener.SupportedRange)
+		telemetry.Warn(c.log, "This Gardener version is not supported", "version", version, "supported",
+			gardener.SupportedRange)
 	}
 }

@@ -13,11 +13,13 @@ import (
 func BenchmarkLoad(b *testing.B) {
 	var conditions, items []any
 	for i := range 100 {
-		conditions = append(conditions, map[string]any{"type": fmt.Sprint("Condition", i), "status": "True", "message": strings.Repeat("word ", 18)})
+		conditions = append(conditions, map[string]any{"type": fmt.Sprint("Condition", i), "status": "True",
+			"message": strings.Repeat("word ", 18)})
 	}
 	for i := range 1000 {
 		items = append(items, map[string]any{
-			"apiVersion": "core.gardener.cloud/v1beta1", "kind": "Shoot", "metadata": map[string]any{"name": fmt.Sprint("s", i), "namespace": "garden"},
+			"apiVersion": "core.gardener.cloud/v1beta1", "kind": "Shoot", "metadata": map[string]any{"name": fmt.Sprint("s", i),
+				"namespace": "garden"},
 			"spec": map[string]any{"seedName": fmt.Sprint("seed", i%40)}, "status": map[string]any{"conditions": conditions},
 		})
 	}

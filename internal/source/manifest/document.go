@@ -42,7 +42,8 @@ func (d Document) Position() string {
 
 // AsStored gives the JSON as an API server would keep it: a Secret's stringData is merged into its data.
 func (d Document) AsStored() ([]byte, error) {
-	if d.Type.GroupKind() != (schema.GroupKind{Kind: "Secret"}) && d.Type.Kind != "InternalSecret" || !bytes.Contains(d.JSON, []byte(`"stringData"`)) {
+	if d.Type.GroupKind() != (schema.GroupKind{Kind: "Secret"}) && d.Type.Kind != "InternalSecret" ||
+		!bytes.Contains(d.JSON, []byte(`"stringData"`)) {
 		return d.JSON, nil
 	}
 	var secret struct {

@@ -18,7 +18,8 @@ import (
 var errOutsideRole = errors.New("the role that Gardener grants may not read it")
 
 // Get implements state.Live.
-func (s *Snapshot) Get(_ context.Context, resource *gardener.Resource, key gardener.Key, _ state.Extent) ([]byte, error) {
+func (s *Snapshot) Get(_ context.Context, resource *gardener.Resource, key gardener.Key, _ state.Extent) ([]byte,
+	error) {
 	if !resource.Namespaced {
 		key.Namespace = ""
 	}
@@ -45,7 +46,8 @@ func (s *Snapshot) List(_ context.Context, asked *gardener.Resource, query state
 	}
 	var matches []*stored
 	for key, object := range s.objects[resource] {
-		if (query.Namespace == "" || key.Namespace == query.Namespace) && byLabel.Matches(labels.Set(object.Metadata.Labels)) &&
+		if (query.Namespace == "" || key.Namespace == query.Namespace) &&
+			byLabel.Matches(labels.Set(object.Metadata.Labels)) &&
 			byField.Matches(fields.Set{"spec.seedName": object.Spec.SeedName}) {
 			matches = append(matches, object)
 		}

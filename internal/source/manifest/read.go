@@ -79,7 +79,8 @@ func readFolder(root string, files fs.FS, visit func(Document) error) error {
 const sniffed = 64 << 10
 
 func readFile(name string, file io.Reader, visit func(Document) error) error {
-	text := bufio.NewReaderSize(decode.Text(bufio.NewReaderSize(file, sniffed)), sniffed) // Text alone reads 4 KiB at a time
+	// Text alone reads 4 KiB at a time.
+	text := bufio.NewReaderSize(decode.Text(bufio.NewReaderSize(file, sniffed)), sniffed)
 	start, err := text.Peek(sniffed)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", name, err)

@@ -49,27 +49,31 @@ func TestEveryFormGivesTheSameObjects(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, content := range map[string]string{
-		"clean":                 clean,
-		"CRLF":                  strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":                    strings.ReplaceAll("# title\n"+clean, "\n", "\r"),
-		"byte order marks":      "\uFEFF" + seedYAML + "---\n\uFEFF" + otherYAML,
-		"appended file":         seedYAML + "\uFEFF---\n" + otherYAML,
-		"UTF-16":                utf16,
-		"empty documents":       "# title\n---\n---\n" + seedYAML + "--- # next\n# nothing\n---\nnull\n---\n" + otherYAML + "---",
-		"directives":            "%YAML 1.1\n---\n" + seedYAML + "...\n%YAML 1.2\n---\n" + otherYAML + "...\n",
-		"flow style":            "{apiVersion: core.gardener.cloud/v1beta1, kind: Seed, metadata: {name: a}}\n--- " + otherJSON,
-		"JSON documents":        seedJSON + "\n---\n" + otherJSON,
-		"JSON lines":            "\uFEFF" + seedJSON + "\r\n" + otherJSON,
-		"JSON array":            "[" + seedJSON + ",\n" + otherJSON + "]\n",
-		"JSON List":             `{"apiVersion":"v1","items":[` + seedJSON + "," + otherJSON + `],"kind":"List"}`,
-		"List in a List":        `{"kind":"List","items":[` + seedJSON + `,{"kind":"List","items":[` + otherJSON + `]}]}`,
-		"typed JSON list":       `{"items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"} }],"kind":"SeedList","apiVersion":"core.gardener.cloud/v1beta1"}`,
-		"typed YAML list":       "apiVersion: core.gardener.cloud/v1beta1\nitems:\n- metadata: {name: a}\n- metadata: {name: b}\nkind: SeedList\n",
-		"YAML List":             "apiVersion: v1\nitems:\n" + entry(seedYAML, "") + entry(otherYAML, "") + "kind: List\n",
-		"YAML sequence":         entry(seedYAML, "") + entry(otherYAML, ""),
-		"empty Lists":           "kind: List\nitems: []\n---\nkind: List\nitems:\n---\n" + clean,
-		"anchors and merges":    "kind: List\nitems:\n- &a " + seedJSON + "\n- <<: *a\n  metadata: {name: b}\n",
-		"other programs' files": "on: push\n1: .inf\nx: !Ref y\nx: z\nitems: [1, {a: b}]\n---\njust text\n---\n- a\n---\nkind: [1]\n---\n" + clean,
+		"clean":            clean,
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":               strings.ReplaceAll("# title\n"+clean, "\n", "\r"),
+		"byte order marks": "\uFEFF" + seedYAML + "---\n\uFEFF" + otherYAML,
+		"appended file":    seedYAML + "\uFEFF---\n" + otherYAML,
+		"UTF-16":           utf16,
+		"empty documents": "# title\n---\n---\n" + seedYAML + "--- # next\n# nothing\n---\nnull\n---\n" + otherYAML +
+			"---",
+		"directives": "%YAML 1.1\n---\n" + seedYAML + "...\n%YAML 1.2\n---\n" + otherYAML + "...\n",
+		"flow style": "{apiVersion: core.gardener.cloud/v1beta1, kind: Seed, metadata: {name: a}}\n--- " +
+			otherJSON,
+		"JSON documents":  seedJSON + "\n---\n" + otherJSON,
+		"JSON lines":      "\uFEFF" + seedJSON + "\r\n" + otherJSON,
+		"JSON array":      "[" + seedJSON + ",\n" + otherJSON + "]\n",
+		"JSON List":       `{"apiVersion":"v1","items":[` + seedJSON + "," + otherJSON + `],"kind":"List"}`,
+		"List in a List":  `{"kind":"List","items":[` + seedJSON + `,{"kind":"List","items":[` + otherJSON + `]}]}`,
+		"typed JSON list": `{"items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"} }],"kind":"SeedList","apiVersion":"core.gardener.cloud/v1beta1"}`,
+		"typed YAML list": "apiVersion: core.gardener.cloud/v1beta1\nitems:\n- metadata: {name: a}\n- metadata: " +
+			"{name: b}\nkind: SeedList\n",
+		"YAML List":          "apiVersion: v1\nitems:\n" + entry(seedYAML, "") + entry(otherYAML, "") + "kind: List\n",
+		"YAML sequence":      entry(seedYAML, "") + entry(otherYAML, ""),
+		"empty Lists":        "kind: List\nitems: []\n---\nkind: List\nitems:\n---\n" + clean,
+		"anchors and merges": "kind: List\nitems:\n- &a " + seedJSON + "\n- <<: *a\n  metadata: {name: b}\n",
+		"other programs' files": "on: push\n1: .inf\nx: !Ref y\nx: z\nitems: [1, {a: b}]\n---\njust text\n---\n- " +
+			"a\n---\nkind: [1]\n---\n" + clean,
 	} {
 		if got, err := objectsOf(t, text(content)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, %v", name, got, err)
@@ -82,8 +86,11 @@ func largeList(indent string, items int) string {
 	var list strings.Builder
 	list.WriteString("apiVersion: v1\nitems: # all\n")
 	for i := range items {
-		list.WriteString(entry(fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c%d}\ndata:\n  a: |\n    ---\n    items:\n    - x\n\n    # y\n  b: %s",
-			i, strings.Repeat("z", 30_000)), indent) + "# between\n")
+		list.WriteString(
+			entry(
+				fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c%d}\ndata:\n  a: |\n    ---\n    items:\n    - "+
+					"x\n\n    # y\n  b: %s",
+					i, strings.Repeat("z", 30_000)), indent) + "# between\n")
 	}
 	return list.String() + "kind: List\nmetadata:\n  resourceVersion: \"\"\n"
 }
@@ -109,11 +116,13 @@ func TestErrorsNameThePlaceAndQuoteNothing(t *testing.T) {
 		return 1 + strings.Count(before, "\n")
 	}
 	brokenAt := func(marker string) [2]string {
-		return [2]string{strings.Replace(large, marker, "hunter2: a: b", 1), fmt.Sprintf(":%d: neither", lineOf(large, marker))}
+		return [2]string{strings.Replace(large, marker, "hunter2: a: b", 1),
+			fmt.Sprintf(":%d: neither", lineOf(large, marker))}
 	}
 	longJSON := `{"kind":"List","items":[` + strings.Repeat(seedJSON+",\n", 5000)
 	for name, c := range map[string][2]string{
-		"indentation":      {seedYAML + "---\n" + secret + "data: hunter2: x\n", ":9: neither YAML nor JSON: a line is indented wrongly"},
+		"indentation": {seedYAML + "---\n" + secret + "data: hunter2: x\n",
+			":9: neither YAML nor JSON: a line is indented wrongly"},
 		"tab":              {secret + "data:\n\ta: hunter2\n", ":5: neither YAML nor JSON: a tab"},
 		"alias":            {secret + "data: {a: *hunter2}\n", "an alias has no anchor"},
 		"tag":              {secret + "data: {a: !!int hunter2}\n", ":1: neither"},
@@ -128,14 +137,16 @@ func TestErrorsNameThePlaceAndQuoteNothing(t *testing.T) {
 		"JSON cut cleanly": {`{"items":[` + seedJSON + `]`, ":1: the JSON ends too early"},
 		"invalid JSON":     {longJSON + "hunter2,\n" + seedJSON + "]}", ":5001: invalid JSON"},
 		"wrong type":       {secret + "data: {a: [hunter2]}\n", ":1: the value at /data/a has the wrong type"},
-		"no name":          {"kind: List\nitems:\n" + entry(seedYAML, "") + "- {apiVersion: v1, kind: Secret}\n", ":1, item 2: the Secret has no metadata.name"},
-		"no apiVersion":    {"kind: Shoot\nmetadata: {name: s}\n", "the Shoot has no apiVersion"},
-		"too large":        {"a: " + strings.Repeat("x", largestPiece), ":1: the YAML document is larger than 16 MiB"},
-		"pasted":           {"```yaml\n" + secret + "```\n", "Markdown fence"},
-		"compressed":       {"\x1f\x8b\x08\x00hunter2", "is it compressed"},
+		"no name": {"kind: List\nitems:\n" + entry(seedYAML, "") + "- {apiVersion: v1, kind: Secret}\n",
+			":1, item 2: the Secret has no metadata.name"},
+		"no apiVersion": {"kind: Shoot\nmetadata: {name: s}\n", "the Shoot has no apiVersion"},
+		"too large":     {"a: " + strings.Repeat("x", largestPiece), ":1: the YAML document is larger than 16 MiB"},
+		"pasted":        {"```yaml\n" + secret + "```\n", "Markdown fence"},
+		"compressed":    {"\x1f\x8b\x08\x00hunter2", "is it compressed"},
 	} {
 		_, err := load(text(c[0]))
-		if err == nil || !strings.HasPrefix(err.Error(), "standard input") || !strings.Contains(err.Error(), c[1]) || strings.Contains(err.Error(), "hunter2") {
+		if err == nil || !strings.HasPrefix(err.Error(), "standard input") || !strings.Contains(err.Error(), c[1]) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want %q", name, err, c[1])
 		}
 	}
@@ -144,8 +155,9 @@ func TestErrorsNameThePlaceAndQuoteNothing(t *testing.T) {
 func TestAFolderGivesItsManifestsOnly(t *testing.T) {
 	var positions []string
 	err := FS(fstest.MapFS{
-		"a/seeds.YML": {Data: []byte("# two\n" + seedYAML + "---\n\n" + otherYAML)}, "b.json": {Data: []byte("[" + seedJSON + "]")},
-		"README.md": {Data: []byte("a: b: c")}, ".github/ci.yaml": {Data: []byte("a: b: c")}, "empty.yaml": {},
+		"a/seeds.YML": {Data: []byte("# two\n" + seedYAML + "---\n\n" + otherYAML)},
+		"b.json":      {Data: []byte("[" + seedJSON + "]")},
+		"README.md":   {Data: []byte("a: b: c")}, ".github/ci.yaml": {Data: []byte("a: b: c")}, "empty.yaml": {},
 	})(func(d Document) error {
 		positions = append(positions, d.Position())
 		return nil

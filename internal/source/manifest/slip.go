@@ -17,7 +17,9 @@ func (d Document) SlipFor() *gardener.Resource {
 		return edits <= 2
 	}
 	// Other groups, such as Gardener's own for extensions, rightly have kinds of the same names.
-	inOurGroups := slices.ContainsFunc(gardener.Resources, func(r *gardener.Resource) bool { return r.Group == d.Type.Group })
+	inOurGroups := slices.ContainsFunc(gardener.Resources, func(r *gardener.Resource) bool {
+		return r.Group == d.Type.Group
+	})
 	for _, resource := range gardener.Resources {
 		if resource.Group == d.Type.Group && isNear(d.Type.Kind, resource.Kind) ||
 			resource.Kind == d.Type.Kind && (inOurGroups || isNear(d.Type.Group, resource.Group)) {

@@ -56,7 +56,8 @@ type doubt struct {
 
 // Load reads all of a source.
 func Load(source Source, log logr.Logger) (*Snapshot, error) {
-	s := &Snapshot{Garden: state.NewGarden(log), objects: map[*gardener.Resource]map[gardener.Key]*stored{}, seed: maphash.MakeSeed()}
+	s := &Snapshot{Garden: state.NewGarden(log), objects: map[*gardener.Resource]map[gardener.Key]*stored{},
+		seed: maphash.MakeSeed()}
 	for _, kind := range state.Kinds {
 		s.Garden.Replace(kind, nil)
 	}
@@ -114,7 +115,8 @@ func (s *Snapshot) doubt(document Document, name, assumption string) {
 			return
 		}
 	}
-	s.doubts = append(s.doubts, &doubt{assumption, fmt.Sprintf("%s: %s %s", document.Position(), document.Type.Kind, name), 1})
+	s.doubts = append(s.doubts, &doubt{assumption, fmt.Sprintf("%s: %s %s", document.Position(), document.Type.Kind, name),
+		1})
 }
 
 func (s *Snapshot) add(document Document) error {

@@ -47,7 +47,9 @@ func TestWhatIsAssumedIsSaid(t *testing.T) {
 }
 
 func TestASecretKeepsOnlyWhatRulesRead(t *testing.T) {
-	s, err := load(text("{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: p}, data: {key: aHVudGVyMg==}, stringData: {description: hi, token: hunter2}}"))
+	s, err := load(
+		text("{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: p}, data: {key: aHVudGVyMg==}, stringData: " +
+			"{description: hi, token: hunter2}}"))
 	if err != nil {
 		t.Fatal(err)
 	}

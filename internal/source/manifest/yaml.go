@@ -68,7 +68,8 @@ func readYAML(name string, text io.Reader, visit func(Document) error) error {
 }
 
 func (f *yamlFile) tooLarge(line int) error {
-	return fmt.Errorf("%s:%d: the YAML document is larger than 16 MiB; only a List in block style, or JSON, may be", f.name, line)
+	return fmt.Errorf("%s:%d: the YAML document is larger than 16 MiB; only a List in block style, or JSON, may be",
+		f.name, line)
 }
 
 func (f *yamlFile) take(line []byte) error {

@@ -30,8 +30,10 @@ func must(err error) {
 }
 
 func main() {
-	handler, err := handlers.New(context.Background(), handlers.Options{Manifests: fstest.MapFS{"shoot.yaml": {Data: []byte(
-		"apiVersion: core.gardener.cloud/v1beta1\nkind: Shoot\nmetadata: {namespace: garden-dev, name: app}\nspec: {seedName: a}")}}})
+	handler, err := handlers.New(context.Background(),
+		handlers.Options{Manifests: fstest.MapFS{"shoot.yaml": {Data: []byte(
+			"apiVersion: core.gardener.cloud/v1beta1\nkind: Shoot\nmetadata: {namespace: garden-dev, name: app}\nspec: " +
+				"{seedName: a}")}}})
 	must(err)
 	must(handler.Ready())
 	for _, seed := range []string{"a", "b"} {

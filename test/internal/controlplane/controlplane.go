@@ -43,7 +43,8 @@ func Launch(env *envtest.Environment) error {
 	env.ControlPlaneStartTimeout, env.ControlPlaneStopTimeout = 3*time.Minute, time.Minute
 	env.CRDInstallOptions.MaxTime = 2 * time.Minute
 	// Without an address of its own, kube-apiserver looks for a default route.
-	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type",
+		"none")
 	_, err = env.Start()
 	return err
 }

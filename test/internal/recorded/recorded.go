@@ -26,7 +26,8 @@ import (
 //go:embed testdata
 var files embed.FS
 
-// Suite is a garden with either admission cases or authorization rows. Both assume audit mode and unknownRequests: deny.
+// Suite is a garden with either admission cases or authorization rows. Both assume audit mode and unknownRequests:
+// deny.
 type Suite struct {
 	Objects []*unstructured.Unstructured
 	Cases   []Case
@@ -82,7 +83,9 @@ func Read(t testing.TB, name string) *Suite {
 	rig.Must(t, err)
 	text, err := io.ReadAll(unpacked)
 	rig.Must(t, err)
-	text = uidPlaceholder.ReplaceAllFunc(text, func(match []byte) []byte { return []byte(uidOf(string(uidPlaceholder.FindSubmatch(match)[1]))) })
+	text = uidPlaceholder.ReplaceAllFunc(text, func(match []byte) []byte {
+		return []byte(uidOf(string(uidPlaceholder.FindSubmatch(match)[1])))
+	})
 	suite := &Suite{}
 	rig.Must(t, json.Unmarshal(text, suite))
 	for _, object := range suite.Objects {
@@ -107,8 +110,10 @@ func (s *Suite) Manifests(t testing.TB) fs.FS {
 // Review is one of a row's questions.
 func (s *Suite) Review(row Row, verb string) *authorizationv1.SubjectAccessReview {
 	attributes, user := row.Target.ResourceAttributes, s.Users[row.User]
-	attributes.Verb, attributes.FieldSelector, attributes.LabelSelector = verb, row.Target.Selectors.FieldSelector, row.Target.Selectors.LabelSelector
+	attributes.Verb, attributes.FieldSelector, attributes.LabelSelector = verb, row.Target.Selectors.FieldSelector,
+		row.Target.Selectors.LabelSelector
 	return &authorizationv1.SubjectAccessReview{
-		Spec: authorizationv1.SubjectAccessReviewSpec{User: user.Username, Groups: user.Groups, ResourceAttributes: &attributes},
+		Spec: authorizationv1.SubjectAccessReviewSpec{User: user.Username, Groups: user.Groups,
+			ResourceAttributes: &attributes},
 	}
 }

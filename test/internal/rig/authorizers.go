@@ -16,7 +16,8 @@ import (
 func AuthorizerChain(t testing.TB, url, certDir string, timeout time.Duration) func(*envtest.Arguments) {
 	t.Helper()
 	folder := t.TempDir()
-	chain := "apiVersion: apiserver.config.k8s.io/v1\nkind: AuthorizationConfiguration\nauthorizers:\n- {type: RBAC, name: rbac}\n"
+	chain := "apiVersion: apiserver.config.k8s.io/v1\nkind: AuthorizationConfiguration\nauthorizers:\n- {type: RBAC, " +
+		"name: rbac}\n"
 	for _, e := range endpoints.Authorizations {
 		kubeconfig := filepath.Join(folder, e.Name)
 		Must(t, os.WriteFile(kubeconfig, fmt.Appendf(nil, `

@@ -32,12 +32,14 @@ func Gardenlet(seed string) User {
 }
 
 // AccessReview asks whether a user may do something.
-func AccessReview(user User, verb string, resource *gardener.Resource, namespace, name string) *authorizationv1.SubjectAccessReview {
+func AccessReview(user User, verb string, resource *gardener.Resource,
+	namespace, name string) *authorizationv1.SubjectAccessReview {
 	return &authorizationv1.SubjectAccessReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1", Kind: "SubjectAccessReview"},
-		Spec: authorizationv1.SubjectAccessReviewSpec{User: user.Username, Groups: user.Groups, ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: verb, Group: resource.Group, Resource: resource.Plural, Namespace: namespace, Name: name,
-		}},
+		Spec: authorizationv1.SubjectAccessReviewSpec{User: user.Username, Groups: user.Groups,
+			ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Verb: verb, Group: resource.Group, Resource: resource.Plural, Namespace: namespace, Name: name,
+			}},
 	}
 }
 
@@ -46,9 +48,11 @@ func AdmissionReview(user User, object, old *unstructured.Unstructured) *admissi
 	subject := cmp.Or(object, old)
 	kind := subject.GroupVersionKind()
 	request := &admissionv1.AdmissionRequest{
-		UID: "the-uid", UserInfo: user, Operation: admissionv1.Update, Namespace: subject.GetNamespace(), Name: subject.GetName(),
-		Kind:     metav1.GroupVersionKind(kind),
-		Resource: metav1.GroupVersionResource{Group: kind.Group, Version: kind.Version, Resource: gardener.ByKind(kind.Group, kind.Kind).Plural},
+		UID: "the-uid", UserInfo: user, Operation: admissionv1.Update, Namespace: subject.GetNamespace(),
+		Name: subject.GetName(),
+		Kind: metav1.GroupVersionKind(kind),
+		Resource: metav1.GroupVersionResource{Group: kind.Group, Version: kind.Version,
+			Resource: gardener.ByKind(kind.Group, kind.Kind).Plural},
 	}
 	if object == nil {
 		request.Operation = admissionv1.Delete
@@ -60,7 +64,8 @@ func AdmissionReview(user User, object, old *unstructured.Unstructured) *admissi
 	} else {
 		request.OldObject.Object = old
 	}
-	return &admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: request}
+	return &admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1",
+		Kind: "AdmissionReview"}, Request: request}
 }
 
 // Caller posts reviews.

@@ -54,7 +54,8 @@ func StartGarden(t testing.TB, configure ...func(*envtest.Arguments)) *Garden {
 	name := metav1.ObjectMeta{Name: "admission-controller"}
 	Must(t, g.Admin.Create(t.Context(), &rbacv1.ClusterRole{ObjectMeta: name, Rules: GardenersRole()}))
 	Must(t, g.Admin.Create(t.Context(), &rbacv1.ClusterRoleBinding{
-		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: "User", Name: name.Name}},
+		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name},
+		Subjects: []rbacv1.Subject{{Kind: "User", Name: name.Name}},
 	}))
 	g.Controller, g.Kubeconfig = g.AddUser(t, name.Name)
 	return g
@@ -75,10 +76,13 @@ func (g *Garden) AddUser(t testing.TB, name string, groups ...string) (*rest.Con
 // GardenersRole is written out, not derived from the product, so that tests notice a read that Gardener does not grant.
 func GardenersRole() []rbacv1.PolicyRule {
 	reads := func(group, resources string) rbacv1.PolicyRule {
-		return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: strings.Fields(resources), Verbs: []string{"get", "list", "watch"}}
+		return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: strings.Fields(resources),
+			Verbs: []string{"get", "list", "watch"}}
 	}
 	return []rbacv1.PolicyRule{
-		reads("core.gardener.cloud", "backupbuckets backupentries controllerdeployments controllerinstallations internalsecrets projects secretbindings seeds shoots shootstates"),
+		reads(
+			"core.gardener.cloud", "backupbuckets backupentries controllerdeployments controllerinstallations internalsecrets "+
+				"projects secretbindings seeds shoots shootstates"),
 		reads("seedmanagement.gardener.cloud", "gardenlets managedseeds"),
 		reads("operations.gardener.cloud", "bastions"),
 		reads("security.gardener.cloud", "credentialsbindings"),
@@ -103,9 +107,11 @@ func CRD(resource *gardener.Resource) *apiextensionsv1.CustomResourceDefinition 
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"},
 		ObjectMeta: metav1.ObjectMeta{Name: resource.String()},
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: resource.Group, Scope: scope, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: resource.Kind, Plural: resource.Plural},
+			Group: resource.Group, Scope: scope, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: resource.Kind,
+				Plural: resource.Plural},
 			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
-				Name: resource.Version, Served: true, Storage: true, Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &schema},
+				Name: resource.Version, Served: true, Storage: true,
+				Schema:           &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &schema},
 				SelectableFields: []apiextensionsv1.SelectableField{{JSONPath: ".spec.seedName"}},
 			}},
 		},

@@ -38,7 +38,8 @@ var build = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(scratch, "gardener-admission-controller")
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	command := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w", "-o", path, "./cmd/gardener-admission-controller")
+	command := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w", "-o", path,
+		"./cmd/gardener-admission-controller")
 	command.Dir = controlplane.Root()
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, output)

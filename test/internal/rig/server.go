@@ -57,13 +57,15 @@ func NewServer(t testing.TB, kubeconfig string) *Server {
 		"apiVersion": config.APIVersion, "kind": config.Kind,
 		"gardenClientConnection": map[string]any{"kubeconfig": kubeconfig, "qps": 100, "burst": 130},
 		"server": map[string]any{
-			"webhooks": listener("https", &s.URL), "healthProbes": listener("http", &s.ProbesURL), "metrics": listener("http", &s.MetricsURL),
+			"webhooks": listener("https", &s.URL), "healthProbes": listener("http", &s.ProbesURL),
+			"metrics": listener("http", &s.MetricsURL),
 		},
 	}
 	s.Section("server", "webhooks", "tls")["serverCertDir"] = s.CertDir
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(s.Certificate.Certificate)
-	s.Client = &http.Client{Timeout: patience, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 32}}
+	s.Client = &http.Client{Timeout: patience, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots},
+		MaxIdleConnsPerHost: 32}}
 	return s
 }
 

@@ -12,7 +12,8 @@ import (
 	"example.com/garden-admission/internal/state"
 )
 
-// AwaitRBAC waits until a role lets a user list a resource. kube-apiserver learns of roles and bindings a moment after it stores them.
+// AwaitRBAC waits until a role lets a user list a resource. kube-apiserver learns of roles and bindings a moment after
+// it stores them.
 func (g *Garden) AwaitRBAC(t testing.TB, user User, resource *gardener.Resource) {
 	t.Helper()
 	Eventually(t, user.Username+" may list "+resource.Plural, func() bool {
@@ -22,13 +23,16 @@ func (g *Garden) AwaitRBAC(t testing.TB, user User, resource *gardener.Resource)
 	})
 }
 
-// AwaitCaches waits until kube-apiserver's caches hold what is stored. A server takes its first lists from them, and is then ready.
+// AwaitCaches waits until kube-apiserver's caches hold what is stored. A server takes its first lists from them, and is
+// then ready.
 func (g *Garden) AwaitCaches(t testing.TB) {
 	t.Helper()
 	for _, kind := range state.Kinds {
 		versions := func(resourceVersion string) (map[string]string, error) {
-			list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: kind.APIVersion(), Kind: kind.Kind + "List"}}
-			err := g.Admin.List(t.Context(), list, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: resourceVersion}})
+			list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: kind.APIVersion(),
+				Kind: kind.Kind + "List"}}
+			err := g.Admin.List(t.Context(), list,
+				&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: resourceVersion}})
 			found := map[string]string{}
 			for _, item := range list.Items {
 				found[item.Namespace+"/"+item.Name] = item.ResourceVersion
