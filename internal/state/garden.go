@@ -155,7 +155,8 @@ func (g *Garden) set(kind *Kind, object Trimmed) {
 // restate puts a record's edges into both graphs, or takes them out if it is nil.
 func (g *Garden) restate(resource *gardener.Resource, key gardener.Key, r record) (oddities []string) {
 	s := &g.statement
-	*s = statement{self: Vertex(resource, key.Namespace, key.Name), garden: g, seedEdges: s.seedEdges[:0],
+	*s = statement{self: Vertex(resource, key.Namespace, key.Name), kind: KindOf(resource), garden: g,
+		seedEdges:  s.seedEdges[:0],
 		shootEdges: s.shootEdges[:0]}
 	if r != nil {
 		r.relate(s)

@@ -3,9 +3,12 @@ package state
 
 import (
 	"reflect"
+	"slices"
+	"strings"
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/pkg/graph"
 )
 
 // Kind is a resource that is kept in memory.
@@ -14,25 +17,54 @@ type Kind struct {
 	// Optional kinds may be unknown to an older Gardener.
 	Optional bool
 	wire     reflect.Type
+	// opens are the kinds at which its edges may start. Any other edge is dropped.
+	opens []string
 }
 
-// Kinds lists every kind that is kept. The struct beside each names the fields that are read.
+// Kinds lists every kind that is kept: the struct that names the fields which are read, and the kinds of the objects
+// that its edges give access to.
 var Kinds = []*Kind{
-	{gardener.BackupBuckets, false, reflect.TypeFor[BackupBucket]()},
-	{gardener.BackupEntries, false, reflect.TypeFor[BackupEntry]()},
-	{gardener.Bastions, true, reflect.TypeFor[bastion]()},
-	{gardener.CertificateSigningRequests, false, reflect.TypeFor[csrWire]()},
-	{gardener.ControllerDeployments, true, reflect.TypeFor[controllerDeployment]()},
-	{gardener.ControllerInstallations, false, reflect.TypeFor[controllerInstallation]()},
-	{gardener.CredentialsBindings, true, reflect.TypeFor[credentialsBinding]()},
-	{gardener.Gardenlets, true, reflect.TypeFor[gardenletWire]()},
-	{gardener.ManagedSeeds, true, reflect.TypeFor[managedSeedWire]()},
-	{gardener.Namespaces, false, reflect.TypeFor[Namespace]()},
-	{gardener.Projects, false, reflect.TypeFor[Project]()},
-	{gardener.SecretBindings, false, reflect.TypeFor[secretBinding]()},
-	{gardener.Seeds, false, reflect.TypeFor[Seed]()},
-	{gardener.ServiceAccounts, false, reflect.TypeFor[serviceAccount]()},
-	{gardener.Shoots, false, reflect.TypeFor[shootWire]()},
+	kept[BackupBucket](gardener.BackupBuckets, "BackupBucket Secret WorkloadIdentity"),
+	kept[BackupEntry](gardener.BackupEntries, "BackupBucket BackupEntry"),
+	kept[bastion](gardener.Bastions, "Bastion").optional(),
+	kept[csrWire](gardener.CertificateSigningRequests, "CertificateSigningRequest"),
+	kept[controllerDeployment](gardener.ControllerDeployments, "ConfigMap Secret").optional(),
+	kept[controllerInstallation](gardener.ControllerInstallations,
+		"ControllerDeployment ControllerInstallation ControllerRegistration"),
+	kept[credentialsBinding](gardener.CredentialsBindings, "InternalSecret Secret WorkloadIdentity").optional(),
+	kept[gardenletWire](gardener.Gardenlets, "Gardenlet Secret WorkloadIdentity").optional(),
+	kept[managedSeedWire](gardener.ManagedSeeds,
+		"ClusterRoleBinding ConfigMap ManagedSeed Secret Seed ServiceAccount WorkloadIdentity").optional(),
+	kept[Namespace](gardener.Namespaces, ""),
+	kept[Project](gardener.Projects, "Project"),
+	kept[secretBinding](gardener.SecretBindings, "Secret"),
+	kept[Seed](gardener.Seeds, "ConfigMap Lease Namespace Secret WorkloadIdentity"),
+	kept[serviceAccount](gardener.ServiceAccounts, "Secret ServiceAccount"),
+	kept[shootWire](gardener.Shoots, "CloudProfile ConfigMap CredentialsBinding ExposureClass InternalSecret Lease "+
+		"Namespace NamespacedCloudProfile Secret SecretBinding Shoot ShootState WorkloadIdentity"),
+}
+
+func kept[Wire any](resource *gardener.Resource, opens string) *Kind {
+	return &Kind{Resource: resource, wire: reflect.TypeFor[Wire](), opens: strings.Fields(opens)}
+}
+
+func (k *Kind) optional() *Kind {
+	k.Optional = true
+	return k
+}
+
+// StatedBy lists the kinds whose objects can add an edge from a vertex.
+func StatedBy(from graph.Vertex) []*gardener.Resource {
+	var kinds []*gardener.Resource
+	for _, kind := range Kinds {
+		if slices.Contains(kind.opens, from.Kind) {
+			kinds = append(kinds, kind.Resource)
+		}
+	}
+	if from.Kind == gardener.Secrets.Kind && from.Namespace == gardener.IssuerNamespace {
+		kinds = append(kinds, gardener.Namespaces) // its name holds a label of the Shoot's Namespace
+	}
+	return kinds
 }
 
 // KindOf gives the Kind of a resource, or nil if it is not kept.

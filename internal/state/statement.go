@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"time"
 
 	"example.com/garden-admission/internal/gardener"
@@ -14,18 +15,23 @@ func Vertex(resource *gardener.Resource, namespace, name string) graph.Vertex {
 
 func seedVertex(name string) graph.Vertex { return Vertex(gardener.Seeds, "", name) }
 
-// layers orders the kinds so that nearly every edge leads to a later layer, and so is counted.
-var layers = [][]string{
-	{
-		"Bastion", "CertificateSigningRequest", "CloudProfile", "ClusterRoleBinding", "ConfigMap", "ControllerRegistration",
-		"ExposureClass", "InternalSecret", "Lease", "NamespacedCloudProfile", "Project", "Secret", "ServiceAccount",
-		"ShootState", "WorkloadIdentity",
-	},
-	{"BackupBucket", "ControllerDeployment", "CredentialsBinding", "Gardenlet", "ManagedSeed", "Namespace",
-		"SecretBinding"},
-	{"BackupEntry", "ControllerInstallation"},
-	{"Shoot"},
-	{"Seed"},
+// layers orders the kinds so that nearly every edge leads to a later layer, and so is counted. A kind that no edge
+// leads to is in the first.
+func layers() [][]string {
+	later := [][]string{
+		{"BackupBucket", "ControllerDeployment", "CredentialsBinding", "Gardenlet", "ManagedSeed", "Namespace",
+			"SecretBinding"},
+		{"BackupEntry", "ControllerInstallation"},
+		{"Shoot"},
+		{"Seed"},
+	}
+	var first []string
+	for _, resource := range gardener.Resources {
+		if !slices.Contains(slices.Concat(later...), resource.Kind) && resource.Kind != gardener.Events.Kind {
+			first = append(first, resource.Kind)
+		}
+	}
+	return append([][]string{first}, later...)
 }
 
 const byName = "metadata.name"
@@ -40,7 +46,7 @@ func newGraph(companions ...graph.Companion) *graph.Graph {
 	for i := range companions {
 		companions[i].OwnerKind, companions[i].Field = gardener.Shoots.Kind, byName
 	}
-	return graph.New(graph.Layout{Layers: layers, Companions: companions})
+	return graph.New(graph.Layout{Layers: layers(), Companions: companions})
 }
 
 // graphs is a set of the two graphs.
@@ -55,6 +61,7 @@ const (
 // statement collects what one object states.
 type statement struct {
 	self graph.Vertex
+	kind *Kind
 	// garden is for the few edges that depend on a second object.
 	garden     *Garden
 	seedEdges  []graph.Edge
@@ -66,6 +73,10 @@ type statement struct {
 }
 
 func (s *statement) add(in graphs, edge graph.Edge) {
+	if !slices.Contains(s.kind.opens, edge.From.Kind) {
+		s.odd(edge.Field + " adds an edge from a " + edge.From.Kind + ", which its row in state.Kinds does not list")
+		return
+	}
 	if in&seedGraph != 0 {
 		s.seedEdges = append(s.seedEdges, edge)
 	}

@@ -12,6 +12,8 @@ type View struct {
 	garden *Garden
 	// Unloaded is a kind that was needed too early.
 	Unloaded *gardener.Resource
+	// Consulted are the kinds that were looked at.
+	Consulted []*gardener.Resource
 	// Absent describes the objects that were looked for in vain.
 	Absent []string
 	// Discreet keeps names out of Absent, for when they come from a Secret's value.
@@ -23,6 +25,9 @@ func (g *Garden) View() View { return View{garden: g} }
 
 func (v *View) need(resources ...*gardener.Resource) {
 	for _, resource := range resources {
+		if !slices.Contains(v.Consulted, resource) {
+			v.Consulted = append(v.Consulted, resource)
+		}
 		if v.garden.tables[resource].phase.Load() == unseen {
 			v.Unloaded = resource
 		}

@@ -29,7 +29,7 @@ func gardenadmMay(resource *gardener.Resource, allowed []string, namespace Patte
 		description += " in `" + namespace + "`"
 	}
 	return Row{Resource: resource, Role: gardener.Gardenadm,
-		Specials: []Special{{description, func(_ context.Context, q *question) (answer, bool) {
+		Specials: []Special{{allowed, namespace, "", description, func(_ context.Context, q *question) (answer, bool) {
 			switch {
 			case !slices.Contains(allowed, q.Verb):
 				return noOpinion(WrongVerb, ""), true

@@ -10,6 +10,8 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
+const anyToken = gardener.BootstrapTokenPrefix + "*"
+
 var seedLabel = label(gardener.SeedLabelPrefix+"<seed>", "true")
 
 // Seed is the authorizer for seeds' gardenlets and extensions.
@@ -72,6 +74,7 @@ var Seed = &Authorizer{
 }
 
 var ownBootstrapBinding = Special{
+	remove, "", gardener.BootstrapperRole + ":garden:*",
 	"delete of `" + gardener.BootstrapperRole + ":garden:gardenlet-bootstrap-<seed>`, also without `gardenlet-bootstrap-`",
 	func(_ context.Context, q *question) (answer, bool) {
 		account, named := gardener.BootstrapperAccount(q.Name)
@@ -81,6 +84,7 @@ var ownBootstrapBinding = Special{
 }
 
 var ownBootstrapToken = Special{
+	remove, gardener.SystemNamespace, anyToken,
 	"delete of the bootstrap token in `kube-system` whose id is derived from `garden/<seed>`",
 	func(_ context.Context, q *question) (answer, bool) {
 		return allow(SpecialCase), q.Verb == "delete" && q.isAboutBootstrapToken() &&
@@ -89,6 +93,7 @@ var ownBootstrapToken = Special{
 }
 
 var seedExtensionLeases = Special{
+	leaseVerbs, "seed-<seed>", "",
 	"create, get, list, watch, update, patch, delete, deletecollection in `seed-<seed>`",
 	func(_ context.Context, q *question) (answer, bool) {
 		return q.leasesIn(gardener.SeedNamespacePrefix + q.client.Name), true

@@ -67,6 +67,7 @@ var listingInGarden = &Condition{"list or watch in `garden`", func(q *question) 
 }}
 
 var shootExtensionLeases = Special{
+	verbs(create, read, write, remove), "<ns>", "<shoot>--*",
 	"create, get, list, watch, update, patch, delete in `<ns>`, where a name must start with `<shoot>--`",
 	func(_ context.Context, q *question) (answer, bool) {
 		if prefix := q.client.Name + "--"; q.Name != "" && !strings.HasPrefix(q.Name, prefix) {
@@ -78,12 +79,14 @@ var shootExtensionLeases = Special{
 	},
 }
 
-var ownSeed = Special{"get, list, watch of `<shoot>`, or without a name", func(_ context.Context, q *question) (answer,
-	bool) {
-	return allow(SpecialCase), slices.Contains(read, q.Verb) && (q.Name == "" || q.Name == q.client.Name)
-}}
+var ownSeed = Special{read, "", "<shoot>", "get, list, watch of `<shoot>`, or without a name",
+	func(_ context.Context, q *question) (answer,
+		bool) {
+		return allow(SpecialCase), slices.Contains(read, q.Verb) && (q.Name == "" || q.Name == q.client.Name)
+	}}
 
 var tokenReading = Special{
+	read, gardener.SystemNamespace, anyToken,
 	"get, list, watch of the bootstrap token in `kube-system` whose id is derived from `<ns>/<shoot>`, and of no other",
 	func(_ context.Context, q *question) (answer, bool) {
 		if !q.isAboutBootstrapToken() || !slices.Contains(read, q.Verb) {
@@ -95,6 +98,7 @@ var tokenReading = Special{
 
 // tokenDeletion reads live, because Secrets are never kept.
 var tokenDeletion = Special{
+	remove, gardener.SystemNamespace, anyToken,
 	"delete of a bootstrap token whose description names `<ns>/<shoot>`, and of none that names another shoot",
 	func(ctx context.Context, q *question) (answer, bool) {
 		if !q.isAboutBootstrapToken() || q.Verb != "delete" {

@@ -50,7 +50,11 @@ type Condition struct {
 
 // Special is a case that the general procedure does not cover.
 type Special struct {
-	Description Pattern
+	// Verbs are those that it can allow; nil is every verb. Namespace and Name, where set, are the only ones for which it
+	// can. A Name that ends in * is a prefix.
+	Verbs           []string
+	Namespace, Name Pattern
+	Description     Pattern
 	// decide gives false to pass the request on.
 	decide func(context.Context, *question) (answer, bool)
 }
@@ -110,7 +114,7 @@ func grant(allowed []string, namespace, name Pattern) Special {
 		where = " of `" + namespace + "/" + name + "`"
 	}
 	prefix, isPrefix := strings.CutSuffix(string(name), "*")
-	return Special{Pattern(what) + where, func(_ context.Context, q *question) (answer, bool) {
+	return Special{allowed, namespace, name, Pattern(what) + where, func(_ context.Context, q *question) (answer, bool) {
 		if allowed != nil && !slices.Contains(allowed, q.Verb) || q.Namespace != namespace.For(q.client) {
 			return answer{}, false
 		}
