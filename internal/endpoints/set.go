@@ -11,6 +11,8 @@ import (
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/fair"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/state"
@@ -55,6 +57,7 @@ func (s *Set) Unrecorded() *Set {
 
 // Admit decides an admission request. A refusal's Detail names the objects that were looked for in vain.
 func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Request) admission.Verdict {
+	ctx = fair.WithTenant(ctx, gardener.Tenant(request.User, request.Groups, request.Namespace))
 	call := &rule.Call{Request: request, Garden: s.Garden.View(), Live: s.Live, Now: s.Now()}
 	verdict := s.rules[e](ctx, call)
 	switch {
@@ -95,6 +98,7 @@ func (s *Set) applyFinding(ctx context.Context, e *Admission, call *rule.Call, f
 // Authorize decides an authorization request. The result keeps its Finding only if that was reported or enforced.
 func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer,
 	request *authorization.Request) authorizer.Result {
+	ctx = fair.WithTenant(ctx, gardener.Tenant(request.User, request.Groups, request.Namespace))
 	result := a.Decide(ctx, authorizer.World{Garden: s.Garden, Live: s.Live, Now: s.Now()}, request)
 	if result.Finding == nil {
 		return result

@@ -7,6 +7,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"example.com/garden-admission/internal/fair"
 	"example.com/garden-admission/internal/telemetry"
 )
 
@@ -21,6 +22,11 @@ var findings = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
 	Name: telemetry.Prefix + "hardening_findings_total",
 	Help: "Requests that a hardening rule objected to.",
 }, []string{"mode", "rule"})
+
+var skippedAudits = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
+	Name: telemetry.Prefix + "hardening_skipped_total",
+	Help: "Requests that a hardening rule in audit mode did not judge, because its live read was over the rate limit.",
+}, []string{"rule"})
 
 // Ruling is what becomes of a finding.
 type Ruling int
@@ -42,6 +48,7 @@ type Judge struct {
 func NewJudge(settings Settings, log logr.Logger) *Judge {
 	for rule := range Defaults {
 		findings.WithLabelValues(string(settings.ModeOf(rule)), string(rule)) // an alert needs the series to start at 0
+		skippedAudits.WithLabelValues(string(rule))
 	}
 	return &Judge{settings: settings, log: telemetry.NewLog(log)}
 }
@@ -57,17 +64,34 @@ func (j *Judge) Enforces(rule Rule) bool {
 
 // Rule decides on a finding, and logs and counts it. request describes the request for the log.
 func (j *Judge) Rule(ctx context.Context, finding *Finding, user, request string) Ruling {
-	if j.Enforces(finding.Rule) {
-		return j.settle(ctx, finding, user, request, Refused)
+	enforced := j.Enforces(finding.Rule)
+	switch {
+	case finding.Excused != nil && !enforced && j.log != nil:
+		return j.audit(ctx, finding, user, request)
+	case finding.Excused != nil && finding.Excused(ctx):
+		return Withdrawn
+	case enforced:
+		return j.record(finding, user, request, Refused)
 	}
-	if finding.Excused == nil || j.log == nil {
-		return j.settle(ctx, finding, user, request, Reported)
-	}
+	return j.record(finding, user, request, Reported)
+}
+
+// audit makes a finding's live read, on which the verdict does not depend.
+func (j *Judge) audit(ctx context.Context, finding *Finding, user, request string) Ruling {
 	settled := make(chan Ruling, 1)
 	go func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditDeadline)
 		defer cancel()
-		settled <- j.settle(ctx, finding, user, request, Reported)
+		var excused bool
+		switch skipped := fair.Optional(ctx, func(ctx context.Context) { excused = finding.Excused(ctx) }); {
+		case excused:
+			settled <- Withdrawn
+		case skipped:
+			skippedAudits.WithLabelValues(string(finding.Rule)).Inc()
+			settled <- Withdrawn
+		default:
+			settled <- j.record(finding, user, request, Reported)
+		}
 	}()
 	select {
 	case ruling := <-settled:
@@ -77,10 +101,7 @@ func (j *Judge) Rule(ctx context.Context, finding *Finding, user, request string
 	}
 }
 
-func (j *Judge) settle(ctx context.Context, finding *Finding, user, request string, ruling Ruling) Ruling {
-	if finding.Excused != nil && finding.Excused(ctx) {
-		return Withdrawn
-	}
+func (j *Judge) record(finding *Finding, user, request string, ruling Ruling) Ruling {
 	if j.log == nil {
 		return ruling
 	}

@@ -58,6 +58,7 @@ func New(config *rest.Config, log logr.Logger) (*Cluster, error) {
 	}
 	var err error
 	c := &Cluster{Garden: state.NewGarden(log), Heartbeat: 30 * time.Second, log: log, requiredKinds: make(chan struct{})}
+	config.RateLimiter = newSharedLimit(config)
 	if c.reads, err = rest.UnversionedRESTClientFor(config); err != nil {
 		return nil, fmt.Errorf("connecting to the garden: %w", err)
 	}

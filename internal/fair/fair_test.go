@@ -1,0 +1,77 @@
+package fair
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// The tests run on synctest's clock, which moves only while every goroutine waits.
+
+func TestATenantWaitsOnlyForItself(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool := NewPool(20, 10)
+		try := func(tenant string, amount int64) (func(), error) {
+			ctx, cancel := context.WithTimeout(WithTenant(t.Context(), tenant), time.Second)
+			defer cancel()
+			return pool.Acquire(ctx, amount)
+		}
+		releaseA, err := try("a", 1000)
+		if err != nil {
+			t.Fatalf("more than a share must count as one share: %v", err)
+		}
+		if _, err := try("a", 1); err == nil {
+			t.Error("a tenant got more than its share")
+		}
+		releaseB, err := try("b", 10)
+		if err != nil {
+			t.Fatalf("another tenant had to wait: %v", err)
+		}
+		if _, err := try("c", 1); err == nil {
+			t.Error("more than the total was handed out")
+		}
+		releaseA()
+		releaseB()
+		if len(pool.accounts) > 0 || !pool.all.TryAcquire(20) {
+			t.Errorf("not all was given back: %v", pool.accounts)
+		}
+	})
+}
+
+func TestAFloodDelaysAnotherTenantByOneRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		limiter := NewLimiter(rate.NewLimiter(10, 1), rate.NewLimiter(10, 1))
+		var flood sync.WaitGroup
+		started := time.Now()
+		for range 101 {
+			flood.Go(func() { _ = limiter.Wait(WithTenant(t.Context(), "noisy")) })
+		}
+		synctest.Wait()
+		if err := limiter.Wait(WithTenant(t.Context(), "quiet")); err != nil || time.Since(started) > 200*time.Millisecond {
+			t.Errorf("the quiet tenant waited %v: %v", time.Since(started), err)
+		}
+		if flood.Wait(); time.Since(started) < 10*time.Second {
+			t.Errorf("102 reads at 10 a second took only %v", time.Since(started))
+		}
+	})
+}
+
+func TestOptionalWorkIsSkippedAndDelaysNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		limiter, started := NewLimiter(rate.NewLimiter(1, 2), rate.NewLimiter(1, 2)), time.Now()
+		for i := range 5 {
+			var err error
+			skipped := Optional(t.Context(), func(ctx context.Context) { err = limiter.Wait(ctx) })
+			if skipped != (i >= 2) || skipped != (err != nil) {
+				t.Errorf("optional read %d: skipped is %t, with %v", i, skipped, err)
+			}
+		}
+		if limiter.Wait(t.Context()) != nil || limiter.Wait(t.Context()) != nil || time.Since(started) > 0 {
+			t.Errorf("the required reads waited %v", time.Since(started))
+		}
+	})
+}
