@@ -3,47 +3,24 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"os"
-	"os/signal"
-	"strings"
-	"syscall"
 
-	"example.com/garden-admission/internal/inspect"
+	"example.com/garden-admission/internal/cli/check"
+	"example.com/garden-admission/internal/cli/compare"
+	"example.com/garden-admission/internal/cli/demo"
+	"example.com/garden-admission/internal/cli/explain"
+	"example.com/garden-admission/internal/cli/manifests"
+	"example.com/garden-admission/internal/cli/reach"
+	"example.com/garden-admission/internal/cli/serve"
+	"example.com/garden-admission/internal/cli/sizes"
+	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/cli/ui"
+	"example.com/garden-admission/internal/cli/whocan"
 )
 
 func main() {
-	root := serverCommand()
-	root.AddCommand(demoCommand())
-	root.AddCommand(explainCommand(), whoCanCommand(), reachCommand(), checkCommand(), sizesCommand(), compareCommand(),
-		uiCommand())
-	root.AddCommand(manifestsCommand())
-	ran, err := root.ExecuteC()
-	if err == nil {
-		return
-	}
-	code, silent := errors.AsType[exitCode](err)
-	if !silent {
-		for line := range strings.SplitSeq("Error: "+err.Error(), "\n") {
-			fmt.Fprintln(os.Stderr, inspect.Printable(strings.ReplaceAll(line, "\t", "  ")))
-		}
-		code = failureCode(ran, os.Args[1:])
-	}
-	os.Exit(int(code))
-}
-
-// untilSignal ends at the first SIGTERM or SIGINT. A second one exits at once.
-func untilSignal() context.Context {
-	ctx, cancel := context.WithCancel(context.Background())
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		<-signals
-		cancel()
-		<-signals
-		os.Exit(1)
-	}()
-	return ctx
+	root := serve.Command()
+	root.AddCommand(demo.Command(), explain.Command(), whocan.Command(), reach.Command(), check.Command(),
+		sizes.Command(), compare.Command(), ui.Command(), manifests.Command())
+	os.Exit(term.Execute(root))
 }

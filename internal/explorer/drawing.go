@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"example.com/garden-admission/internal/inspect"
+	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -144,9 +144,9 @@ func (v *view) shapeOf(b *box, r *reading) *shape {
 }
 
 func vertexShape(v graph.Vertex, url string) *shape {
-	lines := []line{{Class: "kind", Text: v.Kind}, {Class: "name", Text: shortened(inspect.Printable(v.Name))}}
+	lines := []line{{Class: "kind", Text: v.Kind}, {Class: "name", Text: shortened(words.Printable(v.Name))}}
 	if v.Namespace != "" {
-		lines = append(lines, line{Class: "aside", Text: shortened(inspect.Printable(v.Namespace))})
+		lines = append(lines, line{Class: "aside", Text: shortened(words.Printable(v.Namespace))})
 	}
 	s := newShape(lines...)
 	s.Title, s.URL = v.Kind+" "+keyOf(v), url

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/inspect"
+	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -125,7 +125,7 @@ func (l listWriter) links(v graph.Vertex) {
 	l.text(`<a href="`, l.Path, query, "&amp;name=", url.QueryEscape(v.Name), `">`, shown(v.Name), "</a>")
 }
 
-func shown(name string) string { return html.EscapeString(inspect.Printable(name)) }
+func shown(name string) string { return html.EscapeString(words.Printable(name)) }
 
 func (l listWriter) text(parts ...string) {
 	for _, part := range parts {

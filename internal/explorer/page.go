@@ -19,7 +19,8 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/inspect"
+	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -33,8 +34,8 @@ var (
 		"style":     func() template.CSS { return template.CSS(style) },
 		"graphs":    func() []*graphPage { return graphPages },
 		"kinds":     func() []*gardener.Resource { return vertexKinds },
-		"verbs":     func() []string { return inspect.Verbs },
-		"printable": inspect.Printable, "key": keyOf, "counted": counted, "lackNote": inspect.LackNote,
+		"verbs":     func() []string { return query.Verbs },
+		"printable": words.Printable, "key": keyOf, "counted": counted, "lackNote": query.MissingNote,
 	}).Parse(pageText))
 
 	styleDigest = sha256.Sum256([]byte(style))
@@ -123,7 +124,7 @@ func (h handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 // keyOf gives namespace/name, or the name alone.
 func keyOf(v graph.Vertex) string {
-	return inspect.Printable(gardener.Key{Namespace: v.Namespace, Name: v.Name}.String())
+	return words.Printable(gardener.Key{Namespace: v.Namespace, Name: v.Name}.String())
 }
 
 // counted words a number of things, as in "1,250 BackupEntries".

@@ -11,7 +11,7 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/inspect"
+	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -25,7 +25,7 @@ type form struct {
 
 // answer is an explanation, and the page of the graph that it speaks of.
 type answer struct {
-	*inspect.Explanation
+	*query.Explanation
 	*graphPage
 }
 
@@ -52,7 +52,7 @@ func (v *view) showAnswer(ctx context.Context, set *endpoints.Set) error {
 	if err := errors.Join(whoErr, actionErr); err != nil {
 		return err
 	}
-	explanation, err := inspect.Explain(ctx, set, inspect.Question{Identity: who, Action: action})
+	explanation, err := query.Explain(ctx, set, query.Question{Identity: who, Action: action})
 	if err != nil {
 		v.status = http.StatusServiceUnavailable
 		return err
@@ -91,26 +91,26 @@ func (v *view) showChains(r *reading) error {
 	return v.showFold(around)
 }
 
-func (f form) identity(a *authorizer.Authorizer) (inspect.Identity, error) {
+func (f form) identity(a *authorizer.Authorizer) (query.Identity, error) {
 	switch {
 	case (f.Client == "") == (f.User == ""):
-		return inspect.Identity{}, fmt.Errorf("say who asks: either a %s or another user", a.Name)
+		return query.Identity{}, fmt.Errorf("say who asks: either a %s or another user", a.Name)
 	case f.User != "":
-		return inspect.UsualIdentity(f.User), nil
+		return query.UsualIdentity(f.User), nil
 	case a == authorizer.Seed:
-		return inspect.SeedGardenlet(f.Client), nil
+		return query.SeedGardenlet(f.Client), nil
 	}
-	shoot, err := inspect.ParseShoot(f.Client)
-	return inspect.ShootGardenlet(shoot), err
+	shoot, err := query.ParseShoot(f.Client)
+	return query.ShootGardenlet(shoot), err
 }
 
-func (f form) action() (inspect.Action, error) {
-	verb, verbErr := inspect.ResolveVerb(f.Verb)
-	resource, resourceErr := inspect.ResolveResource(f.Resource)
+func (f form) action() (query.Action, error) {
+	verb, verbErr := query.ResolveVerb(f.Verb)
+	resource, resourceErr := query.ResolveResource(f.Resource)
 	if err := errors.Join(verbErr, resourceErr); err != nil {
-		return inspect.Action{}, err
+		return query.Action{}, err
 	}
-	action := inspect.Action{
+	action := query.Action{
 		Verb: verb, Group: resource.Group, Resource: resource.Plural, Subresource: f.Subresource,
 		Namespace: f.Namespace, Name: f.Name, LabelSelector: f.LabelSelector, FieldSelector: f.FieldSelector,
 	}
@@ -126,11 +126,11 @@ type link struct {
 func (a *answer) Link(v graph.Vertex) link { return link{v, a.ObjectURL(v, usualHops)} }
 
 // Why ends the sentence that starts with where a chain ends.
-func (a *answer) Why(end inspect.End) string {
+func (a *answer) Why(end query.End) string {
 	switch end.Why {
-	case inspect.OtherClient:
+	case query.OtherClient:
 		return ", which is not the one who asks"
-	case inspect.WindowClosed:
+	case query.WindowClosed:
 		return ", whose next link holds only in the bootstrap window"
 	}
 	return ", which nothing links any further"

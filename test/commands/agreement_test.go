@@ -16,7 +16,7 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/inspect"
+	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/source/manifest"
 	"example.com/garden-admission/internal/source/sample"
 	"example.com/garden-admission/pkg/graph"
@@ -46,24 +46,24 @@ func serve(t *testing.T, garden fs.FS, mode string) rig.Caller {
 }
 
 type gardenlet struct {
-	inspect.Identity
+	query.Identity
 	name, path string
-	reach      *inspect.Reach
+	reach      *query.Reach
 }
 
 func gardenlets(t *testing.T, set *endpoints.Set) []gardenlet {
 	var all []gardenlet
-	for _, seed := range inspect.Seeds(set) {
-		all = append(all, gardenlet{Identity: inspect.SeedGardenlet(seed), name: seed, path: rig.SeedAuthorizer})
+	for _, seed := range query.Seeds(set) {
+		all = append(all, gardenlet{Identity: query.SeedGardenlet(seed), name: seed, path: rig.SeedAuthorizer})
 	}
-	for _, name := range inspect.Shoots(set) {
-		if shoot, err := inspect.ParseShoot(name); err == nil {
-			all = append(all, gardenlet{Identity: inspect.ShootGardenlet(shoot), name: name, path: rig.ShootAuthorizer})
+	for _, name := range query.Shoots(set) {
+		if shoot, err := query.ParseShoot(name); err == nil {
+			all = append(all, gardenlet{Identity: query.ShootGardenlet(shoot), name: name, path: rig.ShootAuthorizer})
 		}
 	}
 	for i := range all {
 		var err error
-		all[i].reach, err = inspect.ReachOf(t.Context(), set, all[i].Identity, inspect.Scope{})
+		all[i].reach, err = query.ReachOf(t.Context(), set, all[i].Identity, query.Scope{})
 		rig.Must(t, err)
 	}
 	return all
@@ -88,8 +88,8 @@ func resourceOf(v graph.Vertex) *gardener.Resource {
 	})]
 }
 
-func actionOn(verb string, v graph.Vertex) inspect.Action {
-	return inspect.Action{Verb: verb, Group: resourceOf(v).Group, Resource: resourceOf(v).Plural, Namespace: v.Namespace,
+func actionOn(verb string, v graph.Vertex) query.Action {
+	return query.Action{Verb: verb, Group: resourceOf(v).Group, Resource: resourceOf(v).Plural, Namespace: v.Namespace,
 		Name: v.Name}
 }
 
@@ -109,7 +109,7 @@ func TestExplainWhoCanReachAndHTTPSAgree(t *testing.T) {
 				server, clients := serve(t, garden, mode), gardenlets(t, set)
 				for _, object := range objects(set) {
 					verb := []string{"get", "delete", verbs[random.IntN(len(verbs))]}[random.IntN(3)]
-					audience, err := inspect.WhoCan(t.Context(), set, actionOn(verb, object))
+					audience, err := query.WhoCan(t.Context(), set, actionOn(verb, object))
 					rig.Must(t, err)
 					for range 2 {
 						who := clients[random.IntN(len(clients))]
@@ -130,7 +130,7 @@ func TestExplainWhoCanReachAndHTTPSAgree(t *testing.T) {
 	for _, reason := range []string{
 		authorizer.PathFound, authorizer.NoPath, authorizer.SpecialCase, authorizer.AlwaysAllowed,
 		authorizer.UnreferencedDelete,
-		"hardening-generated-secret", "hardening-related-deletes", inspect.DeadEnd, inspect.OtherClient, inspect.WindowClosed,
+		"hardening-generated-secret", "hardening-related-deletes", query.DeadEnd, query.OtherClient, query.WindowClosed,
 	} {
 		if !seen[reason] {
 			t.Errorf("no question came to %s", reason)
@@ -139,17 +139,17 @@ func TestExplainWhoCanReachAndHTTPSAgree(t *testing.T) {
 }
 
 func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, verb string, object graph.Vertex,
-	audience *inspect.Audience) *inspect.Explanation {
-	question := inspect.Question{Identity: who.Identity, Action: actionOn(verb, object)}
-	e, err := inspect.Explain(t.Context(), set, question)
+	audience *query.Audience) *query.Explanation {
+	question := query.Question{Identity: who.Identity, Action: actionOn(verb, object)}
+	e, err := query.Explain(t.Context(), set, question)
 	rig.Must(t, err)
 	review := rig.AccessReview(rig.User{Username: who.User, Groups: who.Groups}, verb, resourceOf(object),
 		object.Namespace, object.Name)
 	named := slices.Contains(audience.Seeds, who.name) || slices.Contains(audience.Shoots, who.name)
-	listed := slices.ContainsFunc(who.reach.Objects, func(r inspect.Reached) bool {
+	listed := slices.ContainsFunc(who.reach.Objects, func(r query.Reached) bool {
 		return r.Vertex == object && slices.Contains(r.Verbs, verb)
 	})
-	granted := slices.ContainsFunc(who.reach.Grants, func(g inspect.Grant) bool {
+	granted := slices.ContainsFunc(who.reach.Grants, func(g query.Grant) bool {
 		return g.Resource == question.Resource && g.Reason == e.Reason && slices.Contains(g.Verbs, verb)
 	})
 	if served := server.Authorize(t, who.path, review).Allowed; e.Allowed != served || named != served ||
@@ -171,7 +171,7 @@ func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, v
 		t.Errorf("%s: %s, with %d ends", question, e.Reason, len(e.Ends))
 	}
 	for _, end := range e.Ends {
-		if end.Why == inspect.WindowClosed {
+		if end.Why == query.WindowClosed {
 			end.Path = end.Path[:len(end.Path)-1]
 		}
 		expectChain(t, question, end.Path, object, end.At)
@@ -184,7 +184,7 @@ func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, v
 	return e
 }
 
-func expectChain(t *testing.T, question inspect.Question, path []inspect.Hop, from, to graph.Vertex) {
+func expectChain(t *testing.T, question query.Question, path []query.Hop, from, to graph.Vertex) {
 	for _, hop := range path {
 		if hop.From != from || hop.Field == "" || hop.StatedBy.Name == "" {
 			t.Errorf("%s: the chain %+v is broken", question, path)
@@ -205,13 +205,13 @@ func TestExplainGivesTheRecordedVerdicts(t *testing.T) {
 			if target.Selectors.LabelSelector != nil || target.Selectors.FieldSelector != nil {
 				continue // they are structured, which no flag can say
 			}
-			question := inspect.Question{Identity: inspect.Identity{User: user.Username, Groups: user.Groups},
-				Action: inspect.Action{
+			question := query.Question{Identity: query.Identity{User: user.Username, Groups: user.Groups},
+				Action: query.Action{
 					Verb: verb, Group: target.Group, Resource: target.Resource, Subresource: target.Subresource,
 					Namespace: target.Namespace, Name: target.Name,
 				}}
 			want := slices.Contains(row.Allowed, verb)
-			switch e, err := inspect.Explain(t.Context(), set, question); {
+			switch e, err := query.Explain(t.Context(), set, question); {
 			case err != nil && want:
 				t.Errorf("%s: %v", question, err)
 			// The row is of the authorizer that does not know the user.
@@ -255,12 +255,12 @@ func TestADumpWithoutAKindSaysSoWhereThatChangesTheAnswer(t *testing.T) {
 func expectLackNamed(ctx context.Context, t *testing.T, partial *endpoints.Set, who gardenlet,
 	left *gardener.Resource) (changed int) {
 	for _, object := range who.reach.Objects {
-		question := inspect.Question{Identity: who.Identity, Action: actionOn(object.Verbs[0], object.Vertex)}
-		e, err := inspect.Explain(ctx, partial, question)
+		question := query.Question{Identity: who.Identity, Action: actionOn(object.Verbs[0], object.Vertex)}
+		e, err := query.Explain(ctx, partial, question)
 		rig.Must(t, err)
 		if !e.Allowed {
-			if changed++; !slices.Contains(e.Lacking, left.Plural) {
-				t.Errorf("%s: refused for lack of %s, but names %v", question, left, e.Lacking)
+			if changed++; !slices.Contains(e.MissingKinds, left.Plural) {
+				t.Errorf("%s: refused for lack of %s, but names %v", question, left, e.MissingKinds)
 			}
 		}
 	}

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/garden-admission/internal/cli/check"
+	"example.com/garden-admission/internal/cli/sizes"
 	"example.com/garden-admission/internal/endpoints"
-	"example.com/garden-admission/internal/inspect"
 	"example.com/garden-admission/internal/source/manifest"
 	"example.com/garden-admission/test/internal/recorded"
 	"example.com/garden-admission/test/internal/rig"
@@ -86,13 +87,13 @@ func TestCheckGivesTheRecordedVerdicts(t *testing.T) {
 		suite := recorded.Read(t, name)
 		set := open(t, manifest.FS(suite.Manifests(t)), "audit")
 		for _, c := range suite.Cases {
-			submission, err := inspect.ReadSubmission(inspect.CheckOptions{Paths: []string{"-"},
+			submission, err := check.ReadSubmission(check.CheckOptions{Paths: []string{"-"},
 				Stdin: strings.NewReader(string(c.Review))})
 			if err != nil && strings.Contains(err.Error(), `not "PATCH"`) {
 				continue // no API server sends that operation
 			}
 			rig.Must(t, err)
-			checked, err := inspect.Check(t.Context(), set, submission)
+			checked, err := check.Check(t.Context(), set, submission)
 			rig.Must(t, err)
 			for _, answer := range checked.Results[0].Endpoints {
 				if slices.ContainsFunc(endpoints.Admissions, func(e *endpoints.Admission) bool {
@@ -127,14 +128,14 @@ func TestSizesBlocksExactlyWhatCheckRefuses(t *testing.T) {
 		object("Namespace", "name: team, labels: {gardener.cloud/role: project, project.gardener.cloud/name: blue}", ""))
 
 	for limit, blocked := range map[int]int{len(measured): 0, len(measured) - 1: 1} {
-		var sizes inspect.Sizes
-		term.decode(fmt.Sprint("gac sizes --garden . --resource secrets --limit ", limit), &sizes)
-		if sizes.Objects != 2 || len(sizes.Blocked) != blocked || sizes.Spared != 1 ||
-			sizes.Largest[1].Bytes != len(measured) ||
-			sizes.Largest[1].Fields[0] != (inspect.Field{Path: "data.key", Bytes: 402}) ||
-			!slices.Equal(sizes.Histogram, []inspect.SizeClass{{UpTo: 512, Objects: 1}, {UpTo: 1024}, {UpTo: 2048},
+		var got sizes.Sizes
+		term.decode(fmt.Sprint("gac sizes --garden . --resource secrets --limit ", limit), &got)
+		if got.Objects != 2 || len(got.Blocked) != blocked || got.Spared != 1 ||
+			got.Largest[1].Bytes != len(measured) ||
+			got.Largest[1].Fields[0] != (sizes.Field{Path: "data.key", Bytes: 402}) ||
+			!slices.Equal(got.Histogram, []sizes.SizeClass{{UpTo: 512, Objects: 1}, {UpTo: 1024}, {UpTo: 2048},
 				{UpTo: 4096, Objects: 1}}) {
-			t.Errorf("limit %d: got %+v", limit, sizes)
+			t.Errorf("limit %d: got %+v", limit, got)
 		}
 		term.write(".config", limitsWith(fmt.Sprint(limit), ""))
 		term.expect("gac check -f big.json --garden rest.yaml --config .config", blocked)

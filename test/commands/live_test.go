@@ -11,8 +11,9 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/garden-admission/internal/cli/compare"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/inspect"
+	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/source/sample"
 	"example.com/garden-admission/test/internal/controlplane"
 	"example.com/garden-admission/test/internal/rig"
@@ -42,7 +43,7 @@ func TestOnALiveGarden(t *testing.T) {
 		rig.Must(t, err)
 		dump := regexp.MustCompile("(?s)kubectl get -A.*?\n```").FindString(page(t, "commands.md"))
 		term.expect("export KUBECONFIG="+garden.Kubeconfig+"\n"+tools+string(os.PathSeparator)+dump[:len(dump)-3], 0)
-		var fromDump, fromGarden inspect.Reach
+		var fromDump, fromGarden query.Reach
 		term.decode("gac reach --seed aws-eu --garden dump.json", &fromDump)
 		term.decode("KUBECONFIG="+garden.Kubeconfig+" gac reach --seed aws-eu", &fromGarden)
 		if len(fromDump.Objects) == 0 || fmt.Sprint(fromDump.Objects) != fmt.Sprint(fromGarden.Objects) {
@@ -66,12 +67,12 @@ func TestOnALiveGarden(t *testing.T) {
 			Subjects: []rbacv1.Subject{{Kind: "Group", Name: gardener.SeedsGroup}},
 		}))
 		garden.AwaitRBAC(t, rig.Gardenlet("gcp-us"), gardener.Projects)
-		term, compare := newTerminal(t), "gac compare --rate 1000 --pause 10ms"+live
-		term.expect(compare+" --hardening audit --questions 200", 0, "No differences", "Asked 200;", "!left out 0 ",
+		term, command := newTerminal(t), "gac compare --rate 1000 --pause 10ms"+live
+		term.expect(command+" --hardening audit --questions 200", 0, "No differences", "Asked 200;", "!left out 0 ",
 			"Gardener v1.150.0 is supported")
 
-		var c inspect.Comparison
-		term.decode(compare+" --hardening enforce --seed gcp-us --questions 150", &c)
+		var c compare.Comparison
+		term.decode(command+" --hardening enforce --seed gcp-us --questions 150", &c)
 		var causes []string
 		for _, group := range c.Groups {
 			causes = append(causes, group.Sort+" "+group.Name)
@@ -82,6 +83,6 @@ func TestOnALiveGarden(t *testing.T) {
 
 		rig.Must(t, incumbent.Process.Kill())
 		incumbent.Wait(t)
-		term.expect(compare+" --questions 6 --seed gcp-us", 1, "Unexplained", "The incumbent allowed nothing", "!Correction")
+		term.expect(command+" --questions 6 --seed gcp-us", 1, "Unexplained", "The incumbent allowed nothing", "!Correction")
 	})
 }

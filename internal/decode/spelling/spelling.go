@@ -2,6 +2,7 @@
 package spelling
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -16,4 +17,12 @@ func Nearest(word string, known []string) (nearest string, edits int) {
 		}
 	}
 	return nearest, edits
+}
+
+// Suggest gives the end of a sentence that names the nearest known word, or nothing if none is near.
+func Suggest(word string, known []string) string {
+	if nearest, edits := Nearest(word, known); nearest != "" && edits <= max(2, len(word)/4) {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
 }

@@ -1,0 +1,186 @@
+// Package origin gives a command its garden, its settings and the user who asks, as the flags name them.
+package origin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/source/cluster"
+	"example.com/garden-admission/internal/source/manifest"
+	"example.com/garden-admission/internal/source/sample"
+	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/words"
+)
+
+// Origin says where the garden and the settings come from. Without Paths or Sample the garden is live.
+type Origin struct {
+	Paths               []string
+	Sample              bool
+	Kubeconfig, Context string
+	ConfigPath          string
+	Overrides           config.Overrides
+	Asker               Asker
+	Stdin               io.Reader
+	// Stderr gets warnings, and progress if it is a terminal.
+	Stderr io.Writer
+}
+
+// Open loads the garden, given the other paths that the command reads. A live one stays current until ctx ends.
+func (o *Origin) Open(ctx context.Context, otherPaths ...string) (*endpoints.Set, error) {
+	paths := slices.Concat(o.Paths, otherPaths)
+	if len(slices.DeleteFunc(paths, func(path string) bool { return path != "-" })) > 1 {
+		return nil, errors.New("only one flag can read standard input")
+	}
+	set, err := o.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return set, o.Asker.Verify(set)
+}
+
+func (o *Origin) open(ctx context.Context) (*endpoints.Set, error) {
+	cfg, err := o.Config()
+	if err != nil {
+		return nil, err
+	}
+	if o.Manifests() != nil {
+		snapshot, err := o.Load()
+		if err != nil {
+			return nil, err
+		}
+		return endpoints.New(cfg, snapshot.Garden, snapshot, logr.Discard()), nil
+	}
+	connection, err := o.Connect()
+	if err != nil {
+		return nil, err
+	}
+	garden, err := cluster.New(connection, logr.Discard())
+	if err != nil {
+		return nil, err
+	}
+	go garden.Run(ctx)
+	if err := o.await(ctx, garden, connection.Host); err != nil {
+		return nil, err
+	}
+	if !garden.Garden.Complete() {
+		term.Warn(o.Stderr, "the garden does not serve every kind that Gardener v1.150 has; those count as empty")
+	}
+	return endpoints.New(cfg, garden.Garden, garden, logr.Discard()), nil
+}
+
+// Config reads the configuration, and prints its warnings.
+func (o *Origin) Config() (*config.Config, error) {
+	cfg, warnings, err := config.Load(o.ConfigPath, o.Overrides)
+	term.Warn(o.Stderr, warnings...)
+	return cfg, err
+}
+
+// Manifests gives nil for a live garden.
+func (o *Origin) Manifests() manifest.Source {
+	switch {
+	case o.Sample:
+		return sample.Garden()
+	case len(o.Paths) == 0:
+		return nil
+	}
+	return func(visit func(manifest.Document) error) error {
+		meter, count := term.NewProgress(o.Stderr), 0
+		defer meter.Clear()
+		return manifest.Paths(o.Paths, o.Stdin)(func(document manifest.Document) error {
+			count++
+			meter.Show("Reading %s: %d objects", document.File, count)
+			return visit(document)
+		})
+	}
+}
+
+// Load reads the manifests or the sample, and warns of what it assumed or skipped.
+func (o *Origin) Load() (*manifest.Snapshot, error) {
+	var oddities []string
+	snapshot, err := manifest.Load(o.Manifests(), funcr.New(func(_, line string) { oddities = append(oddities, line) },
+		funcr.Options{LogInfoLevel: new("")}))
+	if err != nil {
+		return nil, err
+	}
+	snapshot.Complete = o.Sample
+	term.Warn(o.Stderr, append(snapshot.Warnings(), words.Abridge(oddities, 3)...)...)
+	if snapshot.Loaded == 0 {
+		term.Warn(o.Stderr, "no object of a garden is in "+strings.Join(o.Paths, ", "))
+	}
+	if snapshot.Skipped > 0 {
+		fmt.Fprintf(o.Stderr, "Read %s, and skipped %s of other kinds.\n", words.Counted(snapshot.Loaded, "object"),
+			words.Counted(snapshot.Skipped, "document"))
+	}
+	return snapshot, nil
+}
+
+// Connect follows kubectl's rules, except that without a kubeconfig it does not try localhost:8080.
+func (o *Origin) Connect() (*rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = o.Kubeconfig, nil, false
+	if _, err := rules.Load(); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	} else if err != nil { // a parser's error may quote a credential
+		return nil, fmt.Errorf("%s cannot be read, or is no kubeconfig", strings.Join(rules.GetLoadingPrecedence(), " or "))
+	}
+	connection, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules,
+		&clientcmd.ConfigOverrides{CurrentContext: o.Context}).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New(
+			"no garden is named: give --kubeconfig FILE or --context NAME, or --garden PATH for manifests, or try --sample")
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	connection.QPS, connection.Burst, connection.WarningHandler = 50, 100, rest.NoWarnings{}
+	return connection, nil
+}
+
+// failurePatience lets a retry mend a passing failure. Unlike the server, a command has somebody waiting.
+const failurePatience = 2 * time.Second
+
+func (o *Origin) await(ctx context.Context, garden *cluster.Cluster, host string) error {
+	meter := term.NewProgress(o.Stderr)
+	defer meter.Clear()
+	for healthy := time.Now(); !garden.Garden.Ready(); {
+		pending, failures := sortCauses(garden.Pending())
+		if len(failures) == 0 {
+			healthy = time.Now()
+		} else if time.Since(healthy) > failurePatience {
+			return fmt.Errorf("cannot read the garden at %s:\n  %s", host, strings.Join(words.Abridge(failures, 3), "\n  "))
+		}
+		meter.Show("Loading the garden at %s: %d of %d kinds", host, len(state.Kinds)-pending, len(state.Kinds))
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+	return nil
+}
+
+func sortCauses(err error) (pending int, failures []string) {
+	joined, isJoined := err.(interface{ Unwrap() []error }) // the outermost error holds one cause per kind
+	if !isJoined {
+		return 0, nil
+	}
+	for _, cause := range joined.Unwrap() {
+		if !errors.Is(cause, cluster.ErrLoading) {
+			failures = append(failures, cause.Error())
+		}
+	}
+	return len(joined.Unwrap()), failures
+}

@@ -1,0 +1,120 @@
+package sizes
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/words"
+)
+
+const (
+	longestBar         = 40
+	mostBlockedPerHome = 10
+)
+
+// ExitCode implements Report.
+func (*Sizes) ExitCode() int { return 0 }
+
+func inBytes(size int) string { return strconv.Itoa(size) + " B" }
+
+func (s *Sizes) WriteText(p *term.Page) {
+	limit := "The configured limits"
+	if s.Limit > 0 {
+		limit = "A limit of " + words.Counted(int(s.Limit), "byte")
+	}
+	switch {
+	case !s.Limited:
+		p.Lead(term.Bold, "Measured "+words.Counted(s.Objects, "object"), "")
+	case len(s.Blocked) == 0:
+		p.Lead(term.Green, limit+" would block none", " of %s", words.Counted(s.Objects, "object"))
+	default:
+		p.Lead(term.Red, fmt.Sprintf("%s would block %d", limit, len(s.Blocked)), " of %s",
+			words.Counted(s.Objects, "object"))
+	}
+	if s.Objects > 0 {
+		s.writeHistogram(p)
+		s.writeLargest(p)
+	}
+	s.writeBlocked(p)
+	notes := append(slices.Clip(s.Hints), "Sizes are of compact JSON, without status and managedFields.")
+	if !s.Limited {
+		notes = append(notes, "To see whom a limit would block, give --limit or --config.")
+	}
+	p.Notes(notes...)
+}
+
+func (s *Sizes) writeHistogram(p *term.Page) {
+	p.Heading("Histogram")
+	most := slices.MaxFunc(s.Histogram, func(a, b SizeClass) int { return a.Objects - b.Objects }).Objects
+	var rows [][]string
+	for _, class := range s.Histogram {
+		bar := strings.Repeat("#", (class.Objects*longestBar+most-1)/most)
+		rows = append(rows, []string{"up to " + resource.NewQuantity(int64(class.UpTo), resource.BinarySI).String(),
+			strconv.Itoa(class.Objects), bar})
+	}
+	p.Table(rows)
+}
+
+func (s *Sizes) writeLargest(p *term.Page) {
+	p.Heading("Largest objects, with their largest fields")
+	var rows [][]string
+	for _, sized := range s.Largest {
+		var fields []string
+		for _, field := range sized.Fields {
+			fields = append(fields, field.Path+" "+inBytes(field.Bytes))
+		}
+		rows = append(rows, []string{inBytes(sized.Bytes), query.Describe(sized.Vertex), strings.Join(fields, ", ")})
+	}
+	p.Table(rows)
+}
+
+func (s *Sizes) writeBlocked(p *term.Page) {
+	homes := map[string][]Sized{}
+	for _, sized := range s.Blocked {
+		home := words.OrElse(sized.Project, "in the project ", words.OrElse(sized.Namespace, "in the namespace ",
+			"outside namespaces"))
+		homes[home] = append(homes[home], sized)
+	}
+	for _, home := range slices.SortedFunc(maps.Keys(homes), func(a, b string) int {
+		return cmp.Or(len(homes[b])-len(homes[a]), strings.Compare(a, b))
+	}) {
+		blocked := homes[home]
+		p.Heading("Blocked %s: %s", home, words.Counted(len(blocked), "object"))
+		var rows [][]string
+		for _, sized := range blocked[:min(len(blocked), mostBlockedPerHome)] {
+			rows = append(rows, []string{inBytes(sized.Bytes), query.Describe(sized.Vertex),
+				words.OrElse(words.Some(sized.Managers), "written by ", "")})
+		}
+		p.Table(rows)
+		if len(blocked) > len(rows) {
+			p.Line("  and %d more, which -o json lists", len(blocked)-len(rows))
+		}
+	}
+	if !s.Limited {
+		return
+	}
+	var exempt []string
+	for _, subject := range s.Exempt {
+		exempt = append(exempt, subject.Kind+" "+gardener.Key{Namespace: subject.Namespace, Name: subject.Name}.String())
+	}
+	p.Heading("Who is blocked")
+	p.Line("  Asked as %s", s.Identity)
+	p.Line("  Exempt: %s",
+		cmp.Or(strings.Join(exempt, ", "), "nobody, not even Gardener's own components; --config gives unrestrictedSubjects"))
+	if s.Spared > 0 {
+		p.Line("  Over the limit but not blocked, being outside tenants' projects or written by an exempt user: %s",
+			words.Counted(s.Spared, "object"))
+	}
+	if len(s.Blocked) > 0 {
+		p.Line("  A blocked object stays, and can be deleted, but any other change must bring it within the limit.")
+	}
+}

@@ -1,0 +1,121 @@
+package term
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+	"unicode/utf16"
+
+	"golang.org/x/term"
+
+	"example.com/garden-admission/internal/words"
+)
+
+// Report is a command's answer.
+type Report interface {
+	// ExitCode is 0 for allowed, clean or listed, 1 for refused or different, and 2 if part is unanswered.
+	ExitCode() int
+	WriteText(*Page)
+}
+
+// writeText writes a report for a person, in colour if out is a terminal.
+func writeText(out io.Writer, report Report) error {
+	buffered := bufio.NewWriter(out)
+	p := &Page{out: buffered, coloured: isTerminal(out) && os.Getenv("NO_COLOR") == ""}
+	report.WriteText(p)
+	return buffered.Flush()
+}
+
+// writeJSON writes a report for a program. It escapes more than JSON must, since it may reach a terminal too.
+func writeJSON(out io.Writer, report Report) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(report); err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(out)
+	for _, r := range text.String() {
+		if r == '\n' || unicode.IsPrint(r) {
+			_, _ = buffered.WriteRune(r) // Flush reports it
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(buffered, `\u%04x`, unit)
+		}
+	}
+	return buffered.Flush()
+}
+
+func isTerminal(out io.Writer) bool {
+	file, isFile := out.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// Page is the only way for text to reach a report's reader, so that all of it is escaped.
+type Page struct {
+	out      io.Writer
+	coloured bool
+}
+
+// Colour is a terminal's code for one.
+type Colour string
+
+const (
+	Bold   Colour = "1"
+	Faint  Colour = "2"
+	Red    Colour = "1;31"
+	Green  Colour = "1;32"
+	Yellow Colour = "1;33"
+)
+
+func (p *Page) paint(c Colour, text string) string {
+	if text = words.Printable(text); !p.coloured {
+		return text
+	}
+	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+}
+
+func (p *Page) Line(format string, values ...any) {
+	fmt.Fprintln(p.out, words.Printable(fmt.Sprintf(format, values...)))
+}
+
+// Lead starts a line with words in colour.
+func (p *Page) Lead(c Colour, words, format string, values ...any) {
+	fmt.Fprint(p.out, p.paint(c, words))
+	p.Line(format, values...)
+}
+
+func (p *Page) Heading(format string, values ...any) {
+	fmt.Fprintf(p.out, "\n%s\n", p.paint(Bold, fmt.Sprintf(format, values...)))
+}
+
+// Notes close a section. Empty ones are left out.
+func (p *Page) Notes(notes ...string) {
+	p.Line("")
+	for _, note := range notes {
+		if note != "" {
+			p.Lead(Faint, note, "")
+		}
+	}
+}
+
+// Table indents rows and aligns their columns.
+func (p *Page) Table(rows [][]string) {
+	columns := tabwriter.NewWriter(p.out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for _, cell := range row {
+			if cell != "" {
+				fmt.Fprint(columns, "\t", words.Printable(cell))
+			}
+		}
+		fmt.Fprintln(columns)
+	}
+	columns.Flush()
+}

@@ -1,0 +1,120 @@
+package query
+
+import (
+	"slices"
+	"time"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/words"
+	"example.com/garden-admission/pkg/graph"
+)
+
+// Hop is one step from an object towards whoever may use it.
+type Hop struct {
+	From graph.Vertex `json:"from"`
+	To   graph.Vertex `json:"to"`
+	// StatedBy is the object that makes the link, and Field is where it does.
+	StatedBy graph.Vertex `json:"statedBy"`
+	Field    string       `json:"field"`
+	// Guard names a hardening rule that distrusts the link.
+	Guard string `json:"guard,omitempty"`
+	// OpensAfter is set for a link that holds only after that time.
+	OpensAfter time.Time `json:"opensAfter,omitzero"`
+}
+
+func hopsOf(path []graph.Hop) []Hop {
+	hops := make([]Hop, len(path))
+	for i, h := range path {
+		hops[i] = Hop{h.From, h.To, h.Owner, h.Field, h.Guard, h.OpensAfter}
+	}
+	return hops
+}
+
+// Why a chain ends.
+const (
+	// DeadEnd is at an object that nothing links any further.
+	DeadEnd = "dead-end"
+	// OtherClient is at a Seed or Shoot that is not the one who asks.
+	OtherClient = "other-client"
+	// WindowClosed is before the last hop of the path, which holds only in the bootstrap window.
+	WindowClosed = "window-closed"
+)
+
+// End is where a chain from the object stops short of the client.
+type End struct {
+	At   graph.Vertex `json:"at"`
+	Why  string       `json:"why"`
+	Path []Hop        `json:"path"`
+}
+
+// walk is a breadth-first search from one object, along the links that are open.
+type walk struct {
+	// visited is in the order of distance, the start first.
+	visited  []graph.Vertex
+	arrivals map[graph.Vertex]graph.Hop
+	// stops are where chains end, without their paths yet.
+	stops []stop
+}
+
+type stop struct {
+	at     graph.Vertex
+	why    string
+	closed []graph.Hop
+}
+
+// walkFrom notes the first client of each chain as its end, but goes on to that client's parents.
+func walkFrom(g *graph.Graph, start graph.Vertex, clients *gardener.Resource, now time.Time) *walk {
+	w := &walk{visited: []graph.Vertex{start}, arrivals: map[graph.Vertex]graph.Hop{start: {}}}
+	beyondClient := map[graph.Vertex]bool{}
+	for i := 0; i < len(w.visited); i++ {
+		v := w.visited[i]
+		hops, isClient := g.Outgoing(v), v.Kind == clients.Kind
+		switch {
+		case beyondClient[v]:
+		case isClient:
+			w.stops = append(w.stops, stop{at: v, why: OtherClient})
+		case len(hops) == 0, v.Kind == gardener.Seeds.Kind:
+			w.stops = append(w.stops, stop{at: v, why: DeadEnd})
+		}
+		for _, h := range hops {
+			if !h.Open(now) {
+				w.stops = append(w.stops, stop{v, WindowClosed, []graph.Hop{h}})
+			} else if _, seen := w.arrivals[h.To]; !seen {
+				w.arrivals[h.To], beyondClient[h.To] = h, isClient || beyondClient[v]
+				w.visited = append(w.visited, h.To)
+			}
+		}
+	}
+	return w
+}
+
+// ends gives the nearest ends, at most limit.
+func (w *walk) ends(limit int) []End {
+	ends := []End{}
+	for _, s := range w.stops[:min(limit, len(w.stops))] {
+		ends = append(ends, End{s.at, s.why, hopsOf(append(w.pathTo(s.at), s.closed...))})
+	}
+	return ends
+}
+
+// pathTo is empty for the start, and for a vertex that was not visited.
+func (w *walk) pathTo(v graph.Vertex) []graph.Hop {
+	var path []graph.Hop
+	for hop := w.arrivals[v]; hop.To == v; hop = w.arrivals[v] {
+		path, v = append(path, hop), hop.From
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// Cause words what states a link.
+func (h Hop) Cause() string {
+	text := h.Field + " of " + Describe(h.StatedBy)
+	if h.Field == "always" {
+		text = "holds for every " + h.StatedBy.Kind
+	}
+	if !h.OpensAfter.IsZero() {
+		text += ", after " + h.OpensAfter.UTC().Format(time.RFC3339)
+	}
+	return text + words.OrElse(h.Guard, ", distrusted by the hardening rule ", "")
+}

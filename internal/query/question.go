@@ -1,0 +1,171 @@
+// Package query answers operators' questions: why a request is allowed or refused, who may make it, and what a client
+// reaches. Every verdict comes from the endpoints that the server runs. The commands and the explorer share it.
+package query
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/protocol/authorization"
+)
+
+const authenticated = "system:authenticated"
+
+// Identity is who asks.
+type Identity struct {
+	User   string   `json:"user"`
+	Groups []string `json:"groups"`
+}
+
+// OrdinaryUser asks where nobody is named. No rule knows it.
+var OrdinaryUser = Identity{"ordinary-user", []string{authenticated}}
+
+// SeedGardenlet is the identity of a seed's gardenlet.
+func SeedGardenlet(seed string) Identity {
+	return Identity{gardener.SeedUserPrefix + seed, []string{gardener.SeedsGroup, authenticated}}
+}
+
+// ShootGardenlet is the identity of a self-hosted shoot's gardenlet.
+func ShootGardenlet(shoot gardener.Key) Identity {
+	return Identity{gardener.ShootUserPrefix + shoot.Namespace + ":" + shoot.Name,
+		[]string{gardener.ShootsGroup, authenticated}}
+}
+
+// UsualIdentity gives a user the groups that go with its name.
+func UsualIdentity(user string) Identity {
+	var groups []string
+	switch account, isAccount := strings.CutPrefix(user, gardener.ServiceAccountPrefix); {
+	case isAccount:
+		namespace, _, _ := strings.Cut(account, ":")
+		groups = []string{gardener.ServiceAccountsGroup, gardener.ServiceAccountsGroup + ":" + namespace}
+	case strings.HasPrefix(user, gardener.SeedUserPrefix):
+		groups = []string{gardener.SeedsGroup}
+	case strings.HasPrefix(user, gardener.ShootUserPrefix), strings.HasPrefix(user, gardener.GardenadmUserPrefix):
+		groups = []string{gardener.ShootsGroup}
+	}
+	return Identity{user, append(groups, authenticated)}
+}
+
+// ParseShoot reads NAMESPACE/NAME.
+func ParseShoot(text string) (gardener.Key, error) {
+	namespace, name, _ := strings.Cut(text, "/")
+	if namespace == "" || name == "" || strings.Contains(name, "/") {
+		return gardener.Key{}, fmt.Errorf("a shoot is written NAMESPACE/NAME, not %q", text)
+	}
+	return gardener.Key{Namespace: namespace, Name: name}, nil
+}
+
+func (i Identity) String() string {
+	if len(i.Groups) == 0 {
+		return i.User + ", in no group"
+	}
+	return i.User + ", in the groups " + strings.Join(i.Groups, ", ")
+}
+
+// Action is what somebody wants to do. The selectors are written as kubectl takes them.
+type Action struct {
+	Verb          string `json:"verb"`
+	Group         string `json:"group"`
+	Resource      string `json:"resource"`
+	Subresource   string `json:"subresource,omitempty"`
+	Namespace     string `json:"namespace,omitempty"`
+	Name          string `json:"name,omitempty"`
+	LabelSelector string `json:"labelSelector,omitempty"`
+	FieldSelector string `json:"fieldSelector,omitempty"`
+}
+
+// Validate refuses selectors that kube-apiserver would never pass on.
+func (a Action) Validate() error {
+	_, labelErr := labels.Parse(a.LabelSelector)
+	_, fieldErr := fields.ParseSelector(a.FieldSelector)
+	if err := errors.Join(labelErr, fieldErr); err != nil {
+		return fmt.Errorf("reading the selector: %w", err)
+	}
+	return nil
+}
+
+// NameField is what a field selector calls an object's name.
+const NameField = "metadata.name"
+
+// IsListing reports whether the verb takes selectors.
+func (a Action) IsListing() bool { return a.Verb == "list" || a.Verb == "watch" }
+
+// AsAsked validates the action, and gives it as kube-apiserver asks about it: a list or watch that selects one name has
+// that name.
+func (a Action) AsAsked() (Action, error) {
+	if err := a.Validate(); err != nil || !a.IsListing() {
+		return a, err
+	}
+	name, isPinned := fields.ParseSelectorOrDie(a.FieldSelector).RequiresExactMatch(NameField)
+	switch {
+	case !isPinned:
+	case a.Name == "":
+		a.Name = name
+	case a.Name != name:
+		return a, fmt.Errorf("the object is named %q, but the field selector names %q", a.Name, name)
+	}
+	return a, nil
+}
+
+// String gives the action much as one would type it after kubectl.
+func (a Action) String() string {
+	text := a.Verb + " " + qualified(a.Group, a.Resource)
+	for _, part := range [][2]string{
+		{" ", a.Name}, {" -n ", a.Namespace}, {" --subresource ", a.Subresource}, {" -l ", a.LabelSelector},
+		{" --field-selector ", a.FieldSelector},
+	} {
+		if part[1] != "" {
+			text += part[0] + part[1]
+		}
+	}
+	return text
+}
+
+// Question asks whether somebody may do something.
+type Question struct {
+	Identity
+	Action
+}
+
+func (q Question) String() string { return q.User + ": " + q.Action.String() }
+
+// Request gives the question as an authorizer gets it.
+func (q Question) Request() *authorization.Request {
+	request := &authorization.Request{User: q.User, Groups: q.Groups, Attributes: authorization.Attributes{
+		Verb: q.Verb, Group: q.Group, Resource: q.Resource, Subresource: q.Subresource, Namespace: q.Namespace, Name: q.Name,
+	}}
+	if q.LabelSelector != "" {
+		request.LabelSelector = &authorizationv1.LabelSelectorAttributes{RawSelector: q.LabelSelector}
+	}
+	if q.FieldSelector != "" {
+		request.FieldSelector = &authorizationv1.FieldSelectorAttributes{RawSelector: q.FieldSelector}
+	}
+	return request
+}
+
+// WithArguments fills in VERB RESOURCE [NAME], or VERB RESOURCE/NAME.
+func (a Action) WithArguments(arguments []string) (Action, error) {
+	if len(arguments) < 2 || len(arguments) > 3 {
+		return a, errors.New("give a verb, a resource and, for one object, its name: get secret my-secret -n garden-dev")
+	}
+	written, name, _ := strings.Cut(arguments[1], "/")
+	if len(arguments) == 3 {
+		if name != "" {
+			return a, errors.New("the object is named twice; a subresource goes after --subresource")
+		}
+		name = arguments[2]
+	}
+	verb, verbErr := ResolveVerb(arguments[0])
+	resource, resourceErr := ResolveResource(written)
+	if err := errors.Join(verbErr, resourceErr); err != nil {
+		return a, err
+	}
+	a.Verb, a.Group, a.Resource, a.Name = verb, resource.Group, resource.Plural, name
+	return a.AsAsked()
+}

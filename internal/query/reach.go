@@ -1,0 +1,283 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/protocol/authorization"
+	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/words"
+	"example.com/garden-admission/pkg/graph"
+)
+
+// Scope narrows a Reach. Its zero value leaves nothing out.
+type Scope struct {
+	Verb     string
+	Resource *gardener.Resource
+}
+
+// ParseScope reads a verb and a resource, either of which may be empty.
+func ParseScope(verb, resource string) (scope Scope, err error) {
+	if verb != "" {
+		if scope.Verb, err = ResolveVerb(verb); err == nil && !slices.Contains(Verbs, scope.Verb) {
+			err = fmt.Errorf("no rule speaks of the verb %q, only of %s", verb, strings.Join(Verbs, ", "))
+		}
+	}
+	if resource != "" && err == nil {
+		scope.Resource, err = ResolveResource(resource)
+	}
+	return scope, err
+}
+
+func (s Scope) keep(resource *gardener.Resource, verbs []string) []string {
+	return slices.DeleteFunc(slices.Clone(verbs), func(verb string) bool {
+		return s.Resource != nil && s.Resource != resource || s.Verb != "" && s.Verb != verb
+	})
+}
+
+// Reach is all that a client can touch.
+type Reach struct {
+	Identity
+	Client graph.Vertex `json:"client"`
+	// Narrowed says that a verb or a resource was given, which narrows Credentials too.
+	Narrowed bool `json:"narrowed"`
+	// ChildSeeds are the other seeds from which a chain leads to Client.
+	ChildSeeds   []string       `json:"childSeeds"`
+	Objects      []Reached      `json:"objects"`
+	Grants       []Grant        `json:"grants"`
+	MissingKinds []string       `json:"lacking"`
+	Hints        []string       `json:"hints"`
+	Note         string         `json:"note"`
+	Credentials  []graph.Vertex `json:"credentials"`
+}
+
+// Reached is an object from which a chain leads to the client. It need not exist.
+type Reached struct {
+	graph.Vertex
+	Verbs []string `json:"verbs"`
+	// Link is the first hop of that chain. The client's own object has none.
+	Link Hop `json:"link,omitzero"`
+	// Through names the child seed that the chain passes first, if any.
+	Through string `json:"through,omitempty"`
+}
+
+// Grant is a permission that needs no chain.
+type Grant struct {
+	Group    string   `json:"group"`
+	Resource string   `json:"resource"`
+	Verbs    []string `json:"verbs"`
+	// Reason is the code of the requests that it allows.
+	Reason      string `json:"reason"`
+	Description string `json:"description"`
+}
+
+// credentialVerbs gives the verb by which an object of a kind yields a credential.
+var credentialVerbs = map[string]string{
+	gardener.Secrets.Kind: "get", gardener.InternalSecrets.Kind: "get", gardener.ShootStates.Kind: "get",
+	gardener.WorkloadIdentities.Kind: "create",
+}
+
+// ReachOf finds candidates in the graph, and lists of each what the authorizers allow.
+func ReachOf(ctx context.Context, set *endpoints.Set, who Identity, scope Scope) (*Reach, error) {
+	ev := NewEvaluator(set)
+	roles := ev.rolesOf(who)
+	if len(roles) == 0 {
+		return nil, fmt.Errorf(
+			"RBAC alone decides for %s: the authorizers answer only for gardenlets, their extensions and gardenadm", who)
+	}
+	r := &Reach{
+		Identity: who, Client: roles[0].target(), Narrowed: scope != Scope{}, Note: RBACNote,
+		ChildSeeds: []string{}, Objects: []Reached{}, Grants: []Grant{}, Hints: []string{}, Credentials: []graph.Vertex{},
+	}
+	if note := ev.unknownClient(roles[0].authorizer, r.Client); note != "" {
+		return nil, errors.New(strings.ToLower(note[:1]) + strings.TrimSuffix(note[1:], "."))
+	}
+	candidates := map[graph.Vertex]Reached{}
+	for _, role := range slices.Backward(roles) {
+		maps.Copy(candidates, ev.LeadingTo(role.authorizer.Graph(ev.Garden), role.target()))
+		r.Grants = append(r.Grants, ev.grants(ctx, role, scope)...)
+	}
+	for _, v := range slices.SortedFunc(maps.Keys(candidates), graph.Compare) {
+		if v.Kind == gardener.Seeds.Kind && v != r.Client {
+			r.ChildSeeds = append(r.ChildSeeds, v.Name)
+		}
+		if err := ev.addObject(ctx, r, candidates[v], scope); err != nil {
+			return nil, err
+		}
+	}
+	if r.Client.Kind == gardener.Seeds.Kind && len(scope.keep(gardener.Secrets, []string{"get"})) > 0 {
+		ev.addSeedSecrets(ctx, r)
+	}
+	slices.SortFunc(r.Credentials, graph.Compare)
+	r.Credentials = slices.Compact(r.Credentials)
+	var kept []*gardener.Resource
+	for _, kind := range state.Kinds {
+		kept = append(kept, kind.Resource)
+	}
+	r.MissingKinds = ev.MissingKinds(kept)
+	return r, nil
+}
+
+// role is who a user is to one authorizer.
+type role struct {
+	authorizer *authorizer.Authorizer
+	client     gardener.Client
+}
+
+func (r role) target() graph.Vertex { return r.authorizer.Target(r.client) }
+
+func (ev *Evaluator) rolesOf(who Identity) []role {
+	var roles []role
+	for _, e := range endpoints.Authorizations {
+		client, isClient := e.Authorizer.Identify(who.User, who.Groups)
+		if !isClient {
+			continue
+		}
+		roles = append(roles, role{e.Authorizer, client})
+		if e.Authorizer == authorizer.Shoot && authorizer.IsSeedExtensionToo(authorizer.World{Garden: ev.Garden, Now: ev.now},
+			client) {
+			roles = append(roles,
+				role{authorizer.Seed, gardener.Client{Role: gardener.Extension, Key: gardener.Key{Name: client.Name}}})
+		}
+	}
+	return roles
+}
+
+// LeadingTo walks the open links backwards.
+func (ev *Evaluator) LeadingTo(g *graph.Graph, target graph.Vertex) map[graph.Vertex]Reached {
+	found := map[graph.Vertex]Reached{target: {Vertex: target}}
+	for queue := []graph.Vertex{target}; len(queue) > 0; queue = queue[1:] {
+		through := found[queue[0]].Through
+		if queue[0].Kind == gardener.Seeds.Kind && queue[0] != target {
+			through = queue[0].Name
+		}
+		for _, h := range g.Incoming(queue[0]) {
+			if _, seen := found[h.From]; !seen && h.Open(ev.now) {
+				found[h.From] = Reached{Vertex: h.From, Link: hopsOf([]graph.Hop{h})[0], Through: through}
+				queue = append(queue, h.From)
+			}
+		}
+	}
+	return found
+}
+
+func (ev *Evaluator) addObject(ctx context.Context, r *Reach, object Reached, scope Scope) error {
+	resource := ResourceOfVertex(object.Vertex)
+	if object.Name == "" {
+		return nil
+	}
+	for _, verb := range scope.keep(resource, Verbs) {
+		result, err := ev.Ask(ctx, Question{r.Identity, ActionOn(verb, object.Vertex)})
+		if err != nil {
+			return err
+		}
+		// To be allowed to create any object is to touch none that exists.
+		if result.Outcome == authorization.Allowed && (verb != "create" || result.Reason != authorizer.AlwaysAllowed) {
+			object.Verbs = append(object.Verbs, verb)
+		}
+	}
+	if len(object.Verbs) > 0 {
+		r.Objects = append(r.Objects, object)
+	}
+	if slices.Contains(object.Verbs, credentialVerbs[object.Kind]) {
+		r.Credentials = append(r.Credentials, object.Vertex)
+	}
+	return nil
+}
+
+// ActionOn is a verb on the object of a vertex.
+func ActionOn(verb string, object graph.Vertex) Action {
+	resource := ResourceOfVertex(object)
+	return Action{Verb: verb, Group: resource.Group, Resource: resource.Plural, Namespace: object.Namespace,
+		Name: object.Name}
+}
+
+// addSeedSecrets names what the grant on the seed's own namespace exposes.
+func (ev *Evaluator) addSeedSecrets(ctx context.Context, r *Reach) {
+	namespace := gardener.SeedNamespacePrefix + r.Client.Name
+	secrets, err := ev.ListSecrets(ctx, state.Query{Namespace: namespace, Limit: math.MaxInt32})
+	for _, v := range secrets {
+		if ev.Decide(ctx, Question{r.Identity, ActionOn("get", v)}).Outcome == authorization.Allowed {
+			r.Credentials = append(r.Credentials, v)
+		}
+	}
+	if err != nil {
+		r.Hints = append(r.Hints, "The Secrets in "+namespace+" are exposed too, but could not be listed: "+err.Error())
+	}
+}
+
+// grants words the rows of an authorizer's table.
+func (ev *Evaluator) grants(ctx context.Context, who role, scope Scope) []Grant {
+	var grants []Grant
+	selectorsSupported, err := ev.Live.SelectorsSupported(ctx)
+	for _, row := range who.authorizer.Rows {
+		if !row.Covers(who.client.Role) {
+			continue
+		}
+		add := func(verbs []string, reason, description string) {
+			if verbs = scope.keep(row.Resource, verbs); len(verbs) > 0 {
+				grants = append(grants, Grant{row.Resource.Group, row.Resource.Plural, verbs, reason, description})
+			}
+		}
+		where := words.OrElse(row.Namespace.For(who.client), " in ", "")
+		for _, special := range row.Specials {
+			add(verbsIn(string(special.Description)), authorizer.SpecialCase, special.Description.For(who.client))
+		}
+		if reads := slices.DeleteFunc(slices.Clone(row.Always), func(verb string) bool { return verb == "create" }); len(
+			reads) < len(row.Always) {
+			add([]string{"create"}, authorizer.AlwaysAllowed, "create of any"+where+", where the admission endpoints agree")
+			row.Always = reads
+		}
+		add(row.Always, authorizer.AlwaysAllowed, strings.Join(row.Always, ", ")+" of any"+where)
+		if row.Only != nil {
+			where += " (" + row.Only.Description + ")"
+		}
+		switch listing := []string{"list", "watch"}; {
+		case row.Selector == nil:
+		case err == nil && !selectorsSupported:
+			add(listing, authorizer.SelectorsUnsupported,
+				"list, watch of all"+where+": this API server tells authorizers no selectors")
+		case ev.Config.Hardening.ModeOf(hardening.PinnedSelectors) == hardening.Enforce:
+			add(listing, authorizer.SelectorMet, "list, watch with "+selectorFlag(row.Selector, who.client)+where)
+		default:
+			add(listing, authorizer.SelectorMet, "list, watch with any selector that admits "+row.Selector.Text().
+				For(who.client)+where+
+				", other tenants' objects included, until pinned-selectors is enforced")
+		}
+		if slices.Contains(row.Path, "delete") {
+			add([]string{"delete"}, authorizer.UnreferencedDelete, ev.describeUnreferencedDelete())
+		}
+	}
+	return grants
+}
+
+func (ev *Evaluator) describeUnreferencedDelete() string {
+	if ev.Config.Hardening.ModeOf(hardening.RelatedDeletes) == hardening.Enforce || !ev.Garden.Complete() {
+		return "delete of an unreferenced one, if it is the client's own leftover or does not exist"
+	}
+	return "delete of any unreferenced one, other tenants' included, until related-deletes is enforced"
+}
+
+// verbsIn reads the verbs that a special case's description starts with. Without any it is for every verb.
+func verbsIn(description string) []string {
+	var verbs []string
+	for word := range strings.FieldsSeq(strings.ReplaceAll(description, ",", "")) {
+		if !slices.Contains(Verbs, word) {
+			break
+		}
+		verbs = append(verbs, word)
+	}
+	if verbs == nil {
+		return Verbs
+	}
+	return verbs
+}

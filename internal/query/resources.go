@@ -1,0 +1,119 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"example.com/garden-admission/internal/decode/spelling"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/pkg/graph"
+)
+
+// Verbs lists those that some rule speaks of.
+var Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection",
+	"mark-self-hosted"}
+
+var shortNames = map[string]*gardener.Resource{
+	"bbc": gardener.BackupBuckets, "bec": gardener.BackupEntries, "cb": gardener.CredentialsBindings,
+	"cm":   gardener.ConfigMaps,
+	"cpfl": gardener.CloudProfiles, "cprofile": gardener.CloudProfiles, "csr": gardener.CertificateSigningRequests,
+	"ctrldeploy": gardener.ControllerDeployments, "ctrlinst": gardener.ControllerInstallations,
+	"ctrlreg": gardener.ControllerRegistrations,
+	"ev":      gardener.CoreEvents, "expclass": gardener.ExposureClasses, "ms": gardener.ManagedSeeds,
+	"ns":     gardener.Namespaces,
+	"nscpfl": gardener.NamespacedCloudProfiles, "sa": gardener.ServiceAccounts, "sb": gardener.SecretBindings,
+	"wi":     gardener.WorkloadIdentities,
+	"expcls": gardener.ExposureClasses, "gl": gardener.Gardenlets, "glet": gardener.Gardenlets,
+	"ins":       gardener.InternalSecrets,
+	"nsprofile": gardener.NamespacedCloudProfiles,
+}
+
+// KnownResources lists those that rules speak of, then the garden's others, of which only the names are known.
+var KnownResources = sync.OnceValue(func() []*gardener.Resource {
+	others := []*gardener.Resource{
+		guessResource(schema.GroupVersionKind{Group: gardener.CoreGroup, Version: "v1beta1", Kind: "Quota"}),
+		guessResource(schema.GroupVersionKind{Group: gardener.SeedManagementGroup, Version: "v1alpha1",
+			Kind: "ManagedSeedSet"}),
+	}
+	for kind := range scheme.Scheme.AllKnownTypes() {
+		if kind.Version == "v1" && scheme.Scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind+"List")) &&
+			gardener.ByKind(kind.Group, kind.Kind) == nil {
+			others = append(others, guessResource(kind))
+		}
+	}
+	slices.SortFunc(others, func(a, b *gardener.Resource) int { return strings.Compare(a.String(), b.String()) })
+	return slices.Concat(gardener.Resources, others)
+})
+
+var versionPrefix = regexp.MustCompile(`^v\d+((alpha|beta)\d+)?\.`)
+
+// ResourceOf gives the resource of an object's type, by Kubernetes' naming convention if no rule speaks of it.
+func ResourceOf(kind schema.GroupVersionKind) *gardener.Resource {
+	return cmp.Or(gardener.ByKind(kind.Group, kind.Kind), guessResource(kind))
+}
+
+// ResourceOfVertex relies on no two groups having the same kind in a graph.
+func ResourceOfVertex(v graph.Vertex) *gardener.Resource {
+	return gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool {
+		return r.Kind == v.Kind
+	})]
+}
+
+func guessResource(kind schema.GroupVersionKind) *gardener.Resource {
+	plural, _ := meta.UnsafeGuessKindToResource(kind)
+	return &gardener.Resource{Group: kind.Group, Version: kind.Version, Plural: plural.Resource, Kind: kind.Kind}
+}
+
+// ResolveResource reads a resource as kubectl does: plural, singular, kind or short name, in any case, perhaps followed
+// by a version and a group. An unknown one is taken as written if it has a group and is no slip for a known one.
+// The result is one of gardener.Resources if a rule speaks of it.
+func ResolveResource(text string) (*gardener.Resource, error) {
+	written := strings.ToLower(text)
+	name, group, hasGroup := strings.Cut(written, ".")
+	var spellings []string
+	for _, r := range KnownResources() {
+		singular := strings.ToLower(r.Kind)
+		inGroup := strings.HasPrefix(r.Group+".", group+".") ||
+			strings.TrimSuffix(group, ".") == strings.TrimSuffix(r.Version+"."+r.Group, ".")
+		if (name == r.Plural || name == singular || shortNames[name] == r) && (group == "" || inGroup) {
+			return r, nil
+		}
+		if hasGroup {
+			spellings = append(spellings, r.String(), qualified(r.Group, singular))
+		} else {
+			spellings = append(spellings, r.Plural, singular)
+		}
+	}
+	suggestion := spelling.Suggest(written, spellings)
+	if _, edits := spelling.Nearest(written, spellings); name != "" && group != "" && edits > 2 {
+		version := versionPrefix.FindString(group)
+		return &gardener.Resource{Group: strings.TrimPrefix(group, version), Version: strings.TrimSuffix(version, "."),
+			Plural: name}, nil
+	}
+	return nil, fmt.Errorf("unknown resource %q%s", text, cmp.Or(suggestion, "; write a custom resource as PLURAL.GROUP"))
+}
+
+// ResolveVerb refuses a slip for a known verb. Any other word may be a verb to Kubernetes.
+func ResolveVerb(text string) (string, error) {
+	verb := strings.ToLower(text)
+	others := []string{"*", "approve", "attest", "bind", "escalate", "impersonate", "proxy", "sign", "use", "post", "put"}
+	if slices.Contains(Verbs, verb) || slices.Contains(others, verb) {
+		return verb, nil
+	}
+	if suggestion := spelling.Suggest(verb, Verbs); suggestion != "" || verb == "" {
+		return "", fmt.Errorf("unknown verb %q%s", text, suggestion)
+	}
+	return text, nil
+}
+
+func qualified(group, resource string) string {
+	return schema.GroupResource{Group: group, Resource: resource}.String()
+}

@@ -1,0 +1,57 @@
+// Package words holds what the commands and the explorer need to put names and numbers into sentences.
+package words
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Printable escapes what could move a terminal's cursor, hide text or fake a line.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Counted is for nouns whose plural adds an s.
+func Counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Abridge keeps the first of many, and counts the rest.
+func Abridge(all []string, most int) []string {
+	if len(all) <= most+1 {
+		return all
+	}
+	return append(all[:most:most], fmt.Sprintf("and %d more", len(all)-most))
+}
+
+// OrElse puts a prefix before text, or gives the fallback if there is no text.
+func OrElse(text, prefix, fallback string) string {
+	if text == "" {
+		return fallback
+	}
+	return prefix + text
+}
+
+// IfAny formats a count, unless it is zero.
+func IfAny(count int, format string) string {
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf(format, count)
+}
+
+// Some joins the first ten of many names, for use within a sentence.
+func Some(names []string) string { return strings.Join(Abridge(names, 10), ", ") }
