@@ -25,14 +25,18 @@ const (
 	anyRef  = `{"apiVersion":"v1","kind":"<Secret|Secret|ConfigMap>","namespace":"<garden|dev>","name":` + anyName + `}`
 	anyMeta = `"metadata":{"namespace":"<garden|dev>","name":` + anyName
 	renewal = `,"annotations":{"gardener.cloud/operation":"<renew-kubeconfig|other|other>"}}`
-	config  = `"config":{"kind":"<GardenletConfiguration|GardenletConfiguration|Other>","seedConfig":{"spec":{"backup":{"credentialsRef":` + anyRef + `},"resources":[{"resourceRef":` + anyRef + `}]}}}`
+	config  = `"config":{"kind":"<GardenletConfiguration|GardenletConfiguration|Other>","seedConfig":{"spec":` +
+		`{"backup":{"credentialsRef":` + anyRef + `},"resources":[{"resourceRef":` + anyRef + `}]}}}`
+
+	bootstrapsByAccount = `{"metadata":{"namespace":"garden","name":"m"},` +
+		`"spec":{"shoot":{"name":"m"},"gardenlet":{"bootstrap":"ServiceAccount"}}}`
 )
 
 // templates give random objects: each <x|y> is a choice.
 var templates = map[*gardener.Resource]string{
 	gardener.Shoots: anyMeta +
-		`,"uid":"<1|2|3>","annotations":{"authentication.gardener.cloud/issuer":"<managed|own>"}},"spec":{"seedName":"<a|b|c|>",` +
-		`"credentialsBindingName":` + anyName + `,"secretBindingName":` + anyName +
+		`,"uid":"<1|2|3>","annotations":{"authentication.gardener.cloud/issuer":"<managed|own>"}},` +
+		`"spec":{"seedName":"<a|b|c|>","credentialsBindingName":` + anyName + `,"secretBindingName":` + anyName +
 		`,"cloudProfile":{"kind":"<|Other>","name":"p"},"resources":[{"resourceRef":` + anyRef + `}],` +
 		`"kubernetes":{"kubeAPIServer":{"auditConfig":{"auditPolicy":{"configMapRef":{"name":` + anyName +
 		`}}}}}},"status":{"seedName":"<a|||>"}`,
@@ -42,7 +46,8 @@ var templates = map[*gardener.Resource]string{
 		`},"gardenlet":{"bootstrap":"<BootstrapToken|ServiceAccount>",` + config + `}}`,
 	gardener.Gardenlets: `"metadata":{"namespace":"garden","name":"<|self-hosted-shoot-><a|b>"` + renewal +
 		`,"spec":{` + config + `}`,
-	gardener.Namespaces:          `"metadata":{"name":"<garden|dev>","labels":{"<project.gardener.cloud/name|other>":"<x|y>"}}`,
+	gardener.Namespaces: `"metadata":{"name":"<garden|dev>",` +
+		`"labels":{"<project.gardener.cloud/name|other>":"<x|y>"}}`,
 	gardener.Projects:            anyMeta + `},"spec":{"namespace":"<garden|dev|seed-a>"}`,
 	gardener.CredentialsBindings: anyMeta + `},"credentialsRef":` + anyRef,
 	gardener.SecretBindings:      anyMeta + `},"secretRef":` + anyKey,
@@ -54,7 +59,8 @@ var templates = map[*gardener.Resource]string{
 	gardener.ControllerInstallations: anyMeta + `},"spec":{"seedRef":{"name":"<a|b|>"},"deploymentRef":{"name":` +
 		anyName + `},"shootRef":` + anyKey + `}`,
 	gardener.ControllerDeployments: anyMeta + `},"helm":{"ociRepository":{"pullSecretRef":{"name":` + anyName + `}}}`,
-	gardener.ServiceAccounts:       `"metadata":{"namespace":"<garden|dev>","name":"<gardenlet-bootstrap-a|extension-shoot--a--x|robot>"},"secrets":[{"name":` + anyName + `}]`,
+	gardener.ServiceAccounts: `"metadata":{"namespace":"<garden|dev>",` +
+		`"name":"<gardenlet-bootstrap-a|extension-shoot--a--x|robot>"},"secrets":[{"name":` + anyName + `}]`,
 }
 
 var choice = regexp.MustCompile(`<[^>]*>`)
@@ -110,7 +116,8 @@ func compareWithFresh(t *testing.T, veteran *Garden, objects present, known map[
 	}
 	for kind, byKey := range objects {
 		for key, object := range byKey {
-			if all.self, all.garden = Vertex(kind.Resource, key.Namespace, key.Name), fresh; object.record != nil {
+			all.self, all.kind, all.garden = Vertex(kind.Resource, key.Namespace, key.Name), kind, fresh
+			if object.record != nil {
 				object.record.relate(all)
 			}
 			if kind.Resource == gardener.Shoots {
@@ -167,9 +174,7 @@ func put(g *Garden, resource *gardener.Resource, text string) {
 
 func TestTheBootstrapWindowOpensRightAfterExpiryWithNoEvent(t *testing.T) {
 	g := NewGarden(logr.Discard())
-	put(g,
-		gardener.ManagedSeeds,
-		`{"metadata":{"namespace":"garden","name":"m"},"spec":{"shoot":{"name":"m"},"gardenlet":{"bootstrap":"ServiceAccount"}}}`)
+	put(g, gardener.ManagedSeeds, bootstrapsByAccount)
 	put(g, gardener.Seeds,
 		`{"metadata":{"name":"m"},"status":{"clientCertificateExpirationTimestamp":"2030-01-01T00:00:00Z"}}`)
 	account := Vertex(gardener.ServiceAccounts, "garden", "gardenlet-bootstrap-m")
@@ -182,9 +187,7 @@ func TestAnExpiryThatIsNoTimeOpensNoWindow(t *testing.T) {
 	for _, expiry := range []string{`"soon"`, `5`, `{}`} {
 		lines := 0
 		g := NewGarden(funcr.New(func(_, _ string) { lines++ }, funcr.Options{}))
-		put(g,
-			gardener.ManagedSeeds,
-			`{"metadata":{"namespace":"garden","name":"m"},"spec":{"shoot":{"name":"m"},"gardenlet":{"bootstrap":"ServiceAccount"}}}`)
+		put(g, gardener.ManagedSeeds, bootstrapsByAccount)
 		put(g, gardener.Seeds, `{"status":{"clientCertificateExpirationTimestamp":`+expiry+`},"metadata":{"name":"m"}}`)
 		open := g.SeedGraph.Exists(Vertex(gardener.ServiceAccounts, "garden", "gardenlet-bootstrap-m"), now)
 		if open || lines != 1 || g.SeedGraph.Reaches(clusterIdentity, seedVertex("m"), now) != graph.Reachable {
