@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"reflect"
 	"strings"
@@ -60,6 +61,8 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 	for name, text := range map[string]string{
 		"CRLF": strings.ReplaceAll(string(clean), "\n", "\r\n"), "BOM": "\ufeff" + string(clean), "UTF-16": string(utf16),
 		"JSON": string(asJSON), "JSON with a BOM and tabs": "\ufeff" + strings.ReplaceAll(string(asJSON), "{", "{\n\t"),
+		"a directive":     "%YAML 1.1\n---\n" + string(clean) + "...\n",
+		"CR":              strings.ReplaceAll(string(clean), "\n", "\r"),
 		"empty documents": "# first\n---\n" + string(clean) + "---\n# last\n",
 	} {
 		if got, warnings, err := Parse([]byte(text), Overrides{}); err != nil || len(warnings) > 0 ||
@@ -122,6 +125,7 @@ func TestWhatIsNoConfigurationIsRefusedWithItsCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		"": "empty", "[1]": "mapping", "a: [": "line 1", header + "---\n" + header: "several",
 		"kind: List": "kind: Unsupported", strings.Repeat("#", 1<<20+1): "1 MiB",
+		"  kind: " + Kind + "\nlogLevel: debug": "text follows",
 	} {
 		if _, _, err := Parse([]byte(text), Overrides{}); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%.20q: got %v, want %s", text, err, cause)
@@ -136,7 +140,7 @@ func TestWhatIsIgnoredIsWarnedOf(t *testing.T) {
 		"LogLevel: debug":                   "nearest known key is logLevel",
 		"featureGates: {Newer: true}":       "unknown feature gate Newer",
 		"server: {https: {}, webhooks: {}}": "server.https is ignored",
-		"logLevel: debug\nlogLevel: info":   `"logLevel" already set`,
+		"logLevel: debug\nlogLevel: info":   `line 4 repeats "logLevel"`,
 	} {
 		if _, warnings, err := Parse([]byte(header+text), Overrides{}); err != nil || len(warnings) != 1 ||
 			!strings.Contains(warnings[0], want) {
@@ -151,5 +155,45 @@ func TestFlagsReplaceKeysButNotARulesOwnMode(t *testing.T) {
 	if err != nil || cfg.UnknownRequests != "deny" || cfg.Hardening.ModeOf(hardening.RelatedDeletes) != "enforce" ||
 		cfg.Hardening.ModeOf(hardening.OwnObjects) != "audit" {
 		t.Errorf("got %+v, %v", cfg, err)
+	}
+}
+
+func TestALastLineOfAnyLengthCounts(t *testing.T) {
+	for _, size := range []int{4096, 8192, 32 << 10, 64 << 10, 128 << 10} {
+		for length := size - 1; length <= size+1; length++ {
+			cfg, _, err := Parse(fmt.Appendf(nil, "%slogLevel:%*s", header, length-len("logLevel:"), "debug"), Overrides{})
+			if err != nil || cfg.LogLevel != "debug" {
+				t.Errorf("%d bytes: got %+v, %v", length, cfg, err)
+			}
+		}
+	}
+}
+
+func TestValuesHaveTheTypesThatKubernetesGivesThem(t *testing.T) {
+	cfg, _, err := Parse([]byte(header+`featureGates: {StrictAuditPolicyValidation: ~}
+debugging: {enableProfiling: yes}
+gardenClientConnection: {qps: 1.5, burst: 1e6, kubeconfig: "123", contentType: 2001-01-01, acceptContentTypes: "no"}
+server: {metrics: {port: 2000.0}, webhooks: {port: 010}}`), Overrides{})
+	if err != nil || cfg.GardenClientConnection != (ClientConnection{"123", "no", "2001-01-01", 1.5, 1e6}) ||
+		!cfg.Debugging.EnableProfiling || cfg.Server.Metrics.Port != 2000 || cfg.Server.Webhooks.Port != 8 {
+		t.Errorf("got %+v, %v", cfg, err)
+	}
+	if _, _, err := Parse([]byte(header+"gardenClientConnection: {kubeconfig: no}"), Overrides{}); err == nil {
+		t.Error("false passes for text")
+	}
+}
+
+func TestADocumentOfHardeningAlone(t *testing.T) {
+	settings, warnings, err := ParseHardening([]byte("hardening: {rules: {own-objects: enforce}, mod: audit}"))
+	if err != nil || settings.ModeOf(hardening.OwnObjects) != hardening.Enforce || len(warnings) != 1 ||
+		!strings.HasSuffix(warnings[0], "hardening.mode") {
+		t.Errorf("got %+v, %q, %v", settings, warnings, err)
+	}
+	for text, cause := range map[string]string{
+		"hardening: {mode: strict}": "hardening.mode: Unsupported", "hardening: [audit]": "must be a mapping", "": "empty",
+	} {
+		if _, _, err := ParseHardening([]byte(text)); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%q: got %v, want %s", text, err, cause)
+		}
 	}
 }

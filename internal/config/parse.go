@@ -3,21 +3,19 @@ package config
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"sigs.k8s.io/yaml"
 
 	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/decode/bind"
 	"example.com/garden-admission/internal/hardening"
 )
 
@@ -49,67 +47,87 @@ func Parse(data []byte, overrides Overrides) (cfg *Config, warnings []string, er
 	if data == nil {
 		data = []byte("apiVersion: " + APIVersion + "\nkind: " + Kind)
 	}
-	tree, warnings, err := theDocument(data)
+	cfg = &Config{}
+	faults, warnings, err := read(data, cfg)
 	if err != nil {
 		return nil, nil, err
 	}
-	cfg = &Config{}
-	binder := binder{warnings: warnings}
-	binder.bind(tree, reflect.ValueOf(cfg).Elem(), nil)
-	warnings = slices.Concat(binder.warnings, cfg.ignoredSettings())
-
+	warnings = append(warnings, cfg.ignoredSettings()...)
 	cfg.setDefaults()
-	mistakes := binder.errors
-	for _, mistake := range slices.Concat(cfg.validate(), overrides.validate()) {
-		// A value of the wrong type is left unset, which is no second mistake.
-		if !slices.ContainsFunc(binder.errors, func(e *field.Error) bool { return e.Field == mistake.Field }) {
-			mistakes = append(mistakes, mistake)
-		}
-	}
-	if len(mistakes) > 0 {
-		var lines strings.Builder
-		for _, mistake := range mistakes {
-			lines.WriteString("\n  " + mistake.Error())
-		}
-		return nil, warnings, errors.New("invalid configuration:" + lines.String())
+	if err := allMistakes(faults, slices.Concat(cfg.validate(), overrides.validate())); err != nil {
+		return nil, warnings, err
 	}
 	cfg.Hardening.Mode = cmp.Or(hardening.Mode(overrides.Hardening), cfg.Hardening.Mode)
 	cfg.UnknownRequests = cmp.Or(overrides.UnknownRequests, cfg.UnknownRequests)
 	return cfg, warnings, nil
 }
 
-// theDocument finds the file's one document; empty ones do not count.
-func theDocument(data []byte) (tree map[string]any, warnings []string, err error) {
+// ParseHardening is Parse for a document whose only key is hardening.
+func ParseHardening(data []byte) (settings hardening.Settings, warnings []string, err error) {
+	var document struct {
+		Hardening hardening.Settings `json:"hardening"`
+	}
+	faults, warnings, err := read(data, &document)
+	invalid := validateHardening(document.Hardening, field.NewPath("hardening"))
+	if err := cmp.Or(err, allMistakes(faults, invalid)); err != nil {
+		return settings, warnings, err
+	}
+	return document.Hardening, warnings, nil
+}
+
+// read fills target from the file's one document. The faults are values of a wrong type.
+func read(data []byte, target any) (faults []bind.Fault, warnings []string, err error) {
 	if len(data) > largestFile {
 		return nil, nil, errors.New("the configuration is larger than 1 MiB")
 	}
-	exactNumbers := func(d *json.Decoder) *json.Decoder { d.UseNumber(); return d }
-	for document, err := range decode.Documents(bytes.NewReader(data)) {
-		var value any
-		if err == nil {
-			err = yaml.Unmarshal(document, &value, exactNumbers)
-		}
-		if err != nil {
-			return nil, nil, fmt.Errorf("the configuration is neither YAML nor JSON: %w", err)
-		}
-		if value == nil {
+	var document []byte
+	for line, reader := range decode.Documents(bytes.NewReader(data)) {
+		text, readErr := io.ReadAll(reader)
+		converted, repeated, err := decode.DocumentToJSON(text, line)
+		switch {
+		case readErr != nil || err != nil:
+			return nil, nil, cmp.Or(readErr, err)
+		case string(converted) == "null":
 			continue
+		case document != nil:
+			return nil, nil, fmt.Errorf("line %d: the configuration has several YAML documents; keep only one", line)
+		case converted[0] != '{':
+			return nil, nil, errors.New("the configuration must be a mapping")
 		}
-		if tree != nil {
-			return nil, nil, errors.New("the configuration has several YAML documents; keep only the " + Kind)
-		}
-		var isMap bool
-		if tree, isMap = value.(map[string]any); !isMap {
-			return nil, nil, errors.New("the configuration must be a mapping with apiVersion and kind")
-		}
-		if _, err := yaml.YAMLToJSONStrict(document); err != nil {
-			warnings = append(warnings, "of a repeated key the last counts: "+strings.Join(strings.Fields(err.Error()), " "))
+		document = converted
+		for _, key := range repeated {
+			warnings = append(warnings, fmt.Sprintf("line %d repeats %q; the last value counts", key.Line, key.Name))
 		}
 	}
-	if tree == nil {
+	if document == nil {
 		return nil, nil, errors.New("the configuration is empty")
 	}
-	return tree, warnings, nil
+	faults, err = bind.JSON(document, target)
+	for _, f := range faults {
+		if f.Nearest != nil {
+			warnings = append(warnings, fmt.Sprintf("unknown key %s is ignored; the nearest known key is %s", f.Path, f.Nearest))
+		}
+	}
+	slices.Sort(warnings)
+	return slices.DeleteFunc(faults, func(f bind.Fault) bool { return f.Nearest != nil }), warnings, err
+}
+
+func allMistakes(faults []bind.Fault, invalid field.ErrorList) error {
+	var lines []string
+	for _, fault := range faults {
+		lines = append(lines, fmt.Sprintf("%s: %s", fault.Path, fault.Problem))
+	}
+	slices.Sort(lines)
+	for _, mistake := range invalid {
+		// A value of the wrong type is no second mistake.
+		if !slices.ContainsFunc(faults, func(f bind.Fault) bool { return f.Covers(mistake.Field) }) {
+			lines = append(lines, mistake.Error())
+		}
+	}
+	if lines == nil {
+		return nil
+	}
+	return errors.New("invalid configuration:\n  " + strings.Join(lines, "\n  "))
 }
 
 func (c *Config) ignoredSettings() []string {

@@ -13,6 +13,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"example.com/garden-admission/internal/decode/bind"
 )
 
 // APIVersion is the version of the file's format.
@@ -53,7 +55,7 @@ func Parse(r io.Reader) (*Document, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("%w (common causes: a tab, a non-breaking space, a pasted code fence, a missing quote)", err)
 		}
-		if isNull(document.Content[0]) {
+		if document.Content[0].ShortTag() == "!!null" {
 			continue
 		}
 		if root != nil {
@@ -81,14 +83,14 @@ func Parse(r io.Reader) (*Document, error) {
 
 // Into fills and checks values. The error has one line per fault.
 func (d *Document) Into(values Values, folder string) error {
-	misshapen := decode(d.root, values)
+	misshapen := bind.YAML(d.root, values)
 	var lines []string
 	for _, fault := range misshapen {
-		lines = append(lines, fault.String())
+		lines = append(lines, fmt.Sprintf("%s: %s (line %d)", fault.Path, fault.Problem, fault.Line))
 	}
 	for _, invalid := range values.Complete(folder) {
 		// A field that could not be read is not also reported as missing.
-		if !slices.ContainsFunc(misshapen, func(f fault) bool { return f.covers(invalid.Field) }) {
+		if !slices.ContainsFunc(misshapen, func(f bind.Fault) bool { return f.Covers(invalid.Field) }) {
 			lines = append(lines, invalid.Error())
 		}
 	}

@@ -6,10 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/garden-admission/internal/decode"
@@ -18,10 +15,12 @@ import (
 // Document is one value of a file, or one item of a List.
 type Document struct {
 	File string
-	// Line is where the document, or the List that holds it, starts. It is 0 in a stream of JSON.
+	// Line is where the document, or the List that holds it, starts. It is 0 in a file of JSON.
 	Line int
 	// Item counts from 1 within a List, and is 0 outside one.
 	Item int
+	// RepeatedKey is the line of a key that occurs twice in its mapping, or 0. In a List, the next item read has it.
+	RepeatedKey int
 	// Type is empty unless the document is a Kubernetes object.
 	Type schema.GroupVersionKind
 	// JSON is valid only during the call that receives it.
@@ -65,101 +64,4 @@ func (d Document) AsStored() ([]byte, error) {
 		members["data"], _ = json.Marshal(secret.Data) // strings always encode
 	}
 	return json.Marshal(members)
-}
-
-// typeOf stops as soon as it has both fields, which nearly always come first.
-func typeOf(object []byte) (apiVersion, kind string) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), lenient)
-	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
-		return "", ""
-	}
-	for (apiVersion == "" || kind == "") && decoder.PeekKind() == '"' {
-		token, err := decoder.ReadToken()
-		if err != nil {
-			break
-		}
-		name := token.String()
-		switch value, _ := decoder.ReadValue(); name { // an error ends the loop too
-		case "apiVersion":
-			_ = decode.Into(value, &apiVersion) // what is no string is no type
-		case "kind":
-			_ = decode.Into(value, &kind)
-		}
-	}
-	return apiVersion, kind
-}
-
-// unpacker turns one value, which may be a List whose items arrive first, into documents.
-type unpacker struct {
-	place Document
-	visit func(Document) error
-	// untyped items wait for the List's kind, which kubectl writes after them.
-	untyped []Document
-	items   int
-}
-
-func (u *unpacker) emit(document Document) error {
-	if err := u.visit(document); err != nil {
-		return fmt.Errorf("%s: %w", document.Position(), err)
-	}
-	return nil
-}
-
-func (u *unpacker) item(item []byte) error {
-	u.items++
-	document := u.place
-	document.Item, document.JSON = u.items, item
-	switch apiVersion, kind := typeOf(item); {
-	case kind == "":
-		document.JSON = bytes.Clone(item)
-		u.untyped = append(u.untyped, document)
-		return nil
-	case strings.HasSuffix(kind, "List") && bytes.Contains(item, []byte(`"items"`)):
-		return readJSON(u.place, bytes.NewReader(item), '{', u.visit)
-	default:
-		document.Type = schema.FromAPIVersionAndKind(apiVersion, kind)
-		return u.emit(document)
-	}
-}
-
-// finish takes the value without its items.
-func (u *unpacker) finish(rest []byte) error {
-	apiVersion, kind := typeOf(rest)
-	itemKind, isList := strings.CutSuffix(kind, "List")
-	if !isList && len(u.untyped) == u.items {
-		return u.emitWhole(rest, schema.FromAPIVersionAndKind(apiVersion, kind))
-	}
-	header, _ := json.Marshal(map[string]string{"apiVersion": apiVersion, "kind": itemKind}) // strings always encode
-	for _, document := range u.untyped {
-		if isList && itemKind != "" && document.JSON[0] == '{' {
-			document.Type, document.JSON = schema.FromAPIVersionAndKind(apiVersion, itemKind), joinObjects(document.JSON, header)
-		}
-		if err := u.emit(document); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// emitWhole is for a value that turns out to be no List, and so gets back any member named items.
-func (u *unpacker) emitWhole(rest []byte, kind schema.GroupVersionKind) error {
-	document := u.place
-	document.Type, document.JSON = kind, rest
-	if u.items > 0 {
-		var items [][]byte
-		for _, item := range u.untyped {
-			items = append(items, item.JSON)
-		}
-		document.JSON = joinObjects(rest, slices.Concat([]byte(`{"items":[`), bytes.Join(items, []byte(",")), []byte("]}")))
-	}
-	return u.emit(document)
-}
-
-// joinObjects gives an object with the members of both. The second must have some.
-func joinObjects(first, second []byte) []byte {
-	opened := bytes.TrimSpace(first[:len(first)-1])
-	if len(opened) == 1 {
-		return second
-	}
-	return slices.Concat(opened, []byte(","), second[1:])
 }

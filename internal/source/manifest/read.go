@@ -3,8 +3,6 @@
 package manifest
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,8 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"example.com/garden-admission/internal/decode"
 )
 
 // Source calls visit for each of its documents, and stops at the first error. A List gives its items.
@@ -73,20 +69,4 @@ func readFolder(root string, files fs.FS, visit func(Document) error) error {
 		defer file.Close()
 		return readFile(filepath.Join(root, name), file, visit)
 	})
-}
-
-// sniffed is how much of a file must be JSON for it to be read as a stream of JSON.
-const sniffed = 64 << 10
-
-func readFile(name string, file io.Reader, visit func(Document) error) error {
-	// Text alone reads 4 KiB at a time.
-	text := bufio.NewReaderSize(decode.Text(bufio.NewReaderSize(file, sniffed)), sniffed)
-	start, err := text.Peek(sniffed)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	if opening, isJSON := sniffJSON(start); isJSON {
-		return readJSON(Document{File: name}, text, opening, visit)
-	}
-	return readYAML(name, text, visit)
 }

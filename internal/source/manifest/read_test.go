@@ -2,12 +2,15 @@ package manifest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
+	"testing/iotest"
 
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
@@ -44,6 +47,7 @@ func entry(document, indent string) string {
 func TestEveryFormGivesTheSameObjects(t *testing.T) {
 	clean := seedYAML + "---\n" + otherYAML
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	padding := strings.Repeat(" ", 70_000)
 	var want []any
 	if err := json.Unmarshal([]byte("["+seedJSON+","+otherJSON+"]"), &want); err != nil {
 		t.Fatal(err)
@@ -60,12 +64,19 @@ func TestEveryFormGivesTheSameObjects(t *testing.T) {
 		"directives": "%YAML 1.1\n---\n" + seedYAML + "...\n%YAML 1.2\n---\n" + otherYAML + "...\n",
 		"flow style": "{apiVersion: core.gardener.cloud/v1beta1, kind: Seed, metadata: {name: a}}\n--- " +
 			otherJSON,
-		"JSON documents":  seedJSON + "\n---\n" + otherJSON,
-		"JSON lines":      "\uFEFF" + seedJSON + "\r\n" + otherJSON,
-		"JSON array":      "[" + seedJSON + ",\n" + otherJSON + "]\n",
-		"JSON List":       `{"apiVersion":"v1","items":[` + seedJSON + "," + otherJSON + `],"kind":"List"}`,
-		"List in a List":  `{"kind":"List","items":[` + seedJSON + `,{"kind":"List","items":[` + otherJSON + `]}]}`,
-		"typed JSON list": `{"items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"} }],"kind":"SeedList","apiVersion":"core.gardener.cloud/v1beta1"}`,
+		"JSON documents": seedJSON + "\n---\n" + otherJSON,
+		"JSON lines":     "\uFEFF" + seedJSON + "\r\n" + otherJSON,
+		"JSON array":     "[" + seedJSON + ",\n" + otherJSON + "]\n",
+		"JSON List":      `{"apiVersion":"v1","items":[` + seedJSON + "," + otherJSON + `],"kind":"List"}`,
+		"List in a List": `{"kind":"List","items":[` + seedJSON + `,{"kind":"List","items":[` + otherJSON + `]}]}`,
+		"typed JSON list": `{"items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"} }],"kind":"SeedList",` +
+			`"apiVersion":"core.gardener.cloud/v1beta1"}`,
+		"long JSON, then YAML":  "{" + padding + seedJSON[1:] + " # a\n---\n" + otherYAML,
+		"JSON lines after YAML": "# title\n---\n" + seedJSON + "\n" + otherJSON + "\n---\n# end",
+		"appended directive":    seedYAML + "%YAML 1.1\n---\n" + otherYAML,
+		"long comment":          "#" + padding + "--- x\n" + clean,
+		"nested arrays":         "[[" + seedJSON + "], null, " + otherJSON + "]",
+		"repeated keys":         seedYAML + "  name: x\n  name: a\nkind: Seed\n---\nmetadata: {}\n" + otherYAML,
 		"typed YAML list": "apiVersion: core.gardener.cloud/v1beta1\nitems:\n- metadata: {name: a}\n- metadata: " +
 			"{name: b}\nkind: SeedList\n",
 		"YAML List":          "apiVersion: v1\nitems:\n" + entry(seedYAML, "") + entry(otherYAML, "") + "kind: List\n",
@@ -123,24 +134,30 @@ func TestErrorsNameThePlaceAndQuoteNothing(t *testing.T) {
 	for name, c := range map[string][2]string{
 		"indentation": {seedYAML + "---\n" + secret + "data: hunter2: x\n",
 			":9: neither YAML nor JSON: a line is indented wrongly"},
-		"tab":              {secret + "data:\n\ta: hunter2\n", ":5: neither YAML nor JSON: a tab"},
-		"alias":            {secret + "data: {a: *hunter2}\n", "an alias has no anchor"},
-		"tag":              {secret + "data: {a: !!int hunter2}\n", ":1: neither"},
-		"no separator":     {seedYAML + otherYAML, ":5: neither YAML nor JSON: a key is repeated"},
-		"text after":       {"  a: b\n" + secret, "text follows"},
-		"template":         {secret + "data:\n{{ toYaml .hunter2 }}\n", "render it first"},
-		"first batch":      brokenAt("metadata: {name: c3}"),
-		"later batch":      brokenAt("metadata: {name: c60}"),
-		"last batch":       brokenAt("metadata: {name: c99}"),
-		"after the items":  brokenAt("kind: List"),
-		"cut JSON":         {longJSON + `{"data":"hunter2`, ":5001: the JSON ends too early"},
-		"JSON cut cleanly": {`{"items":[` + seedJSON + `]`, ":1: the JSON ends too early"},
-		"invalid JSON":     {longJSON + "hunter2,\n" + seedJSON + "]}", ":5001: invalid JSON"},
-		"wrong type":       {secret + "data: {a: [hunter2]}\n", ":1: the value at /data/a has the wrong type"},
+		"tab":                       {secret + "data:\n\ta: hunter2\n", ":5: neither YAML nor JSON: a tab"},
+		"alias":                     {secret + "data: {a: *hunter2}\n", "an alias has no anchor"},
+		"tag":                       {secret + "data: {a: !!int hunter2}\n", ":1: neither"},
+		"no separator":              {seedYAML + otherYAML, ":6: a key is repeated"},
+		"no separator, and a merge": {seedYAML + "spec: {<<: {a: b}}\n" + otherYAML, ":7: a key is repeated"},
+		"no dash":                   {"kind: List\nitems:\n" + entry(seedYAML+otherYAML, ""), ":8: a key is repeated"},
+		"two Lists":                 {large + "items: []\n", "a key is repeated"},
+		"two objects in JSON":       {seedJSON[:len(seedJSON)-1] + "," + otherJSON[1:], "is it two objects?"},
+		"odd line break":            {seedYAML + "\u2028---\u2028" + otherYAML, "text follows"},
+		"text after":                {"  a: b\n" + secret, "text follows"},
+		"template":                  {secret + "data:\n{{ toYaml .hunter2 }}\n", "render it first"},
+		"first batch":               brokenAt("metadata: {name: c3}"),
+		"later batch":               brokenAt("metadata: {name: c60}"),
+		"last batch":                brokenAt("metadata: {name: c99}"),
+		"after the items":           brokenAt("kind: List"),
+		"cut JSON":                  {longJSON + `{"data":"hunter2`, ": the JSON ends too early"},
+		"JSON cut cleanly":          {`{"items":[` + seedJSON + `]`, ": the JSON ends too early"},
+		"invalid JSON":              {strings.Repeat(seedJSON+"\n", 5000) + "hunter2\n", ":5001: invalid JSON"},
+		"invalid huge JSON":         {"[" + strings.Repeat(" ", largestYAML) + "hunter2]", "invalid JSON near byte"},
+		"wrong type":                {secret + "data: {a: [hunter2]}\n", ":1: the value at /data/a has the wrong type"},
 		"no name": {"kind: List\nitems:\n" + entry(seedYAML, "") + "- {apiVersion: v1, kind: Secret}\n",
 			":1, item 2: the Secret has no metadata.name"},
 		"no apiVersion": {"kind: Shoot\nmetadata: {name: s}\n", "the Shoot has no apiVersion"},
-		"too large":     {"a: " + strings.Repeat("x", largestPiece), ":1: the YAML document is larger than 16 MiB"},
+		"too large":     {"a: " + strings.Repeat("x", largestYAML), ":1: the YAML document is larger than 16 MiB"},
 		"pasted":        {"```yaml\n" + secret + "```\n", "Markdown fence"},
 		"compressed":    {"\x1f\x8b\x08\x00hunter2", "is it compressed"},
 	} {
@@ -164,5 +181,36 @@ func TestAFolderGivesItsManifestsOnly(t *testing.T) {
 	})
 	if want := []string{"a/seeds.YML:2", "a/seeds.YML:8", "b.json, item 1"}; err != nil || !slices.Equal(positions, want) {
 		t.Errorf("got %q, %v; want %q", positions, err, want)
+	}
+}
+
+func TestWhatOnlyResemblesAListIsADocument(t *testing.T) {
+	for content, want := range map[string][]string{
+		"{apiVersion: a/v1, kind: AllowList, metadata: {name: x}}":                  {"AllowList"},
+		"{apiVersion: a/v1, kind: AllowList, metadata: {name: x}, items: [{a: b}]}": {"AllowList"},
+		"{apiVersion: a/v1, kind: Bundle, items: [" + seedJSON + "]}":               {"Seed", "Bundle"},
+		"{apiVersion: v1, kind: List, Items: [" + seedJSON + "]}":                   {"List"},
+		"{apiVersion: v1, kind: List, items: " + seedJSON + "}":                     {"List"},
+		"[{apiVersion: v1, kind: List, items: " + seedJSON + "}]":                   {"List"},
+		"{apiVersion: v1, kind: List, metadata: {name: x}, items: []}":              nil,
+	} {
+		var kinds []string
+		err := text(content)(func(d Document) error {
+			kinds = append(kinds, d.Type.Kind)
+			return nil
+		})
+		if err != nil || !slices.Equal(kinds, want) {
+			t.Errorf("%s: got %q, %v", content, kinds, err)
+		}
+	}
+}
+
+func TestAFileThatCannotBeReadToItsEndFails(t *testing.T) {
+	broken := errors.New("broken disk")
+	for _, start := range []string{"", seedYAML, seedYAML + "---\n", seedJSON, "# a\n"} {
+		file := io.MultiReader(strings.NewReader(start), iotest.ErrReader(broken))
+		if _, err := objectsOf(t, Paths([]string{"-"}, file)); !errors.Is(err, broken) {
+			t.Errorf("after %q: got %v", start, err)
+		}
 	}
 }

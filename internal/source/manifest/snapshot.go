@@ -124,6 +124,10 @@ func (s *Snapshot) add(document Document) error {
 	if resource == nil {
 		return s.skip(document)
 	}
+	if document.RepeatedKey > 0 {
+		s.doubt(document, fmt.Sprint("on line ", document.RepeatedKey), "repeats a key, of which the last counts")
+		document.RepeatedKey = 0
+	}
 	data, err := document.AsStored()
 	if err != nil {
 		return err
@@ -154,7 +158,7 @@ func (s *Snapshot) add(document Document) error {
 	return nil
 }
 
-// skip passes over a document of another kind, unless it looks like a slip for one of ours.
+// skip passes over a document of another kind, unless it looks like a misspelling of one of ours.
 func (s *Snapshot) skip(document Document) error {
 	for _, resource := range gardener.Resources {
 		if resource.Kind == document.Type.Kind && document.Type.Version == "" {

@@ -1,6 +1,9 @@
-package input
+// Package bind fills a struct from a document that an operator wrote, by its json tags. The usual decoders stop at the
+// first fault, leave out its path, or turn the text 1.30 into 1.3.
+package bind
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -13,36 +16,54 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	kubejson "sigs.k8s.io/json"
+
+	"example.com/garden-admission/internal/decode/spelling"
 )
 
-// fault is a part of the file that does not fit its Go type.
-type fault struct {
-	path    *field.Path
-	line    int
-	problem string
+// Fault is a part of the document that does not fit its Go type.
+type Fault struct {
+	Path    *field.Path
+	Line    int
+	Problem string
+	// Nearest is set for an unknown key, to the known one that is most like it.
+	Nearest *field.Path
 }
 
-func (f fault) String() string {
-	return fmt.Sprintf("%s: %s (line %d)", f.path, f.problem, f.line)
-}
-
-func (f fault) covers(path string) bool {
-	rest, found := strings.CutPrefix(path, f.path.String())
+// Covers reports whether a field path is the fault's, or below it.
+func (f Fault) Covers(path string) bool {
+	rest, found := strings.CutPrefix(path, f.Path.String())
 	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
-// decoder fills values by their json tags. The usual decoders stop at the first fault, leave out its path, or turn
-// the text 1.30 into 1.3.
-type decoder struct{ faults []fault }
+type decoder struct {
+	faults []Fault
+	// fromJSON says that a number is no text, and that null is any type's zero value.
+	fromJSON bool
+}
 
-func decode(root *yaml.Node, into any) []fault {
+// YAML fills into from a parsed document.
+func YAML(root *yaml.Node, into any) []Fault {
 	var d decoder
 	d.value(nil, root, reflect.ValueOf(into).Elem())
 	return d.faults
 }
 
+// JSON fills into as Kubernetes' decoder would. Its faults have no useful line.
+func JSON(document []byte, into any) ([]Fault, error) {
+	var value any
+	var root yaml.Node
+	err := kubejson.UnmarshalCaseSensitivePreserveInts(document, &value)
+	if err := cmp.Or(err, root.Encode(value)); err != nil {
+		return nil, err
+	}
+	d := decoder{fromJSON: true}
+	d.value(nil, &root, reflect.ValueOf(into).Elem())
+	return d.faults, nil
+}
+
 func (d *decoder) fail(path *field.Path, node *yaml.Node, problem string) {
-	d.faults = append(d.faults, fault{path: path, line: node.Line, problem: problem})
+	d.faults = append(d.faults, Fault{Path: path, Line: node.Line, Problem: problem})
 }
 
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
@@ -72,7 +93,7 @@ func (d *decoder) value(path *field.Path, node *yaml.Node, into reflect.Value) {
 		into.Set(reflect.MakeMap(into.Type()))
 		for key, entry := range d.entries(path, node) {
 			value := reflect.New(into.Type().Elem()).Elem()
-			if isNull(&entry) && value.Kind() != reflect.String && value.Kind() != reflect.Interface {
+			if isNull(&entry) && !d.fromJSON && value.Kind() != reflect.String && value.Kind() != reflect.Interface {
 				d.fail(path.Key(key), &entry, "needs a value")
 			}
 			d.value(path.Key(key), &entry, value)
@@ -98,7 +119,7 @@ func (d *decoder) scalar(path *field.Path, node *yaml.Node, into reflect.Value) 
 	}
 	switch into.Kind() {
 	case reflect.String:
-		if node.Kind != yaml.ScalarNode {
+		if node.Kind != yaml.ScalarNode || d.fromJSON && node.ShortTag() != "!!str" {
 			d.fail(path, node, "must be text")
 		}
 		into.SetString(node.Value)
@@ -106,7 +127,7 @@ func (d *decoder) scalar(path *field.Path, node *yaml.Node, into reflect.Value) 
 		if !read("!!bool") {
 			d.fail(path, node, "must be true or false")
 		}
-	case reflect.Float64:
+	case reflect.Float32, reflect.Float64:
 		if !read("!!int", "!!float") || math.IsNaN(into.Float()) || math.IsInf(into.Float(), 0) {
 			d.fail(path, node, "must be a number")
 			into.SetZero()
@@ -150,7 +171,10 @@ func (d *decoder) structure(path *field.Path, node *yaml.Node, into reflect.Valu
 		if index, known := fields[key]; known {
 			d.value(path.Child(key), &entry, into.FieldByIndex(index))
 		} else {
-			d.fail(path.Child(key), &entry, "unknown field; known here: "+strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+			known := slices.Sorted(maps.Keys(fields))
+			nearest, _ := spelling.Nearest(key, known)
+			d.faults = append(d.faults,
+				Fault{path.Child(key), entry.Line, "unknown field; known here: " + strings.Join(known, ", "), path.Child(nearest)})
 		}
 	}
 }
