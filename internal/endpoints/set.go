@@ -30,6 +30,8 @@ type Set struct {
 	Live   state.Live
 	// Now is the clock. Replace it before the first request, if at all.
 	Now func() time.Time
+	// Consulted, if set, learns the kinds that each admission rule looked at.
+	Consulted func(...*gardener.Resource)
 
 	rules map[*Admission]rule.Func
 	judge *hardening.Judge
@@ -60,6 +62,9 @@ func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Reques
 	ctx = fair.WithTenant(ctx, gardener.Tenant(request.User, request.Groups, request.Namespace))
 	call := &rule.Call{Request: request, Garden: s.Garden.View(), Live: s.Live, Now: s.Now()}
 	verdict := s.rules[e](ctx, call)
+	if s.Consulted != nil {
+		s.Consulted(call.Garden.Consulted...)
+	}
 	switch {
 	case call.Garden.Unloaded != nil:
 		return admission.Deny(http.StatusInternalServerError, rule.NotReady,

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"example.com/garden-admission/internal/decode"
@@ -11,6 +13,7 @@ import (
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/protocol/authorization"
+	"example.com/garden-admission/internal/source/manifest"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/graph"
 )
@@ -18,16 +21,45 @@ import (
 // Evaluator is the endpoints for the length of one command: unrecorded, at one instant, and reading each object once.
 type Evaluator struct {
 	*endpoints.Set
-	now   time.Time
-	reads *readOnce
+	now    time.Time
+	source state.Live
+	// consulted holds the kinds on which the answers so far depend.
+	consulted map[*gardener.Resource]bool
 }
 
 // NewEvaluator stops the clock.
 func NewEvaluator(set *endpoints.Set) *Evaluator {
-	ev := &Evaluator{Set: set.Unrecorded(), now: set.Now(),
-		reads: &readOnce{Live: set.Live, results: map[read]readResult{}}}
-	ev.Live, ev.Now = ev.reads, func() time.Time { return ev.now }
+	ev := &Evaluator{set.Unrecorded(), set.Now(), set.Live, map[*gardener.Resource]bool{}}
+	ev.Live = readOnce{set.Live, ev, map[read]func() ([]byte, error){}}
+	ev.Now, ev.Consulted = func() time.Time { return ev.now }, ev.consult
 	return ev
+}
+
+func (ev *Evaluator) consult(kinds ...*gardener.Resource) {
+	for _, kind := range kinds {
+		ev.consulted[kind] = true
+	}
+}
+
+// MissingKinds names the kinds on which the answers so far depend, and of which the manifests hold no object.
+func (ev *Evaluator) MissingKinds() []string {
+	missing := []string{}
+	manifests, areManifests := ev.source.(*manifest.Snapshot)
+	for _, kind := range gardener.Resources {
+		if areManifests && ev.consulted[kind] && manifests.Lacks(kind) {
+			missing = append(missing, kind.Plural)
+		}
+	}
+	slices.Sort(missing)
+	return missing
+}
+
+// MissingNote words what a dump lacks. It is empty if that is nothing.
+func MissingNote(missing []string) string {
+	if len(missing) == 0 {
+		return ""
+	}
+	return "The manifests hold no " + strings.Join(missing, ", ") + ". If the garden has any, the answer may differ."
 }
 
 // Decide asks the authorizers in kube-apiserver's order. The first allow wins; else the first that knows the user.
@@ -46,7 +78,7 @@ func (ev *Evaluator) Decide(ctx context.Context, question Question) authorizer.R
 	return decided
 }
 
-// Ask is decide, with an authorizer's failure as an error.
+// Ask is Decide, with an authorizer's failure as an error.
 func (ev *Evaluator) Ask(ctx context.Context, question Question) (authorizer.Result, error) {
 	result := ev.Decide(ctx, question)
 	if result.Outcome == authorization.Failed {
@@ -105,9 +137,8 @@ func GardenletOf(client graph.Vertex) Identity {
 // readOnce spares the garden the same read for each of 10,000 gardenlets.
 type readOnce struct {
 	state.Live
-	results map[read]readResult
-	// asked lists the resources that were read.
-	asked []*gardener.Resource
+	evaluator *Evaluator
+	results   map[read]func() ([]byte, error)
 }
 
 type read struct {
@@ -116,35 +147,23 @@ type read struct {
 	extent   state.Extent
 }
 
-type readResult struct {
-	object []byte
-	err    error
-}
-
 const readTimeout = 10 * time.Second
 
-func (r *readOnce) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte,
+func (r readOnce) Get(ctx context.Context, kind *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte,
 	error) {
-	r.note(resource)
-	result, known := r.results[read{resource, key, extent}]
-	if !known {
+	r.evaluator.consult(kind)
+	id := read{kind, key, extent}
+	if r.results[id] == nil {
 		ctx, cancel := context.WithTimeout(ctx, readTimeout)
 		defer cancel()
-		result.object, result.err = r.Live.Get(ctx, resource, key, extent)
-		r.results[read{resource, key, extent}] = result
+		r.results[id] = sync.OnceValues(func() ([]byte, error) { return r.Live.Get(ctx, kind, key, extent) })
 	}
-	return result.object, result.err
+	return r.results[id]()
 }
 
-func (r *readOnce) List(ctx context.Context, resource *gardener.Resource, query state.Query) ([][]byte, error) {
-	r.note(gardener.ByPlural(resource.Group, resource.Plural))
+func (r readOnce) List(ctx context.Context, kind *gardener.Resource, query state.Query) ([][]byte, error) {
+	r.evaluator.consult(gardener.ByPlural(kind.Group, kind.Plural))
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	return r.Live.List(ctx, resource, query)
-}
-
-func (r *readOnce) note(resource *gardener.Resource) {
-	if resource != nil && !slices.Contains(r.asked, resource) {
-		r.asked = append(r.asked, resource)
-	}
+	return r.Live.List(ctx, kind, query)
 }

@@ -2,16 +2,10 @@ package query
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
-	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/protocol/authorization"
-	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -45,7 +39,7 @@ type Explanation struct {
 	// Object is set if the graph was asked about it. Path leads from there to Client.
 	Object graph.Vertex `json:"object,omitzero"`
 	Path   []Hop        `json:"path"`
-	// Ends are the nearest of the places where the object's chains stop short of Client. MoreEnds counts the rest.
+	// Ends are the nearest of the places where the object's paths stop short of Client. MoreEnds counts the rest.
 	Ends     []End `json:"ends"`
 	MoreEnds int   `json:"moreEnds,omitempty"`
 	// Seeds and Shoots name, for a refusal about one object, those whose gardenlets may do what was asked.
@@ -72,40 +66,33 @@ func Explain(ctx context.Context, set *endpoints.Set, question Question) (*Expla
 	}
 	e := &Explanation{
 		Allowed: result.Outcome == authorization.Allowed, Reason: result.Reason, Message: result.Message, Question: question,
-		Rule: describeRule(result, question), Finding: ev.finding(result), Object: result.Object, Path: ev.Path(result),
-		Ends: []End{}, Seeds: []string{}, Shoots: []string{}, Note: RBACNote,
+		Rule: ev.describeRule(ctx, result, question.Action), Finding: ev.finding(result), Object: result.Object,
+		Path: ev.Path(result), Ends: []End{}, Seeds: []string{}, Shoots: []string{}, Note: RBACNote,
 	}
 	if result.Reason != authorizer.NotAClient {
 		e.Authorizer, e.Client = result.Authorizer.Name, result.Authorizer.Target(result.Client)
 	}
-	var depends []*gardener.Resource
 	if e.Object != (graph.Vertex{}) && result.Reason != authorizer.PathFound {
-		w := walkFrom(result.Authorizer.Graph(ev.Garden), e.Object, result.Authorizer.Serves, ev.now)
-		depends = couldExtend(w.visited)
+		w := ev.walkFrom(e.Object, result.Authorizer)
 		if !e.Allowed && len(e.Path) == 0 {
 			e.Ends = w.ends(mostEnds)
 			e.MoreEnds = len(w.stops) - len(e.Ends)
 		}
 	}
-	e.MissingKinds = ev.MissingKinds(depends)
+	e.MissingKinds = ev.MissingKinds()
 	if !e.Allowed && question.Name != "" && e.Authorizer != "" {
-		if err := ev.findOthers(ctx, e); err != nil {
+		seeds, err := ev.Grantees(ctx, authorizer.Seed, question.Action)
+		var shoots []Grantee
+		if err == nil && e.Authorizer == authorizer.Shoot.Name {
+			shoots, err = ev.Grantees(ctx, authorizer.Shoot, question.Action)
+		}
+		if err != nil {
 			return nil, err
 		}
+		e.Seeds, e.Shoots = granteeNames(seeds), granteeNames(shoots)
 	}
 	e.Hints = ev.hints(e, result)
 	return e, nil
-}
-
-func (ev *Evaluator) findOthers(ctx context.Context, e *Explanation) error {
-	seeds, seedErr := ev.Grantees(ctx, authorizer.Seed, e.Question.Action)
-	var shoots []Grantee
-	var shootErr error
-	if e.Authorizer == authorizer.Shoot.Name {
-		shoots, shootErr = ev.Grantees(ctx, authorizer.Shoot, e.Question.Action)
-	}
-	e.Seeds, e.Shoots = granteeNames(seeds), granteeNames(shoots)
-	return errors.Join(seedErr, shootErr)
 }
 
 // Grantee is a Seed or Shoot whose gardenlet is allowed something.
@@ -151,44 +138,4 @@ func (ev *Evaluator) Path(result authorizer.Result) []Hop {
 		return []Hop{}
 	}
 	return hopsOf(result.Authorizer.Graph(ev.Garden).Path(result.Object, result.Authorizer.Target(result.Client), ev.now))
-}
-
-// describeRule words the part of the authorizer's table that decided.
-func describeRule(result authorizer.Result, question Question) string {
-	row, client := result.Row, result.Client
-	who := fmt.Sprintf("a %s's %s", result.Authorizer.Name, client.Role)
-	switch {
-	case result.Reason == authorizer.NotAClient:
-		return "the authorizers answer only for gardenlets, their extensions and gardenadm"
-	case row == nil:
-		return "no rule lets " + who + " use " + qualified(question.Group, question.Resource)
-	case result.Special != nil:
-		return who + " is allowed, on " + row.Resource.Plural + ": " + result.Special.Description.For(client)
-	case result.Reason == authorizer.AlwaysAllowed:
-		return who + " may " + strings.Join(row.Always, ", ") + " any " + row.Resource.Kind
-	case result.Reason == authorizer.SelectorsUnsupported:
-		return "this API server tells authorizers no selectors, so " + who + " may list and watch all " + row.Resource.Plural
-	case result.Reason == authorizer.WrongNamespace:
-		return who + " may use " + row.Resource.Plural + " only in the namespace " + row.Namespace.For(client)
-	case result.Reason == authorizer.WrongSubresource:
-		return who + " may use " + words.OrElse(strings.Join(row.Subresources, " and "), "only the subresource ",
-			"no subresource") + " of " + row.Resource.Plural
-	case !slices.Contains(row.Path, question.Verb):
-		return who + " may only " + strings.Join(slices.Concat(row.Always, row.Path), ", ") + " " + row.Resource.Plural
-	case result.Object == (graph.Vertex{}) && row.Selector != nil && question.IsListing():
-		return who + " may list and watch " + row.Resource.Plural + " with " + selectorFlag(row.Selector, client)
-	case question.Verb == "delete" && result.Reason != authorizer.PathFound && result.Reason != authorizer.NoPath &&
-		!isGuardFinding(result):
-		return who + " may delete any " + row.Resource.Kind +
-			" that nothing refers to, subject to the hardening rule related-deletes"
-	}
-	return who + " may " + strings.Join(row.Path, ", ") + " a named " + row.Resource.Kind +
-		" from which a chain leads to its " + result.Authorizer.Serves.Kind
-}
-
-func selectorFlag(selector *authorizer.Selector, client gardener.Client) string {
-	if selector.OnLabels {
-		return "-l " + selector.Text().For(client)
-	}
-	return "--field-selector " + selector.Text().For(client)
 }

@@ -8,23 +8,19 @@ import (
 	"example.com/garden-admission/internal/decode/spelling"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
-func isGuardFinding(result authorizer.Result) bool {
-	return result.Finding != nil && result.Finding.Rule == hardening.GeneratedSecret
-}
-
-// hints say what to look at next, the likeliest slips first.
+// hints say what to look at next, the likeliest mistakes first.
 func (ev *Evaluator) hints(e *Explanation, result authorizer.Result) []string {
 	hints := []string{}
 	add := func(format string, values ...any) { hints = append(hints, fmt.Sprintf(format, values...)) }
 	q := e.Question
 	if e.Authorizer == "" {
 		usual := UsualIdentity(q.User)
-		if ev.isClient(usual) {
+		if len(ev.rolesOf(usual)) > 0 {
 			add("This user is a client only in its groups: add --as-group %s.", strings.Join(usual.Groups[:len(usual.Groups)-1],
 				" --as-group "))
 		} else {
@@ -43,10 +39,10 @@ func (ev *Evaluator) hints(e *Explanation, result authorizer.Result) []string {
 		add("Gardener's own controller allows this. To allow it here, set hardening.rules.%s to audit in the configuration.",
 			e.Finding.Rule)
 	case e.Reason == authorizer.NoPath:
-		hints = append(hints, ev.chainHints(e, result.Authorizer)...)
+		hints = append(hints, ev.pathHints(e, result.Authorizer)...)
 	case e.Reason == authorizer.SelectorMissing:
 		add("The client must send %s. A log line shows no selectors, so give them as flags.",
-			selectorFlag(result.Row.Selector, result.Client))
+			describeSelector(result.Row.Selector, result.Client))
 	case e.Reason == authorizer.NameMissing:
 		add("Ask again with the name of one object.")
 	case e.Reason == authorizer.KindMissing:
@@ -55,12 +51,6 @@ func (ev *Evaluator) hints(e *Explanation, result authorizer.Result) []string {
 		add("No object in the garden changes this. If the client needs it, grant it by RBAC.")
 	}
 	return hints
-}
-
-func (ev *Evaluator) isClient(who Identity) bool {
-	_, isSeed := authorizer.Seed.Identify(who.User, who.Groups)
-	_, isShoot := authorizer.Shoot.Identify(who.User, who.Groups)
-	return isSeed || isShoot
 }
 
 // unknownClient words that no object names a Seed or Shoot. It is empty if one does.
@@ -85,7 +75,7 @@ func scopeHints(action Action) []string {
 	return nil
 }
 
-func (ev *Evaluator) chainHints(e *Explanation, a *authorizer.Authorizer) []string {
+func (ev *Evaluator) pathHints(e *Explanation, a *authorizer.Authorizer) []string {
 	hints := ev.nameHints(e.Object, a.Graph(ev.Garden))
 	for _, end := range e.Ends {
 		var hint string
@@ -114,11 +104,10 @@ func (ev *Evaluator) chainHints(e *Explanation, a *authorizer.Authorizer) []stri
 
 func deadEndHint(at graph.Vertex) string {
 	var kinds []string
-	for _, resource := range couldExtend([]graph.Vertex{at}) {
+	for _, resource := range state.StatedBy(at) {
 		kinds = append(kinds, resource.Kind)
 	}
-	slices.Sort(kinds)
-	return "Look at the objects that could link " + Describe(at) + ": " + strings.Join(kinds, ", ") + "."
+	return "Look at the objects that could refer to " + Describe(at) + ": " + strings.Join(kinds, ", ") + "."
 }
 
 // nameHints look for the object that was meant, if nothing names this one.
@@ -131,12 +120,12 @@ func (ev *Evaluator) nameHints(object graph.Vertex, g *graph.Graph) []string {
 		return v.Kind == object.Kind && (v.Namespace == object.Namespace) != (v.Name == object.Name)
 	}) {
 		if v.Name == object.Name {
-			return []string{"The namespace may be a slip: there is a " + Describe(v) + "."}
+			return []string{"The namespace may be misspelt: there is a " + Describe(v) + "."}
 		}
 		neighbours = append(neighbours, v.Name)
 	}
 	if suggestion := spelling.Suggest(object.Name, neighbours); suggestion != "" {
-		return []string{"The name may be a slip" + suggestion}
+		return []string{"The name may be misspelt" + suggestion}
 	}
 	return nil
 }

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
@@ -13,12 +15,12 @@ import (
 type Hop struct {
 	From graph.Vertex `json:"from"`
 	To   graph.Vertex `json:"to"`
-	// StatedBy is the object that makes the link, and Field is where it does.
+	// StatedBy is the object that makes the edge, and Field is where it does.
 	StatedBy graph.Vertex `json:"statedBy"`
 	Field    string       `json:"field"`
-	// Guard names a hardening rule that distrusts the link.
+	// Guard names a hardening rule that distrusts the edge.
 	Guard string `json:"guard,omitempty"`
-	// OpensAfter is set for a link that holds only after that time.
+	// OpensAfter is set for an edge that holds only after that time.
 	OpensAfter time.Time `json:"opensAfter,omitzero"`
 }
 
@@ -30,9 +32,9 @@ func hopsOf(path []graph.Hop) []Hop {
 	return hops
 }
 
-// Why a chain ends.
+// Why a path ends.
 const (
-	// DeadEnd is at an object that nothing links any further.
+	// DeadEnd is at an object from which no edge leads on.
 	DeadEnd = "dead-end"
 	// OtherClient is at a Seed or Shoot that is not the one who asks.
 	OtherClient = "other-client"
@@ -40,19 +42,17 @@ const (
 	WindowClosed = "window-closed"
 )
 
-// End is where a chain from the object stops short of the client.
+// End is where a path from the object stops short of the client.
 type End struct {
 	At   graph.Vertex `json:"at"`
 	Why  string       `json:"why"`
 	Path []Hop        `json:"path"`
 }
 
-// walk is a breadth-first search from one object, along the links that are open.
+// walk is a breadth-first search from one object, along the edges that are open.
 type walk struct {
-	// visited is in the order of distance, the start first.
-	visited  []graph.Vertex
 	arrivals map[graph.Vertex]graph.Hop
-	// stops are where chains end, without their paths yet.
+	// stops are where paths end, without their paths yet.
 	stops []stop
 }
 
@@ -62,13 +62,14 @@ type stop struct {
 	closed []graph.Hop
 }
 
-// walkFrom notes the first client of each chain as its end, but goes on to that client's parents.
-func walkFrom(g *graph.Graph, start graph.Vertex, clients *gardener.Resource, now time.Time) *walk {
-	w := &walk{visited: []graph.Vertex{start}, arrivals: map[graph.Vertex]graph.Hop{start: {}}}
+// walkFrom notes the first client of each path as its end, but goes on to that client's parents.
+func (ev *Evaluator) walkFrom(start graph.Vertex, a *authorizer.Authorizer) *walk {
+	w := &walk{arrivals: map[graph.Vertex]graph.Hop{start: {}}}
 	beyondClient := map[graph.Vertex]bool{}
-	for i := 0; i < len(w.visited); i++ {
-		v := w.visited[i]
-		hops, isClient := g.Outgoing(v), v.Kind == clients.Kind
+	for queue := []graph.Vertex{start}; len(queue) > 0; queue = queue[1:] {
+		v := queue[0]
+		ev.consult(state.StatedBy(v)...)
+		hops, isClient := a.Graph(ev.Garden).Outgoing(v), v.Kind == a.Serves.Kind
 		switch {
 		case beyondClient[v]:
 		case isClient:
@@ -77,11 +78,11 @@ func walkFrom(g *graph.Graph, start graph.Vertex, clients *gardener.Resource, no
 			w.stops = append(w.stops, stop{at: v, why: DeadEnd})
 		}
 		for _, h := range hops {
-			if !h.Open(now) {
+			if !h.Open(ev.now) {
 				w.stops = append(w.stops, stop{v, WindowClosed, []graph.Hop{h}})
 			} else if _, seen := w.arrivals[h.To]; !seen {
 				w.arrivals[h.To], beyondClient[h.To] = h, isClient || beyondClient[v]
-				w.visited = append(w.visited, h.To)
+				queue = append(queue, h.To)
 			}
 		}
 	}
@@ -107,7 +108,7 @@ func (w *walk) pathTo(v graph.Vertex) []graph.Hop {
 	return path
 }
 
-// Cause words what states a link.
+// Cause words what states an edge.
 func (h Hop) Cause() string {
 	text := h.Field + " of " + Describe(h.StatedBy)
 	if h.Field == "always" {

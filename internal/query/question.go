@@ -5,6 +5,7 @@ package query
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -93,8 +94,10 @@ func (a Action) Validate() error {
 // NameField is what a field selector calls an object's name.
 const NameField = "metadata.name"
 
+var listing = []string{"list", "watch"}
+
 // IsListing reports whether the verb takes selectors.
-func (a Action) IsListing() bool { return a.Verb == "list" || a.Verb == "watch" }
+func (a Action) IsListing() bool { return slices.Contains(listing, a.Verb) }
 
 // AsAsked validates the action, and gives it as kube-apiserver asks about it: a list or watch that selects one name has
 // that name.

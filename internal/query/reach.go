@@ -12,10 +12,8 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/state"
-	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -50,7 +48,7 @@ type Reach struct {
 	Client graph.Vertex `json:"client"`
 	// Narrowed says that a verb or a resource was given, which narrows Credentials too.
 	Narrowed bool `json:"narrowed"`
-	// ChildSeeds are the other seeds from which a chain leads to Client.
+	// ChildSeeds are the other seeds from which a path leads to Client.
 	ChildSeeds   []string       `json:"childSeeds"`
 	Objects      []Reached      `json:"objects"`
 	Grants       []Grant        `json:"grants"`
@@ -60,24 +58,14 @@ type Reach struct {
 	Credentials  []graph.Vertex `json:"credentials"`
 }
 
-// Reached is an object from which a chain leads to the client. It need not exist.
+// Reached is an object from which a path leads to the client. It need not exist.
 type Reached struct {
 	graph.Vertex
 	Verbs []string `json:"verbs"`
-	// Link is the first hop of that chain. The client's own object has none.
+	// Link is the first hop of that path. The client's own object has none.
 	Link Hop `json:"link,omitzero"`
-	// Through names the child seed that the chain passes first, if any.
+	// Through names the child seed that the path passes first, if any.
 	Through string `json:"through,omitempty"`
-}
-
-// Grant is a permission that needs no chain.
-type Grant struct {
-	Group    string   `json:"group"`
-	Resource string   `json:"resource"`
-	Verbs    []string `json:"verbs"`
-	// Reason is the code of the requests that it allows.
-	Reason      string `json:"reason"`
-	Description string `json:"description"`
 }
 
 // credentialVerbs gives the verb by which an object of a kind yields a credential.
@@ -104,7 +92,13 @@ func ReachOf(ctx context.Context, set *endpoints.Set, who Identity, scope Scope)
 	candidates := map[graph.Vertex]Reached{}
 	for _, role := range slices.Backward(roles) {
 		maps.Copy(candidates, ev.LeadingTo(role.authorizer.Graph(ev.Garden), role.target()))
-		r.Grants = append(r.Grants, ev.grants(ctx, role, scope)...)
+		for _, row := range role.authorizer.Rows {
+			for _, g := range ev.grants(ctx, &row, role.client) {
+				if g.Verbs = scope.keep(row.Resource, g.Verbs); len(g.Verbs) > 0 && g.Reason != authorizer.PathFound {
+					r.Grants = append(r.Grants, g)
+				}
+			}
+		}
 	}
 	for _, v := range slices.SortedFunc(maps.Keys(candidates), graph.Compare) {
 		if v.Kind == gardener.Seeds.Kind && v != r.Client {
@@ -119,11 +113,10 @@ func ReachOf(ctx context.Context, set *endpoints.Set, who Identity, scope Scope)
 	}
 	slices.SortFunc(r.Credentials, graph.Compare)
 	r.Credentials = slices.Compact(r.Credentials)
-	var kept []*gardener.Resource
 	for _, kind := range state.Kinds {
-		kept = append(kept, kind.Resource)
+		ev.consult(kind.Resource)
 	}
-	r.MissingKinds = ev.MissingKinds(kept)
+	r.MissingKinds = ev.MissingKinds()
 	return r, nil
 }
 
@@ -152,7 +145,7 @@ func (ev *Evaluator) rolesOf(who Identity) []role {
 	return roles
 }
 
-// LeadingTo walks the open links backwards.
+// LeadingTo walks the open edges backwards.
 func (ev *Evaluator) LeadingTo(g *graph.Graph, target graph.Vertex) map[graph.Vertex]Reached {
 	found := map[graph.Vertex]Reached{target: {Vertex: target}}
 	for queue := []graph.Vertex{target}; len(queue) > 0; queue = queue[1:] {
@@ -213,71 +206,4 @@ func (ev *Evaluator) addSeedSecrets(ctx context.Context, r *Reach) {
 	if err != nil {
 		r.Hints = append(r.Hints, "The Secrets in "+namespace+" are exposed too, but could not be listed: "+err.Error())
 	}
-}
-
-// grants words the rows of an authorizer's table.
-func (ev *Evaluator) grants(ctx context.Context, who role, scope Scope) []Grant {
-	var grants []Grant
-	selectorsSupported, err := ev.Live.SelectorsSupported(ctx)
-	for _, row := range who.authorizer.Rows {
-		if !row.Covers(who.client.Role) {
-			continue
-		}
-		add := func(verbs []string, reason, description string) {
-			if verbs = scope.keep(row.Resource, verbs); len(verbs) > 0 {
-				grants = append(grants, Grant{row.Resource.Group, row.Resource.Plural, verbs, reason, description})
-			}
-		}
-		where := words.OrElse(row.Namespace.For(who.client), " in ", "")
-		for _, special := range row.Specials {
-			add(verbsIn(string(special.Description)), authorizer.SpecialCase, special.Description.For(who.client))
-		}
-		if reads := slices.DeleteFunc(slices.Clone(row.Always), func(verb string) bool { return verb == "create" }); len(
-			reads) < len(row.Always) {
-			add([]string{"create"}, authorizer.AlwaysAllowed, "create of any"+where+", where the admission endpoints agree")
-			row.Always = reads
-		}
-		add(row.Always, authorizer.AlwaysAllowed, strings.Join(row.Always, ", ")+" of any"+where)
-		if row.Only != nil {
-			where += " (" + row.Only.Description + ")"
-		}
-		switch listing := []string{"list", "watch"}; {
-		case row.Selector == nil:
-		case err == nil && !selectorsSupported:
-			add(listing, authorizer.SelectorsUnsupported,
-				"list, watch of all"+where+": this API server tells authorizers no selectors")
-		case ev.Config.Hardening.ModeOf(hardening.PinnedSelectors) == hardening.Enforce:
-			add(listing, authorizer.SelectorMet, "list, watch with "+selectorFlag(row.Selector, who.client)+where)
-		default:
-			add(listing, authorizer.SelectorMet, "list, watch with any selector that admits "+row.Selector.Text().
-				For(who.client)+where+
-				", other tenants' objects included, until pinned-selectors is enforced")
-		}
-		if slices.Contains(row.Path, "delete") {
-			add([]string{"delete"}, authorizer.UnreferencedDelete, ev.describeUnreferencedDelete())
-		}
-	}
-	return grants
-}
-
-func (ev *Evaluator) describeUnreferencedDelete() string {
-	if ev.Config.Hardening.ModeOf(hardening.RelatedDeletes) == hardening.Enforce || !ev.Garden.Complete() {
-		return "delete of an unreferenced one, if it is the client's own leftover or does not exist"
-	}
-	return "delete of any unreferenced one, other tenants' included, until related-deletes is enforced"
-}
-
-// verbsIn reads the verbs that a special case's description starts with. Without any it is for every verb.
-func verbsIn(description string) []string {
-	var verbs []string
-	for word := range strings.FieldsSeq(strings.ReplaceAll(description, ",", "")) {
-		if !slices.Contains(Verbs, word) {
-			break
-		}
-		verbs = append(verbs, word)
-	}
-	if verbs == nil {
-		return Verbs
-	}
-	return verbs
 }

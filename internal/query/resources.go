@@ -23,17 +23,13 @@ var Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delet
 
 var shortNames = map[string]*gardener.Resource{
 	"bbc": gardener.BackupBuckets, "bec": gardener.BackupEntries, "cb": gardener.CredentialsBindings,
-	"cm":   gardener.ConfigMaps,
-	"cpfl": gardener.CloudProfiles, "cprofile": gardener.CloudProfiles, "csr": gardener.CertificateSigningRequests,
-	"ctrldeploy": gardener.ControllerDeployments, "ctrlinst": gardener.ControllerInstallations,
-	"ctrlreg": gardener.ControllerRegistrations,
-	"ev":      gardener.CoreEvents, "expclass": gardener.ExposureClasses, "ms": gardener.ManagedSeeds,
-	"ns":     gardener.Namespaces,
-	"nscpfl": gardener.NamespacedCloudProfiles, "sa": gardener.ServiceAccounts, "sb": gardener.SecretBindings,
-	"wi":     gardener.WorkloadIdentities,
-	"expcls": gardener.ExposureClasses, "gl": gardener.Gardenlets, "glet": gardener.Gardenlets,
-	"ins":       gardener.InternalSecrets,
-	"nsprofile": gardener.NamespacedCloudProfiles,
+	"cm": gardener.ConfigMaps, "cpfl": gardener.CloudProfiles, "cprofile": gardener.CloudProfiles,
+	"csr": gardener.CertificateSigningRequests, "ctrldeploy": gardener.ControllerDeployments, "ev": gardener.CoreEvents,
+	"ctrlinst": gardener.ControllerInstallations, "ctrlreg": gardener.ControllerRegistrations, "gl": gardener.Gardenlets,
+	"expclass": gardener.ExposureClasses, "expcls": gardener.ExposureClasses, "glet": gardener.Gardenlets,
+	"ins": gardener.InternalSecrets, "ms": gardener.ManagedSeeds, "ns": gardener.Namespaces,
+	"nscpfl": gardener.NamespacedCloudProfiles, "nsprofile": gardener.NamespacedCloudProfiles,
+	"sa": gardener.ServiceAccounts, "sb": gardener.SecretBindings, "wi": gardener.WorkloadIdentities,
 }
 
 // KnownResources lists those that rules speak of, then the garden's others, of which only the names are known.
@@ -73,7 +69,7 @@ func guessResource(kind schema.GroupVersionKind) *gardener.Resource {
 }
 
 // ResolveResource reads a resource as kubectl does: plural, singular, kind or short name, in any case, perhaps followed
-// by a version and a group. An unknown one is taken as written if it has a group and is no slip for a known one.
+// by a version and a group. An unknown one is taken as written if it has a group and is no misspelling of a known one.
 // The result is one of gardener.Resources if a rule speaks of it.
 func ResolveResource(text string) (*gardener.Resource, error) {
 	written := strings.ToLower(text)
@@ -101,7 +97,7 @@ func ResolveResource(text string) (*gardener.Resource, error) {
 	return nil, fmt.Errorf("unknown resource %q%s", text, cmp.Or(suggestion, "; write a custom resource as PLURAL.GROUP"))
 }
 
-// ResolveVerb refuses a slip for a known verb. Any other word may be a verb to Kubernetes.
+// ResolveVerb refuses a misspelt verb. Any other word may be a verb to Kubernetes.
 func ResolveVerb(text string) (string, error) {
 	verb := strings.ToLower(text)
 	others := []string{"*", "approve", "attest", "bind", "escalate", "impersonate", "proxy", "sign", "use", "post", "put"}
@@ -116,4 +112,13 @@ func ResolveVerb(text string) (string, error) {
 
 func qualified(group, resource string) string {
 	return schema.GroupResource{Group: group, Resource: resource}.String()
+}
+
+// ResourceNames lists the resources that some rule speaks of.
+func ResourceNames() []string {
+	var plurals []string
+	for _, resource := range gardener.Resources {
+		plurals = append(plurals, resource.Plural)
+	}
+	return plurals
 }

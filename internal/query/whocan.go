@@ -45,7 +45,7 @@ func WhoCan(ctx context.Context, set *endpoints.Set, action Action) (*Audience, 
 		Question: action, Seeds: granteeNames(seeds), Shoots: granteeNames(shoots), Gardenlets: []Permission{},
 		Hints: append([]string{}, scopeHints(action)...), Note: RBACNote,
 	}
-	depends := []*gardener.Resource{gardener.Seeds, gardener.Shoots}
+	ev.consult(gardener.Seeds, gardener.Shoots)
 	// One walk gives every client's path: a search for each would visit a CloudProfile's 10,000 Shoots 10,000 times.
 	walks := map[*authorizer.Authorizer]*walk{}
 	if resource := gardener.ByPlural(action.Group, action.Resource); resource != nil {
@@ -54,15 +54,14 @@ func WhoCan(ctx context.Context, set *endpoints.Set, action Action) (*Audience, 
 			object.Namespace = ""
 		}
 		for _, e := range endpoints.Authorizations {
-			walks[e.Authorizer] = walkFrom(e.Authorizer.Graph(ev.Garden), object, e.Authorizer.Serves, ev.now)
-			depends = append(depends, couldExtend(walks[e.Authorizer].visited)...)
+			walks[e.Authorizer] = ev.walkFrom(object, e.Authorizer)
 		}
 		if len(a.Hints) == 0 {
 			a.Hints = append(a.Hints, ev.objectHints(object, action)...)
 		}
 	}
 	for _, g := range slices.Concat(seeds, shoots) {
-		permission := Permission{g.Client, g.Result.Reason, describeRule(g.Result, Question{Action: action}),
+		permission := Permission{g.Client, g.Result.Reason, ev.describeRule(ctx, g.Result, action),
 			ev.finding(g.Result), []Hop{}}
 		if g.Result.Reason == authorizer.PathFound {
 			permission.Path = hopsOf(walks[g.Result.Authorizer].pathTo(g.Client))
@@ -72,11 +71,11 @@ func WhoCan(ctx context.Context, set *endpoints.Set, action Action) (*Audience, 
 		}
 		a.Gardenlets = append(a.Gardenlets, permission)
 	}
-	a.MissingKinds = ev.MissingKinds(depends)
+	a.MissingKinds = ev.MissingKinds()
 	return a, nil
 }
 
-// objectHints keep a slip from reading as "nobody uses it".
+// objectHints keep a typo from reading as "nobody uses it".
 func (ev *Evaluator) objectHints(object graph.Vertex, action Action) []string {
 	switch {
 	case object.Name == "" && (action.IsListing() || action.Verb == "create" || action.Verb == "deletecollection"):

@@ -121,14 +121,14 @@ func TestOneNameAndItsSelectorGoTogether(t *testing.T) {
 	term.expect(fmt.Sprintf(line, "gcp-us"), 1)
 }
 
-func TestWhoCanPointsOutASlip(t *testing.T) {
+func TestWhoCanPointsOutATypo(t *testing.T) {
 	term := newTerminal(t)
 	term.expect("gac who-can get secret aws-credential -n garden-shop --sample", 0, "Nothing in the garden refers to",
 		`did you mean "aws-credentials"?`)
 	term.expect("gac who-can get secret aws-credentials -n shop --sample", 0,
 		"there is a Secret garden-shop/aws-credentials")
 	term.expect("gac who-can get secret -n garden-shop --sample", 0, "add a name")
-	term.expect("gac who-can get secret"+credentials, 0, "!Nothing", "!slip")
+	term.expect("gac who-can get secret"+credentials, 0, "!Nothing", "!misspelt")
 	term.expect("gac who-can create secrets --sample", 0, "!add a name")
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -69,18 +68,14 @@ func Check(ctx context.Context, set *endpoints.Set, submission *Submission) (*Ch
 	in := query.NewEvaluator(set)
 	in.Live = submission.besides(in.Live)
 	checked := &Checked{Allowed: true, Skipped: submission.skipped}
-	var depends []*gardener.Resource
 	for _, request := range submission.requests {
 		result, err := admit(ctx, in, request)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", request.place.Position(), err)
 		}
 		checked.Results, checked.Allowed = append(checked.Results, result), checked.Allowed && result.Allowed
-		for _, answer := range result.Endpoints {
-			depends = append(depends, answer.consulted(request)...)
-		}
 	}
-	checked.MissingKinds = in.MissingKinds(depends)
+	checked.MissingKinds = in.MissingKinds()
 	return checked, nil
 }
 
@@ -189,25 +184,6 @@ func selectsNamespace(ctx context.Context, in *query.Evaluator, selector *metav1
 		return assume(query.ProjectLabels, "Namespace "+namespace+" was not found, and by its name counts as a project's")
 	}
 	return assume(labels.Set{}, "Namespace "+namespace+" was not found, and by its name counts as no project's")
-}
-
-// consulted gives the kept kinds that an answer rests on. Live reads are noted as they happen.
-func (a EndpointAnswer) consulted(request *submitted) []*gardener.Resource {
-	var kinds []*gardener.Resource
-	for _, kind := range state.Kinds {
-		if strings.Contains(a.Detail, " "+kind.Kind+" ") {
-			kinds = append(kinds, kind.Resource)
-		}
-	}
-	isCredential := request.Kind.Kind == gardener.Secrets.Kind || request.Kind.Kind == gardener.InternalSecrets.Kind
-	if isCredential {
-		kinds = append(kinds, gardener.SecretBindings, gardener.CredentialsBindings) // they give it labels
-	}
-	if len(request.Object) > 0 && len(request.OldObject) > 0 &&
-		(isCredential || request.Kind.Kind == gardener.ConfigMaps.Kind) {
-		kinds = append(kinds, gardener.Shoots) // they may be using it
-	}
-	return kinds
 }
 
 type read struct {

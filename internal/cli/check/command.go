@@ -9,6 +9,7 @@ import (
 
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/gardener"
 )
 
 // Command gives the subcommand.
@@ -40,7 +41,7 @@ func Command() *cobra.Command {
 	flags.StringVarP(&options.Namespace, "namespace", "n", "", "the `NAMESPACE` of objects that have none")
 	cobra.CheckErr(command.MarkFlagRequired("filename"))
 	term.CompleteWith(command, "operation", "CREATE", "UPDATE", "DELETE")
-	garden.CompleteFromGarden(command, "namespace", origin.NamespaceNames)
+	garden.CompleteNames(command, "namespace", gardener.Namespaces)
 	garden.AddAskerFlags(command)
 	garden.AddFlags(command)
 	term.Answer(command, func(ctx context.Context, _ []string) (_ term.Report, err error) {

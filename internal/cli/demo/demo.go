@@ -11,28 +11,44 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"example.com/garden-admission/certs"
+	"example.com/garden-admission/internal/cli/origin"
+	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/server"
-	"example.com/garden-admission/internal/source/manifest"
+	"example.com/garden-admission/internal/telemetry"
 )
 
-// Options say what to serve, and where.
-type Options struct {
-	Garden *manifest.Snapshot
-	// Sample says that Garden is the sample, for which the printed verdicts hold.
-	Sample bool
-	Config *config.Config
-	// OwnConfig says that Config is the user's, so that its limits stay as they are.
-	OwnConfig bool
-	Address   string
-	Port      int
-	Out       io.Writer
-	Log       logr.Logger
+// Command gives the subcommand.
+func Command() *cobra.Command {
+	var garden origin.Origin
+	var listener config.HTTPSListener
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Serve a sample garden on loopback, and print requests to try",
+		Long: "Runs the whole server on a sample garden, or on your manifests, with a throwaway certificate.\n" +
+			"It needs no cluster and no network. Of a configuration it uses all but the listeners and the connection.",
+		Example: term.Examples("demo --sample", "demo --garden dump.yaml --hardening=enforce"),
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			garden.Sample, garden.Stdin, garden.Stderr = len(garden.Paths) == 0, command.InOrStdin(), command.ErrOrStderr()
+			return run(term.UntilSignal(), &garden, listener, command.OutOrStdout())
+		},
+	}
+	flags := command.Flags()
+	flags.StringArrayVar(&garden.Paths, "garden", nil,
+		"serve the objects at this `PATH`: a file, a folder or -; repeatable")
+	flags.Bool("sample", false, "serve the embedded sample garden (the default)")
+	flags.StringVar(&garden.ConfigPath, "config", "", "a configuration `FILE`, for its limits and modes")
+	flags.StringVar(&garden.Overrides.Hardening, "hardening", "", origin.HardeningUsage)
+	flags.StringVar(&listener.BindAddress, "address", "127.0.0.1", "the address to listen on")
+	flags.IntVar(&listener.Port, "port", 0, "the port to listen on; 0 picks a free one")
+	command.MarkFlagsMutuallyExclusive("garden", "sample")
+	return command
 }
 
 // tinyLimit lets a request that fits on a line be too large.
@@ -41,14 +57,23 @@ var tinyLimit = config.Limit{
 	Size: resource.NewQuantity(128, resource.DecimalSI),
 }
 
-// Run serves until ctx ends.
-func Run(ctx context.Context, options Options) error {
+// run serves until ctx ends.
+func run(ctx context.Context, garden *origin.Origin, listener config.HTTPSListener, out io.Writer) error {
+	log := telemetry.SetupLog(garden.Stderr, "error", "text")
+	cfg, err := garden.Config()
+	if err != nil {
+		return err
+	}
+	snapshot, err := garden.Load()
+	if err != nil {
+		return err
+	}
 	folder, err := os.MkdirTemp("", "admission-demo-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	pair, err := certs.Issue(time.Now().AddDate(0, 1, 0), "localhost", "127.0.0.1", options.Address)
+	pair, err := certs.Issue(time.Now().AddDate(0, 1, 0), "localhost", "127.0.0.1", listener.BindAddress)
 	if err != nil {
 		return err
 	}
@@ -56,19 +81,17 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	files := config.TLS{ServerCertPath: filepath.Join(folder, "tls.crt"), ServerKeyPath: filepath.Join(folder, "tls.key")}
-	cfg := options.Config
-	cfg.Server.Webhooks = &config.HTTPSListener{BindAddress: options.Address, Port: options.Port, TLS: files}
+	cfg.Server.Webhooks, listener.TLS = &listener, files
 	cfg.Server.HealthProbes, cfg.Server.Metrics, cfg.Server.EnableDebugHandlers = nil, nil, true
-	if !options.OwnConfig {
+	if garden.ConfigPath == "" {
 		cfg.Server.ResourceAdmission.Limits = []config.Limit{tinyLimit}
 	}
 	s := &server.Server{
-		Endpoints: endpoints.New(cfg, options.Garden.Garden, options.Garden, options.Log), Pending: func() error {
-			return nil
-		}, Log: options.Log,
+		Endpoints: endpoints.New(cfg, snapshot.Garden, snapshot, log), Log: log,
+		Pending: func() error { return nil },
 		Listening: func(address net.Addr) {
-			base := "https://" + net.JoinHostPort(options.Address, fmt.Sprint(address.(*net.TCPAddr).Port))
-			fmt.Fprint(options.Out, instructions(base, files.ServerCertPath, options.Sample && !options.OwnConfig))
+			base := "https://" + net.JoinHostPort(listener.BindAddress, fmt.Sprint(address.(*net.TCPAddr).Port))
+			fmt.Fprint(out, instructions(base, files.ServerCertPath, garden.Sample && garden.ConfigPath == ""))
 		},
 	}
 	return s.Run(ctx)
@@ -90,9 +113,8 @@ func instructions(base, certificatePath string, asShipped bool) string {
 				request.verdict, request.title, quoted(certificatePath), base+e.path, quoted(request.body))
 		}
 	}
-	fmt.Fprintf(
-		&text, "\nPaste a line into another terminal. Also on %s: /debug/resource-dependency-graph, /metrics and "+
-			"/readyz.\nCtrl-C stops the server.\n", base)
+	fmt.Fprintf(&text, "\nPaste a line into another terminal. Also on %s: /debug/resource-dependency-graph, /metrics "+
+		"and /readyz.\nCtrl-C stops the server.\n", base)
 	return text.String()
 }
 

@@ -8,28 +8,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-logr/logr"
-
+	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
-	"example.com/garden-admission/internal/source/manifest"
-	"example.com/garden-admission/internal/source/sample"
 )
 
 func TestEveryPrintedLineGetsThePromisedVerdict(t *testing.T) {
-	cfg, _, err := config.Parse(nil, config.Overrides{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	garden, err := manifest.Load(sample.Garden(), logr.Discard())
-	if err != nil {
-		t.Fatal(err)
-	}
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	printed, out := io.Pipe()
 	go func() {
-		out.CloseWithError(Run(ctx, Options{Garden: garden, Sample: true, Config: cfg, Address: "127.0.0.1", Out: out}))
+		garden := &origin.Origin{Sample: true, Stderr: io.Discard}
+		out.CloseWithError(run(ctx, garden, config.HTTPSListener{BindAddress: "127.0.0.1"}, out))
 	}()
 
 	lines, heading, tried := bufio.NewScanner(printed), "", map[string]int{}

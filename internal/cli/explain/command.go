@@ -21,7 +21,7 @@ func Command() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "explain (VERB RESOURCE [NAME] | --error LINE)",
 		Short: "Say why a gardenlet is allowed or refused something",
-		Long: "Gives the authorizers' verdict, the rule, and the chain of objects that leads to the client, or where it " +
+		Long: "Gives the authorizers' verdict, the rule, and the path of objects that leads to the client, or where it " +
 			"ends.\n" +
 			"Exits with 0 if allowed, 1 if refused, and 2 if it cannot answer.",
 		Example: term.Examples(

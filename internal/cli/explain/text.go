@@ -32,14 +32,14 @@ func (e report) WriteText(p *term.Page) {
 	}
 	p.Table(facts)
 	if len(e.Path) > 0 {
-		p.Heading("Chain")
-		writeChain(p, e.Path)
+		p.Heading("Path")
+		writePath(p, e.Path)
 	} else if e.Reason == authorizer.PathFound {
-		p.Heading("No chain is needed: %s is the client's own", query.Describe(e.Object))
+		p.Heading("No path is needed: %s is the client's own", query.Describe(e.Object))
 	}
 	for _, end := range e.Ends {
 		p.Heading("%s", title(end, e.Client))
-		writeChain(p, end.Path)
+		writePath(p, end.Path)
 	}
 	if e.MoreEnds > 0 {
 		p.Heading("Not shown: %s", words.Counted(e.MoreEnds, "further end"))
@@ -66,14 +66,14 @@ func (e report) WriteText(p *term.Page) {
 func title(end query.End, client graph.Vertex) string {
 	switch end.Why {
 	case query.OtherClient:
-		return "The chain ends at " + query.Describe(end.At) + ", not at " + query.Describe(client)
+		return "The path ends at " + query.Describe(end.At) + ", not at " + query.Describe(client)
 	case query.WindowClosed:
-		return "The chain ends at " + query.Describe(end.At) + ": the bootstrap window is closed"
+		return "The path ends at " + query.Describe(end.At) + ": the bootstrap window is closed"
 	}
-	return "The chain ends at " + query.Describe(end.At) + ": nothing links it further"
+	return "The path ends at " + query.Describe(end.At) + ": no edge leads on from it"
 }
 
-func writeChain(p *term.Page, path []query.Hop) {
+func writePath(p *term.Page, path []query.Hop) {
 	if len(path) == 0 {
 		return
 	}

@@ -45,7 +45,7 @@ func (a Asker) Identity() (*query.Identity, error) {
 	return new(query.ShootGardenlet(shoot)), err
 }
 
-// Verify refuses a seed or shoot that is a slip for one of the garden's. Any other may be one that is yet to register.
+// Verify refuses a misspelt seed or shoot. Any other unknown one may be yet to register.
 func (a Asker) Verify(set *endpoints.Set) error {
 	switch a.Kind() {
 	case gardener.Seeds:

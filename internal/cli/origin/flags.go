@@ -1,13 +1,19 @@
 package origin
 
 import (
+	"context"
 	"io"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/telemetry"
+	"example.com/garden-admission/pkg/graph"
 )
 
 // HardeningUsage describes the flag --hardening.
@@ -39,8 +45,8 @@ func (o *Origin) AddAskerFlags(command *cobra.Command) {
 	flags.StringVar(&o.Asker.User, "as", "", "ask as this `USER`")
 	flags.StringArrayVar(&o.Asker.Groups, "as-group", nil, "a `GROUP` of the user of --as; repeatable")
 	command.MarkFlagsMutuallyExclusive("seed", "shoot", "as")
-	o.CompleteFromGarden(command, "seed", query.Seeds)
-	o.CompleteFromGarden(command, "shoot", query.Shoots)
+	o.CompleteNames(command, "seed", gardener.Seeds)
+	o.CompleteNames(command, "shoot", gardener.Shoots)
 }
 
 // AddActionFlags lets the user say what the arguments VERB RESOURCE NAME leave open.
@@ -50,11 +56,61 @@ func (o *Origin) AddActionFlags(command *cobra.Command, action *query.Action) {
 	flags.StringVar(&action.Subresource, "subresource", "", "a `SUBRESOURCE`, such as status")
 	flags.StringVarP(&action.LabelSelector, "selector", "l", "", "the label `SELECTOR` of a list or watch")
 	flags.StringVar(&action.FieldSelector, "field-selector", "", "the field `SELECTOR` of a list or watch")
-	o.CompleteFromGarden(command, "namespace", NamespaceNames)
+	o.CompleteNames(command, "namespace", gardener.Namespaces)
 	command.ValidArgsFunction = o.completeAction(action)
 }
 
 func (o *Origin) prepare(stdin io.Reader, stderr io.Writer) {
 	telemetry.SetupLog(io.Discard, "error", "text") // client-go would log what the commands report
 	o.Stdin, o.Stderr = stdin, stderr
+}
+
+// completionPatience keeps a slow garden from freezing the shell.
+const completionPatience = 5 * time.Second
+
+// CompleteNames offers the garden's objects of a resource as a flag's values.
+func (o *Origin) CompleteNames(command *cobra.Command, flag string, resource *gardener.Resource) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag,
+		func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			var keys []string
+			for _, object := range o.objects(command.Context(), resource) {
+				keys = append(keys, query.KeyOf(object).String())
+			}
+			return term.StartingWith(typed, keys)
+		}))
+}
+
+func (o *Origin) completeAction(action *query.Action) cobra.CompletionFunc {
+	return func(command *cobra.Command, arguments []string, typed string) ([]string, cobra.ShellCompDirective) {
+		var choices []string
+		switch len(arguments) {
+		case 0:
+			choices = query.Verbs
+		case 1:
+			choices = query.ResourceNames()
+		case 2:
+			if resource, err := query.ResolveResource(arguments[1]); err == nil {
+				for _, object := range o.objects(command.Context(), resource) {
+					if action.Namespace == "" || action.Namespace == object.Namespace {
+						choices = append(choices, object.Name)
+					}
+				}
+			}
+		}
+		return term.StartingWith(typed, choices)
+	}
+}
+
+// objects lists those that the graphs know, and none if the garden cannot be read: a shell has no place for an error.
+func (o *Origin) objects(ctx context.Context, resource *gardener.Resource) []graph.Vertex {
+	ctx, cancel := context.WithTimeout(ctx, completionPatience)
+	defer cancel()
+	o.prepare(strings.NewReader(""), io.Discard)
+	set, err := o.open(ctx)
+	if err != nil {
+		return nil
+	}
+	isWanted := func(v graph.Vertex) bool { return v.Kind == resource.Kind }
+	return slices.Concat(set.Garden.SeedGraph.Vertices(set.Now(), isWanted),
+		set.Garden.ShootGraph.Vertices(set.Now(), isWanted))
 }

@@ -163,10 +163,8 @@ func (o *Origin) await(ctx context.Context, garden *cluster.Cluster, host string
 			return fmt.Errorf("cannot read the garden at %s:\n  %s", host, strings.Join(words.Abridge(failures, 3), "\n  "))
 		}
 		meter.Show("Loading the garden at %s: %d of %d kinds", host, len(state.Kinds)-pending, len(state.Kinds))
-		select {
-		case <-ctx.Done():
+		if time.Sleep(20 * time.Millisecond); ctx.Err() != nil {
 			return ctx.Err()
-		case <-time.After(20 * time.Millisecond):
 		}
 	}
 	return nil

@@ -21,7 +21,7 @@ func (r report) WriteText(p *term.Page) {
 	if len(r.Grants) > 0 {
 		more = ", and more by blanket grants"
 	}
-	p.Lead(term.Bold, query.Describe(r.Client)+" reaches "+words.Counted(len(r.Objects), "object"), " by a chain%s", more)
+	p.Lead(term.Bold, query.Describe(r.Client)+" reaches "+words.Counted(len(r.Objects), "object"), " by a path%s", more)
 	p.Line("  User: %s", r.Identity)
 	if len(r.ChildSeeds) > 0 {
 		p.Line("  Child seeds, whose objects are included: %s", strings.Join(r.ChildSeeds, ", "))

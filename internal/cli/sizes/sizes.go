@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/bits"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -101,16 +102,13 @@ func Measure(ctx context.Context, garden *origin.Origin, options SizeOptions) (*
 	if err != nil {
 		return nil, err
 	}
-	source := garden.Manifests()
-	if source == nil {
-		if source, err = s.listLive(ctx, garden); err != nil {
-			return nil, err
-		}
+	visit := func(document manifest.Document) error { return s.add(ctx, document) }
+	if manifests := garden.Manifests(); manifests != nil {
+		err = manifests(visit)
+	} else {
+		err = s.listLive(ctx, garden, visit)
 	}
-	if err := source(func(document manifest.Document) error { return s.add(ctx, document) }); err != nil {
-		return nil, err
-	}
-	if err := s.asker.VerifyAmong(s.peers); err != nil {
+	if err = cmp.Or(err, s.asker.VerifyAmong(s.peers)); err != nil {
 		return nil, err
 	}
 	if s.Objects == 0 && garden.Manifests() != nil {
@@ -226,14 +224,9 @@ func largestFirst(a, b Sized) int { return cmp.Or(b.Bytes-a.Bytes, graph.Compare
 
 func (s *survey) count(sized Sized, object []byte) {
 	s.Objects++
-	class := 0
-	for ; ; class++ {
-		if class == len(s.Histogram) {
-			s.Histogram = append(s.Histogram, SizeClass{UpTo: smallestClass << class})
-		}
-		if sized.Bytes <= s.Histogram[class].UpTo {
-			break
-		}
+	class := bits.Len(uint(max(sized.Bytes-1, 0) / smallestClass))
+	for class >= len(s.Histogram) {
+		s.Histogram = append(s.Histogram, SizeClass{UpTo: smallestClass << len(s.Histogram)})
 	}
 	s.Histogram[class].Objects++
 	if rank, _ := slices.BinarySearchFunc(s.Largest, sized, largestFirst); rank < mostLargest {

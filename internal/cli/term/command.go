@@ -109,15 +109,15 @@ func Examples(lines ...string) string {
 
 // CompleteWith offers fixed values for a flag.
 func CompleteWith(command *cobra.Command, flag string, choices ...string) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, _ []string, typed string) ([]string,
-		cobra.ShellCompDirective) {
-		return StartingWith(typed, choices)
-	}))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag,
+		func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			return StartingWith(typed, choices)
+		}))
 }
 
 // StartingWith keeps the choices that complete what was typed.
 func StartingWith(typed string, choices []string) ([]string, cobra.ShellCompDirective) {
-	return slices.DeleteFunc(slices.Clone(choices), func(choice string) bool {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(choices))), func(choice string) bool {
 		return !strings.HasPrefix(choice, typed) || choice != words.Printable(choice)
 	}), cobra.ShellCompDirectiveNoFileComp
 }

@@ -1,0 +1,108 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/words"
+)
+
+// Grant is a permission in a row of an authorizer's table.
+type Grant struct {
+	Group    string   `json:"group"`
+	Resource string   `json:"resource"`
+	Verbs    []string `json:"verbs"`
+	// Reason is the code of the requests that it allows.
+	Reason      string `json:"reason"`
+	Description string `json:"description"`
+}
+
+// grants words what a row allows a client.
+func (ev *Evaluator) grants(ctx context.Context, row *authorizer.Row, client gardener.Client) []Grant {
+	var grants []Grant
+	add := func(verbs []string, reason, description string) {
+		if len(verbs) > 0 && row.Covers(client.Role) {
+			grants = append(grants, Grant{row.Resource.Group, row.Resource.Plural, verbs, reason, description})
+		}
+	}
+	for _, special := range row.Specials {
+		if special.Verbs == nil {
+			special.Verbs = Verbs
+		}
+		add(special.Verbs, authorizer.SpecialCase, special.Description.For(client))
+	}
+	where := words.OrElse(row.Namespace.For(client), " in ", "")
+	always := slices.DeleteFunc(slices.Clone(row.Always), func(verb string) bool { return verb == "create" })
+	if len(always) < len(row.Always) {
+		add([]string{"create"}, authorizer.AlwaysAllowed, "create of any"+where+", where the admission endpoints agree")
+	}
+	add(always, authorizer.AlwaysAllowed, strings.Join(always, ", ")+" of any"+where)
+	if row.Only != nil {
+		where += " (" + row.Only.Description + ")"
+	}
+	add(row.Path, authorizer.PathFound, strings.Join(row.Path, ", ")+" of a named one"+where+
+		" from which a path leads to the client"+words.OrElse(strings.Join(row.Subresources, " and "), ", and of its ", ""))
+	switch supported, err := ev.Live.SelectorsSupported(ctx); {
+	case row.Selector == nil:
+	case err == nil && !supported:
+		add(listing, authorizer.SelectorsUnsupported,
+			"list, watch of all"+where+": this API server tells authorizers no selectors")
+	case ev.enforces(hardening.PinnedSelectors):
+		add(listing, authorizer.SelectorMet, "list, watch with "+describeSelector(row.Selector, client)+where)
+	default:
+		add(listing, authorizer.SelectorMet, "list, watch with any selector that admits "+row.Selector.Text().For(client)+
+			where+", other tenants' objects included, until pinned-selectors is enforced")
+	}
+	switch remove := []string{"delete"}; {
+	case !slices.Contains(row.Path, "delete"):
+	case ev.enforces(hardening.RelatedDeletes) || !ev.Garden.Complete():
+		add(remove, authorizer.UnreferencedDelete,
+			"delete of an unreferenced one, if it is the client's own leftover or does not exist")
+	default:
+		add(remove, authorizer.UnreferencedDelete,
+			"delete of any unreferenced one, other tenants' included, until related-deletes is enforced")
+	}
+	return grants
+}
+
+func (ev *Evaluator) enforces(rule hardening.Rule) bool {
+	return ev.Config.Hardening.ModeOf(rule) == hardening.Enforce
+}
+
+func describeSelector(selector *authorizer.Selector, client gardener.Client) string {
+	if selector.OnLabels {
+		return "the label selector " + selector.Text().For(client)
+	}
+	return "the field selector " + selector.Text().For(client)
+}
+
+// describeRule words the grant that allowed a request. For a refusal it words those for the verb, or else all.
+func (ev *Evaluator) describeRule(ctx context.Context, result authorizer.Result, action Action) string {
+	who := fmt.Sprintf("a %s's %s", result.Authorizer.Name, result.Client.Role)
+	switch {
+	case result.Reason == authorizer.NotAClient:
+		return "the authorizers answer only for gardenlets, their extensions and gardenadm"
+	case result.Row == nil:
+		return "no rule lets " + who + " use " + qualified(action.Group, action.Resource)
+	}
+	var decisive, forVerb, all []string
+	for _, g := range ev.grants(ctx, result.Row, result.Client) {
+		if all = append(all, g.Description); slices.Contains(g.Verbs, action.Verb) {
+			forVerb = append(forVerb, g.Description)
+		}
+		if g.Reason == result.Reason && slices.Contains(g.Verbs, action.Verb) {
+			decisive = append(decisive, g.Description)
+		}
+	}
+	if result.Special != nil {
+		decisive = []string{result.Special.Description.For(result.Client)}
+	}
+	return who + " is allowed, on " + action.Resource + ": " +
+		cmp.Or(strings.Join(decisive, "; "), strings.Join(forVerb, "; "), strings.Join(all, "; "))
+}
