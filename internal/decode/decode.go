@@ -24,6 +24,7 @@ var asKubernetes = json.JoinOptions(
 	jsonv1.MergeWithLegacySemantics(true),
 	jsonv1.ParseBytesWithLooseRFC4648(true),
 	jsonv1.FormatBytesWithLegacySemantics(true),
+	checkedQuantities,
 )
 
 // Raw is an undecoded value. It points into the input, and null leaves it empty.

@@ -1,0 +1,98 @@
+package decode
+
+import (
+	"context"
+	"errors"
+
+	"sigs.k8s.io/yaml"
+
+	"example.com/garden-admission/internal/fair"
+)
+
+const (
+	// LargestDocument is all that a Secret or a ConfigMap can hold.
+	LargestDocument = 1 << 20
+	// mostEntries bounds memory, which goes with the number of values rather than with their length.
+	mostEntries = 100_000
+	// smallDocument bytes, without aliases, take milliseconds at worst.
+	smallDocument = 16 << 10
+)
+
+var (
+	// ErrBusy says that the context ended before the work was done.
+	ErrBusy = errors.New("too many documents are being checked; try again")
+	// ErrLimit matches every error that names a limit. Those never quote the input.
+	ErrLimit = errors.New("past a limit")
+
+	errTooLarge   = limitError("it is larger than 1 MiB")
+	errTooComplex = limitError("it has more than 100,000 entries, counting each , : ? [ { and list dash")
+)
+
+type limitError string
+
+func (e limitError) Error() string        { return string(e) }
+func (e limitError) Is(target error) bool { return target == ErrLimit }
+
+// Light work has slots of its own, so that it never waits for heavy work.
+var lightSlots, heavySlots = fair.NewPool(32, 4), fair.NewPool(2, 1)
+
+// Document is the way in for YAML or JSON that a tenant wrote. If the text is within the limits, read runs in one of
+// the tenant's slots. It should parse and validate the text, and wait for nothing.
+func Document(ctx context.Context, text []byte, read func() error) error {
+	if len(text) > LargestDocument {
+		return errTooLarge
+	}
+	text = asUTF8(text)
+	size := extent{len(text), entriesAtMost(text)}
+	if size.entries > mostEntries {
+		return errTooComplex
+	}
+	slots := lightSlots
+	if len(text) > smallDocument || mayHaveAliases(text) {
+		slots = heavySlots
+	}
+	return inSlot(ctx, slots, func() error {
+		if err := checkExpansion(text, size); err != nil {
+			return err
+		}
+		return read()
+	})
+}
+
+// Heavy runs other work that can cost as much as the largest document, in the tenant's slot for those.
+func Heavy(ctx context.Context, work func() error) error { return inSlot(ctx, heavySlots, work) }
+
+func inSlot(ctx context.Context, slots *fair.Pool, work func() error) error {
+	release, err := slots.Acquire(ctx, 1)
+	if err != nil {
+		return ErrBusy
+	}
+	defer release()
+	return work()
+}
+
+// YAMLToJSON converts a Document. Its errors never quote the text.
+func YAMLToJSON(ctx context.Context, text []byte) (converted []byte, err error) {
+	err = Document(ctx, text, func() error {
+		if converted, err = yaml.YAMLToJSON(text); err != nil {
+			return errors.New("it is neither JSON nor YAML")
+		}
+		return nil
+	})
+	return converted, err
+}
+
+// entriesAtMost counts without parsing: each entry of a list or mapping needs one of these characters.
+func entriesAtMost(text []byte) (count int) {
+	for i, c := range text {
+		switch c {
+		case ',', ':', '?', '[', '{':
+			count++
+		case '-':
+			if i+1 == len(text) || text[i+1] <= ' ' || text[i+1] > '~' { // some line breaks are not ASCII
+				count++
+			}
+		}
+	}
+	return count
+}
