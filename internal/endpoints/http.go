@@ -67,6 +67,9 @@ func (s *Set) observeAdmission(path string, request *admission.Request, verdict 
 }
 
 func (s *Set) observeAuthorization(path string, request *authorization.Request, decision authorization.Decision) {
+	if request != nil && request.Hypothetical {
+		return
+	}
 	decisions.WithLabelValues(path, string(decision.Outcome), decision.Reason).Inc()
 	if decision.Outcome == authorization.Allowed {
 		return

@@ -103,7 +103,11 @@ func (s *Set) applyFinding(ctx context.Context, e *Admission, call *rule.Call, f
 // Authorize decides an authorization request. The result keeps its Finding only if that was reported or enforced.
 func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer,
 	request *authorization.Request) authorizer.Result {
-	ctx = fair.WithTenant(ctx, gardener.Tenant(request.User, request.Groups, request.Namespace))
+	tenant := gardener.Tenant(request.User, request.Groups, request.Namespace)
+	if request.Hypothetical { // neither its findings nor its reads are the client's
+		s, tenant = s.Unrecorded(), authorization.HypotheticalKey
+	}
+	ctx = fair.WithTenant(ctx, tenant)
 	result := a.Decide(ctx, authorizer.World{Garden: s.Garden, Live: s.Live, Now: s.Now()}, request)
 	if result.Finding == nil {
 		return result

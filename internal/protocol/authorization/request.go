@@ -30,8 +30,14 @@ type Attributes struct {
 type Request struct {
 	User   string
 	Groups []string
+	// Hypothetical marks an operator's question, which its user did not ask. That changes no decision.
+	Hypothetical bool
 	Attributes
 }
+
+// HypotheticalKey is the key in a review's extra that marks it as hypothetical. Only authenticators and impersonation
+// give a request an extra, so a client cannot mark its own.
+const HypotheticalKey = "garden-admission/hypothetical"
 
 // String describes the request for a log.
 func (a *Attributes) String() string {
@@ -56,6 +62,9 @@ type review struct {
 		Groups             []string    `json:"groups"`
 		BetaGroups         []string    `json:"group"`
 		ResourceAttributes *Attributes `json:"resourceAttributes"`
+		Extra              struct {
+			Hypothetical []string `json:"garden-admission/hypothetical"`
+		} `json:"extra"`
 	} `json:"spec"`
 }
 
@@ -64,6 +73,15 @@ const (
 	defaultVersion = "authorization.k8s.io/v1"
 	betaVersion    = "authorization.k8s.io/v1beta1"
 )
+
+// ParseReview reads the request of a SubjectAccessReview, v1 or v1beta1.
+func ParseReview(body []byte) (*Request, error) {
+	var parsed review
+	if err := parsed.parse(body); err != nil {
+		return nil, err
+	}
+	return parsed.request(), nil
+}
 
 func (r *review) parse(body []byte) (err error) {
 	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
@@ -78,7 +96,7 @@ func (r *review) parse(body []byte) (err error) {
 }
 
 func (r *review) request() *Request {
-	request := &Request{User: r.Spec.User, Groups: r.Spec.Groups}
+	request := &Request{User: r.Spec.User, Groups: r.Spec.Groups, Hypothetical: len(r.Spec.Extra.Hypothetical) > 0}
 	if r.Spec.ResourceAttributes != nil {
 		request.Attributes = *r.Spec.ResourceAttributes
 	}
