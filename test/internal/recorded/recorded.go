@@ -39,12 +39,17 @@ type Suite struct {
 type Case struct {
 	Name, Path     string
 	Review, Limits json.RawMessage
-	Want           struct {
-		Allowed bool
-		Code    int32
-		// Labels are the object's after the patch, if there is one.
-		Labels map[string]string
-	}
+	Want           Verdict
+	// Corrected, if set, says why the verdict is not that of Gardener's controller.
+	Corrected any
+}
+
+// Verdict is what a client can rely on.
+type Verdict struct {
+	Allowed bool  `json:"allowed"`
+	Code    int32 `json:"code,omitzero"`
+	// Labels are the object's after the patch, if there is one.
+	Labels map[string]string `json:"labels,omitzero"`
 }
 
 // Row says which of the Verbs a user may use on a target.
@@ -55,6 +60,7 @@ type Row struct {
 		Selectors authorizationv1.ResourceAttributes
 	}
 	Verbs, Allowed []string
+	Corrected      any
 }
 
 // Names lists the suites.
@@ -68,29 +74,48 @@ func Names() []string {
 
 var uidPlaceholder = regexp.MustCompile(`\$\{uid:([^}]+)\}`)
 
-func uidOf(kindNamespaceName string) string {
-	sum := sha256.Sum256([]byte(kindNamespaceName))
+// reference is how a placeholder names an object.
+func reference(object *unstructured.Unstructured) string {
+	return object.GetKind() + "/" + object.GetNamespace() + "/" + object.GetName()
+}
+
+func madeUpUID(reference string) string {
+	sum := sha256.Sum256([]byte(reference))
 	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
 }
 
 // Read reads a suite, and gives its objects UIDs.
 func Read(t testing.TB, name string) *Suite {
 	t.Helper()
-	file, err := files.Open("testdata/" + name + ".json.gz")
+	suite := parse(t, unpack(t, files, "testdata/"+name+".json.gz"), madeUpUID)
+	for _, object := range suite.Objects {
+		object.SetUID(types.UID(madeUpUID(reference(object))))
+	}
+	return suite
+}
+
+func unpack(t testing.TB, folder fs.FS, name string) []byte {
+	t.Helper()
+	file, err := folder.Open(name)
 	rig.Must(t, err)
 	defer file.Close()
 	unpacked, err := gzip.NewReader(file)
 	rig.Must(t, err)
 	text, err := io.ReadAll(unpacked)
 	rig.Must(t, err)
-	text = uidPlaceholder.ReplaceAllFunc(text, func(match []byte) []byte {
+	return text
+}
+
+func withUIDs(text []byte, uidOf func(reference string) string) []byte {
+	return uidPlaceholder.ReplaceAllFunc(text, func(match []byte) []byte {
 		return []byte(uidOf(string(uidPlaceholder.FindSubmatch(match)[1])))
 	})
+}
+
+func parse(t testing.TB, text []byte, uidOf func(reference string) string) *Suite {
+	t.Helper()
 	suite := &Suite{}
-	rig.Must(t, json.Unmarshal(text, suite))
-	for _, object := range suite.Objects {
-		object.SetUID(types.UID(uidOf(object.GetKind() + "/" + object.GetNamespace() + "/" + object.GetName())))
-	}
+	rig.Must(t, json.Unmarshal(withUIDs(text, uidOf), suite))
 	for i := range suite.Rows {
 		if suite.Rows[i].Verbs == nil {
 			suite.Rows[i].Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}

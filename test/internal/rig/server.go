@@ -26,6 +26,8 @@ type Server struct {
 	// Config is written as the configuration file. Section finds its way in it.
 	Config map[string]any
 	Args   []string
+	// Program, if set, is started instead of the binary.
+	Program string
 	// Env is added to the environment, as KEY=VALUE.
 	Env []string
 	// CertDir holds Certificate, which Caller trusts.
@@ -91,7 +93,10 @@ func (s *Server) Start(t testing.TB) *Server {
 	log, err := os.OpenFile(filepath.Join(s.folder, "log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	Must(t, err)
 	defer log.Close()
-	command := exec.Command(Binary(t), append([]string{"--config=" + path}, s.Args...)...)
+	if s.Program == "" {
+		s.Program = Binary(t)
+	}
+	command := exec.Command(s.Program, append([]string{"--config=" + path}, s.Args...)...)
 	command.Env, command.Stdout, command.Stderr = slices.Concat(os.Environ(), []string{"KUBECONFIG="}, s.Env), log, log
 	Must(t, command.Start())
 	exited := make(chan struct{})
