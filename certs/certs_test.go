@@ -146,3 +146,20 @@ func TestEachExpiredCertificateIsLogged(t *testing.T) {
 	must(t, second.Write(folder))
 	eventually(t, func() bool { return complaints.Load() == 2 })
 }
+
+func TestANewChainUnderTheSameLeafIsServed(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	pair, _ := issue(t, time.Now().Add(time.Hour), "localhost")
+	intermediate, _ := issue(t, time.Now().Add(time.Hour), "intermediate")
+	must(t, pair.Write(folder))
+	watcher, err := load(folder, logr.Discard())
+	must(t, err)
+	run(t, watcher)
+	pair.Certificate = append(pair.Certificate, intermediate.Certificate...)
+	must(t, pair.Write(folder))
+	eventually(t, func() bool {
+		served, err := watcher.GetCertificate(nil)
+		return err == nil && len(served.Certificate) == 2
+	})
+}

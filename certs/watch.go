@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -23,9 +24,11 @@ var expiry = telemetry.Metrics.NewGauge(prometheus.GaugeOpts{
 
 // Watcher serves the last good pair of two files. It reloads them on file events and every 10 seconds.
 type Watcher struct {
-	files *certwatcher.CertWatcher
-	path  string
-	log   logr.Logger
+	files         *certwatcher.CertWatcher
+	path, keyPath string
+	// reread is the pair as last read here. files takes a pair with the same leaf as unchanged, whatever its chain.
+	reread atomic.Pointer[tls.Certificate]
+	log    logr.Logger
 }
 
 // Load reads the pair. It may have expired: serving it lets clients say so, and lets a new one be picked up.
@@ -34,14 +37,18 @@ func Load(certificatePath, keyPath string, log logr.Logger) (*Watcher, error) {
 	if err != nil {
 		return nil, fmt.Errorf("loading the certificate %s with the key %s: %w", certificatePath, keyPath, err)
 	}
-	w := &Watcher{files: files, path: certificatePath, log: log}
+	w := &Watcher{files: files, path: certificatePath, keyPath: keyPath, log: log}
 	expiry.Set(float64(w.NotAfter().Unix()))
 	return w, nil
 }
 
 // GetCertificate is for tls.Config.
 func (w *Watcher) GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
-	return w.files.GetCertificate(hello)
+	watched, err := w.files.GetCertificate(hello)
+	if reread := w.reread.Load(); reread != nil && reread.Leaf.Equal(watched.Leaf) {
+		return reread, err
+	}
+	return watched, err
 }
 
 // NotAfter is when the certificate that is being served expires.
@@ -61,6 +68,13 @@ func (w *Watcher) Run(ctx context.Context) {
 				w.log.Error(err, "The certificate's files cannot be watched; retrying")
 			}
 		}, time.Second)
+	})
+	group.Go(func() {
+		wait.UntilWithContext(ctx, func(context.Context) {
+			if pair, err := tls.LoadX509KeyPair(w.path, w.keyPath); err == nil { // files reports a bad one
+				w.reread.Store(&pair)
+			}
+		}, 2*time.Second)
 	})
 	var lastComplaint, complainedOf time.Time
 	wait.UntilWithContext(ctx, func(context.Context) {
