@@ -14,7 +14,8 @@ import (
 
 func init() {
 	// controller-runtime registers these only along with its controllers; if they are linked in, all is well too.
-	_ = metrics.Registry.Register(collectors.NewGoCollector())
+	_ = metrics.Registry.Register(collectors.NewGoCollector(
+		collectors.WithGoCollectorRuntimeMetrics(collectors.MetricsAll)))
 	_ = metrics.Registry.Register(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 }
 
