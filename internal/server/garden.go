@@ -18,11 +18,19 @@ import (
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/decode/kubeconfig"
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/server/shadow"
 	"example.com/garden-admission/internal/source/cluster"
 )
 
+// Options are what only flags set.
+type Options struct {
+	ShutdownDelay time.Duration
+	// Shadow is in force if it names a program.
+	Shadow shadow.Options
+}
+
 // ServeGarden serves the garden that the configuration names, until ctx ends.
-func ServeGarden(ctx context.Context, cfg *config.Config, shutdownDelay time.Duration, log logr.Logger) error {
+func ServeGarden(ctx context.Context, cfg *config.Config, options Options, log logr.Logger) error {
 	connection, err := connect(cmp.Or(os.Getenv("KUBECONFIG"), cfg.GardenClientConnection.Kubeconfig))
 	if err != nil {
 		return err
@@ -44,7 +52,10 @@ func ServeGarden(ctx context.Context, cfg *config.Config, shutdownDelay time.Dur
 		}
 	}()
 	server := &Server{Endpoints: endpoints.New(cfg, garden.Garden, garden, log), Pending: garden.Pending,
-		ShutdownDelay: shutdownDelay, Log: log}
+		ShutdownDelay: options.ShutdownDelay, Log: log}
+	if options.Shadow.Program != "" {
+		server.Shadow = shadow.New(options.Shadow, server.Endpoints, log)
+	}
 	return server.Run(ctx)
 }
 

@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -18,6 +19,7 @@ import (
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/protocol"
+	"example.com/garden-admission/internal/server/shadow"
 )
 
 const (
@@ -38,7 +40,9 @@ type Server struct {
 	ShutdownDelay time.Duration
 	// Listening, if set, learns the webhooks' address.
 	Listening func(net.Addr)
-	Log       logr.Logger
+	// Shadow, if set, runs Gardener's controller, which then answers. Probes and exit follow it.
+	Shadow *shadow.Shadow
+	Log    logr.Logger
 
 	draining atomic.Bool
 }
@@ -49,7 +53,7 @@ type listener struct {
 }
 
 // Run serves until ctx ends, and then drains.
-func (s *Server) Run(ctx context.Context) error {
+func (s *Server) Run(ctx context.Context) (err error) {
 	files := s.Endpoints.Config.Server.Webhooks.TLS
 	certificate, err := certs.Load(files.ServerCertPath, files.ServerKeyPath, s.Log)
 	if err != nil {
@@ -68,6 +72,14 @@ func (s *Server) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var childExited <-chan struct{}
+	if s.Shadow != nil {
+		if err := s.Shadow.Start(); err != nil {
+			return err
+		}
+		childExited = s.Shadow.Exited()
+		defer func() { err = cmp.Or(err, s.Shadow.Stop()) }()
+	}
 	for _, l := range listeners {
 		go func() { failures <- l.serve() }()
 	}
@@ -77,9 +89,10 @@ func (s *Server) Run(ctx context.Context) error {
 	select {
 	case err := <-failures:
 		return err
+	case <-childExited:
 	case <-ctx.Done():
+		s.drain(listeners[0].server)
 	}
-	s.drain(listeners[0].server)
 	return nil
 }
 
@@ -120,15 +133,23 @@ func (s *Server) listen(certificate *certs.Watcher) (listeners []listener, err e
 		SendPingTimeout: pingAfter, PingTimeout: headerTimeout - pingAfter,
 	}
 
-	probes := beside("healthProbes", cfg.Server.HealthProbes)
+	probes, metrics := beside("healthProbes", cfg.Server.HealthProbes), beside("metrics", cfg.Server.Metrics)
 	// A restart would not bring the garden back, so liveness does not depend on it.
-	handleProbe(probes, "/healthz", check{"informer-sync", pass}, check{"ping", pass})
-	handleProbe(probes, "/readyz", check{"informer-sync", s.Pending}, check{"webhook-server", s.accepting})
-	handleMetrics(beside("metrics", cfg.Server.Metrics), cfg.Debugging)
+	healthy, ready := pass, s.Pending
+	if s.Shadow != nil {
+		healthy, ready = s.Shadow.Healthy, s.Shadow.Ready
+		s.Shadow.HandleSummary(metrics)
+	}
+	handleProbe(probes, "/healthz", check{"informer-sync", healthy}, check{"ping", pass})
+	handleProbe(probes, "/readyz", check{"informer-sync", ready}, check{"webhook-server", s.accepting})
+	handleMetrics(metrics, cfg.Debugging)
 	return listeners, err
 }
 
 func (s *Server) webhooks() *http.ServeMux {
+	if s.Shadow != nil {
+		return s.Shadow.Handler()
+	}
 	if s.Endpoints.Config.Server.EnableDebugHandlers {
 		return s.Endpoints.Handler(debugPages(s.Endpoints))
 	}

@@ -4,26 +4,25 @@ package serve
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/component-base/version"
 	"k8s.io/component-base/version/verflag"
 
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/server"
+	"example.com/garden-admission/internal/server/shadow"
 	"example.com/garden-admission/internal/telemetry"
 )
 
 // Command gives the root command, which runs the server.
 func Command() *cobra.Command {
 	var (
-		configPath    string
-		overrides     config.Overrides
-		shutdownDelay time.Duration
+		configPath string
+		overrides  config.Overrides
+		options    server.Options
 	)
 	command := &cobra.Command{
 		Use:   "gardener-admission-controller --config=FILE",
@@ -33,12 +32,15 @@ func Command() *cobra.Command {
 		SilenceUsage: true, SilenceErrors: true,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if command.Flag("version").Value.String() == "true" { // verflag would call the program Kubernetes
-				fmt.Fprintln(command.OutOrStdout(), command.Name(), versionName())
+				fmt.Fprintln(command.OutOrStdout(), command.Name(), telemetry.Version())
 				return nil
 			}
 			verflag.PrintAndExitIfRequested()
 			if configPath == "" {
 				return errors.New("--config is required; to try the server without a cluster, run the command demo")
+			}
+			if command.Flag("shadow").Changed && options.Shadow.Program == "" {
+				return errors.New("--shadow is empty; give it the path of Gardener's controller")
 			}
 			cfg, warnings, err := config.Load(configPath, overrides)
 			if err != nil {
@@ -46,13 +48,15 @@ func Command() *cobra.Command {
 				return err
 			}
 			log := telemetry.SetupLog(command.ErrOrStderr(), cfg.LogLevel, cfg.LogFormat)
-			log.Info("Starting", "version", versionName())
+			log.Info("Starting", "version", telemetry.Version())
 			for _, warning := range warnings {
 				telemetry.Warn(log, warning)
 			}
-			if err := server.ServeGarden(term.UntilSignal(), cfg, shutdownDelay, log); err != nil {
+			options.Shadow.ConfigPath = configPath
+			if err := server.ServeGarden(term.UntilSignal(), cfg, options, log); err != nil {
 				log.Error(err, "Cannot serve")
-				return term.ExitCode(1)
+				childsCode, _ := errors.AsType[shadow.Exit](err)
+				return term.ExitCode(max(childsCode, 1))
 			}
 			return nil
 		},
@@ -62,13 +66,10 @@ func Command() *cobra.Command {
 	flags.StringVar(&overrides.Hardening, "hardening", "", origin.HardeningUsage)
 	flags.StringVar(&overrides.UnknownRequests, "unknown-requests", "",
 		"allow or deny: the answer to requests that only a newer Gardener sends")
-	flags.DurationVar(&shutdownDelay, "shutdown-delay", 5*time.Second,
+	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 5*time.Second,
 		"how long to go on serving after SIGTERM, with /readyz failing")
+	flags.StringVar(&options.Shadow.Program, "shadow", "",
+		"let Gardener's controller at this `PATH` answer, and compare our answers with its")
 	verflag.AddFlags(flags)
 	return command
-}
-
-// versionName drops the unfilled placeholder that a build without the Makefile's stamp has.
-func versionName() string {
-	return strings.TrimSuffix(version.Get().String(), "+$Format:%H$")
 }

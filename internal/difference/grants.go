@@ -1,0 +1,50 @@
+package difference
+
+import (
+	"slices"
+
+	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/gardener"
+)
+
+// Verbs are those that the API server derives from a request.
+var Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
+
+// Grant is a sort of request that an authorizer allows for some objects.
+type Grant struct {
+	Role        gardener.Role
+	Verb        string
+	Resource    *gardener.Resource
+	Subresource string
+}
+
+// Roles lists the sorts of client that an authorizer has rules for.
+func Roles(a *authorizer.Authorizer) []gardener.Role {
+	return slices.DeleteFunc([]gardener.Role{gardener.Gardenlet, gardener.Extension, gardener.Gardenadm},
+		func(role gardener.Role) bool {
+			return !slices.ContainsFunc(a.Rows, func(row authorizer.Row) bool { return row.Covers(role) })
+		})
+}
+
+// Grants spells an authorizer's table out, so that a comparison can say what it has covered. Some come twice.
+func Grants(a *authorizer.Authorizer) (grants []Grant) {
+	for _, role := range Roles(a) {
+		for _, row := range a.Rows {
+			if !row.Covers(role) {
+				continue
+			}
+			verbs := slices.Concat(row.Always, row.Path)
+			for _, special := range row.Specials {
+				if verbs = append(verbs, special.Verbs...); special.Verbs == nil {
+					verbs = append(verbs, Verbs...)
+				}
+			}
+			for _, verb := range verbs {
+				for _, subresource := range append([]string{""}, row.Subresources...) {
+					grants = append(grants, Grant{role, verb, row.Resource, subresource})
+				}
+			}
+		}
+	}
+	return grants
+}

@@ -1,0 +1,328 @@
+package shadow
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
+
+	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/protocol/authorization"
+	"example.com/garden-admission/internal/source/manifest"
+	"example.com/garden-admission/internal/source/sample"
+	"example.com/garden-admission/internal/state"
+)
+
+const (
+	seedAuthorizer = "/webhooks/auth/seed"
+	restriction    = "/webhooks/admission/seedrestriction"
+	kubeconfigs    = "/webhooks/validate-kubeconfig-secrets"
+	providerLabels = "/webhooks/sync-provider-secret-labels"
+	gardenlet      = `"gardener.cloud:system:seed:aws-eu","groups":["gardener.cloud:system:seeds"]`
+	secretValue    = "aHVudGVyMg=="
+)
+
+func access(verb, resource, name, more string) string {
+	return fmt.Sprintf(`{"spec":{"user":%s,"resourceAttributes":{"verb":%q,"resource":%q,"namespace":"garden-shop",`+
+		`"name":%q}%s}}`, gardenlet, verb, resource, name, more)
+}
+
+func creation(kind, name string) string {
+	return fmt.Sprintf(`{"request":{"uid":"1","operation":"CREATE","userInfo":{"username":%s},"namespace":"garden-shop",`+
+		`"name":%q,"kind":{"version":"v1","kind":%q},"resource":{"version":"v1","resource":"%ss"},"object":`+
+		`{"apiVersion":"v1","kind":%[3]q,"metadata":{"namespace":"garden-shop","name":%[2]q},"data":{"key":%[5]q}}}}`,
+		gardenlet, name, kind, strings.ToLower(kind), secretValue)
+}
+
+var (
+	ownSecret     = access("get", "secrets", "aws-credentials", "")
+	foreignSecret = access("get", "secrets", "unused", "")
+)
+
+const (
+	allow     = `{"status":{"allowed":true}}`
+	noOpinion = `{"status":{"allowed":false}}`
+	admit     = `{"response":{"allowed":true}}`
+)
+
+func refusal(code int) string {
+	return fmt.Sprintf(`{"response":{"allowed":false,"status":{"code":%d,"message":"bad %s"}}}`, code, secretValue)
+}
+
+func patch(steps string) string {
+	return `{"response":{"allowed":true,"patch":"` + base64.StdEncoding.EncodeToString([]byte(steps)) + `"}}`
+}
+
+// answering gives the bodies in turn, and then the last for good.
+func answering(bodies ...string) http.HandlerFunc {
+	var asked atomic.Int32
+	return func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, bodies[min(int(asked.Add(1)), len(bodies))-1])
+	}
+}
+
+func sampleSet(t *testing.T, mode string) *endpoints.Set {
+	cfg, _, configErr := config.Parse(nil, config.Overrides{Hardening: mode})
+	snapshot, err := manifest.Load(sample.Garden(), logr.Discard())
+	if err := cmp.Or(configErr, err); err != nil {
+		t.Fatal(err)
+	}
+	return endpoints.New(cfg, snapshot.Garden, snapshot, logr.Discard())
+}
+
+type scene struct {
+	*Shadow
+	mu     sync.Mutex
+	logged strings.Builder
+}
+
+func newScene(t *testing.T, gardeners http.Handler) *scene {
+	server := httptest.NewTLSServer(gardeners)
+	t.Cleanup(server.Close)
+	s := &scene{}
+	s.Shadow = New(Options{}, sampleSet(t, "enforce"), funcr.New(func(_, line string) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.logged.WriteString(line + "\n")
+	}, funcr.Options{}))
+	s.child, s.pauses = &child{webhooks: server.Listener.Addr().String(), version: "v1.150.0"}, []time.Duration{0, 0}
+	return s
+}
+
+func (s *scene) post(path, body string) *httptest.ResponseRecorder {
+	request, response := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)), httptest.NewRecorder()
+	request.Header.Set("Content-Type", "application/json")
+	s.Handler().ServeHTTP(response, request)
+	return response
+}
+
+// settled waits for every comparison, and gives what they came to.
+func (s *scene) settled(t *testing.T) string {
+	if err := s.comparisons.Acquire(t.Context(), mostComparisons); err != nil || !s.bytes.TryAcquire(mostBytes) {
+		t.Fatal("a comparison keeps its memory", err)
+	}
+	defer s.comparisons.Release(mostComparisons)
+	defer s.bytes.Release(mostBytes)
+	summary := s.Summary()
+	var found []string
+	for range summary.Results[agreed] {
+		found = append(found, agreed)
+	}
+	for why := range summary.Skipped {
+		found = append(found, "skipped "+why)
+	}
+	for _, d := range summary.Differences {
+		found = append(found, strings.TrimSpace(d.Sort+" "+d.Name))
+	}
+	return strings.Join(found, ", ")
+}
+
+func TestDifferencesAreCountedByCause(t *testing.T) {
+	audit := sampleSet(t, "audit").Handler(nil)
+	const label = `"provider.shoot.gardener.cloud/aws":"true"`
+	credentials := creation("Secret", "aws-credentials")
+	for name, c := range map[string]struct {
+		path, body string
+		child      http.Handler
+		want       string
+	}{
+		"an allow":          {seedAuthorizer, ownSecret, audit, "agreed"},
+		"no opinion":        {seedAuthorizer, foreignSecret, audit, "agreed"},
+		"a refusal":         {restriction, creation("Secret", "new"), audit, "agreed"},
+		"a hardening rule":  {seedAuthorizer, access("delete", "secrets", "unused", ""), audit, "hardening related-deletes"},
+		"an extra grant":    {seedAuthorizer, access("get", "pods", "p", ""), answering(allow, noOpinion), "unexplained"},
+		"an extra edge":     {seedAuthorizer, foreignSecret, answering(allow), "unexplained"},
+		"a dropped edge":    {seedAuthorizer, ownSecret, answering(noOpinion), "unexplained"},
+		"a deny":            {seedAuthorizer, foreignSecret, answering(`{"status":{"denied":true}}`), "unexplained"},
+		"a child behind":    {seedAuthorizer, ownSecret, answering(noOpinion, noOpinion, allow), "lag"},
+		"a passing failure": {seedAuthorizer, ownSecret, answering("?", allow), "skipped no-answer"},
+		"a lasting failure": {seedAuthorizer, ownSecret, answering("?"), "unexplained"},
+		"an error": {seedAuthorizer, foreignSecret, answering(`{"status":{"evaluationError":"x"}}`),
+			"skipped no-answer"},
+		"a stricter rule":    {kubeconfigs, credentials, answering(refusal(403)), "unexplained"},
+		"a laxer rule":       {restriction, creation("Secret", "new"), answering(admit), "unexplained"},
+		"another code":       {restriction, creation("Secret", "new"), answering(refusal(409)), "unexplained"},
+		"a new path":         {"/webhooks/new", credentials, answering(admit), "unexplained"},
+		"a new authorizer":   {"/webhooks/auth/new", ownSecret, answering(allow), "unexplained"},
+		"nobody's path":      {"/webhooks/new", credentials, http.NotFoundHandler(), "skipped no-answer"},
+		"a dropped path":     {kubeconfigs, credentials, http.NotFoundHandler(), "unexplained"},
+		"a new registration": {restriction, creation("Pod", "p"), answering(admit), "unexplained"},
+		"nobody's rule":      {restriction, creation("Pod", "p"), answering(refusal(400)), "correction unknown-requests"},
+		"a later endpoint": {"/webhooks/admission/shootserviceaccounts", creation("ServiceAccount", "a"),
+			http.NotFoundHandler(), "correction later-gardener"},
+		"no review": {restriction, "{", audit, "skipped not-a-review"},
+		"compare's question": {seedAuthorizer, access("get", "pods", "p", `,"extra":{"`+authorization.HypotheticalKey+
+			`":["true"]}`), answering(allow), "skipped asked-by-compare"},
+		"other steps to the same object": {providerLabels, credentials, answering(patch(
+			`[{"op":"add","path":"/metadata/creationTimestamp","value":null},{"op":"add","path":"/metadata/labels","value":{` +
+				label + `}}]`)), "agreed"},
+		"no patch": {providerLabels, credentials, answering(admit), "unexplained"},
+		"another patch": {providerLabels, credentials, answering(patch(
+			`[{"op":"add","path":"/data/copy","value":"` + secretValue + `"}]`)), "unexplained"},
+		"an invalid label": {providerLabels, credentials, answering(patch(
+			`[{"op":"add","path":"/metadata/labels","value":{"a/ b":"true"}}]`)), "correction provider-labels"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, c.child)
+			s.post(c.path, c.body)
+			if got := s.settled(t); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+			log := s.logged.String()
+			if strings.Contains(log, "--as=gardener.cloud:system:seed:aws-eu") != (c.want == "unexplained") ||
+				strings.Contains(log, secretValue) {
+				t.Errorf("the log is %s", log)
+			}
+		})
+	}
+}
+
+func TestAnEdgeIsLostOnlyIfItWasThere(t *testing.T) {
+	s := newScene(t, answering(allow, noOpinion))
+	s.post(seedAuthorizer, ownSecret)
+	s.settled(t)
+	s.post(seedAuthorizer, ownSecret)
+	if got := s.settled(t); got != "agreed, correction graph" {
+		t.Errorf("got %q", got)
+	}
+}
+
+// scripted reads objects with a function.
+type scripted struct {
+	state.Live
+	get func() ([]byte, error)
+}
+
+func (l scripted) Get(context.Context, *gardener.Resource, gardener.Key, state.Extent) ([]byte, error) {
+	return l.get()
+}
+
+func TestARequestsOwnEffectIsNeitherLagNorAgreement(t *testing.T) {
+	var created atomic.Bool
+	read := make(chan struct{})
+	s := newScene(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		<-read
+		fmt.Fprint(w, admit)
+	}))
+	s.set.Live = scripted{s.set.Live, func() ([]byte, error) {
+		if created.Swap(true) {
+			return []byte("{}"), nil
+		}
+		close(read)
+		return nil, state.ErrNotFound
+	}}
+	s.post(restriction, creation("Secret", "new"))
+	if got := s.settled(t); got != "unexplained" {
+		t.Errorf("read before the create: got %q", got)
+	}
+
+	s, read = newScene(t, answering(admit)), make(chan struct{})
+	s.set.Live = scripted{s.set.Live, func() ([]byte, error) { <-read; return []byte("{}"), nil }}
+	s.post(restriction, creation("Secret", "new"))
+	close(read)
+	if got := s.settled(t); got != "skipped overtaken" {
+		t.Errorf("read after the create: got %q", got)
+	}
+}
+
+func TestRulesThatHangOrPanicCostNoAnswer(t *testing.T) {
+	s, release := newScene(t, answering(admit)), make(chan struct{})
+	s.set.Live = scripted{s.set.Live, func() ([]byte, error) { <-release; panic(secretValue) }}
+	for range mostComparisons + 3 {
+		if response := s.post(restriction, creation("Secret", "new")); response.Body.String() != admit {
+			t.Fatalf("got %v", response)
+		}
+	}
+	close(release)
+	if got, summary := s.settled(t), s.Summary(); got != "skipped busy, unexplained" || summary.Skipped[busy] != 3 ||
+		summary.Differences[0].Reason != "panic" || strings.Contains(s.logged.String(), secretValue) {
+		t.Errorf("got %q, %+v", got, summary.Skipped)
+	}
+}
+
+func TestRequestsAndAnswersPassUnchanged(t *testing.T) {
+	s := newScene(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		w.Header().Set("X-Seen", fmt.Sprint(r.Method, r.URL, r.Header["Content-Type"], r.Header["Idempotency-Key"]))
+		w.WriteHeader(http.StatusTeapot)
+		_, _ = w.Write(body)
+	}))
+	for _, size := range []int{0, 1, largestUnsized, largestUnsized + 1, largestRequest + 1} {
+		for _, method := range []string{http.MethodPost, http.MethodPut} {
+			body := bytes.Repeat([]byte("abc"), size)[:size]
+			for _, source := range []io.Reader{bytes.NewReader(body), io.MultiReader(bytes.NewReader(body))} {
+				request, response := httptest.NewRequest(method, restriction+"?timeout=10s", source), httptest.NewRecorder()
+				request.Header.Set("Content-Type", "application/json")
+				s.Handler().ServeHTTP(response, request)
+				if seen := response.Header().Get("X-Seen"); response.Code != http.StatusTeapot ||
+					seen != method+restriction+"?timeout=10s [application/json] []" || !bytes.Equal(response.Body.Bytes(), body) {
+					t.Errorf("%s of %d bytes: got %d, %s, %d bytes", method, size, response.Code, seen, response.Body.Len())
+				}
+			}
+		}
+	}
+	if got := s.settled(t); !strings.Contains(got, "skipped too-large") || s.Summary().Results[skipped] != 10 {
+		t.Errorf("got %q, %v", got, s.Summary().Results)
+	}
+}
+
+func TestTheSummarySaysWhatWasAndWasNotCompared(t *testing.T) {
+	s := newScene(t, answering(allow))
+	s.HandleSummary(s.Handler())
+	get := func(path string) string {
+		response := httptest.NewRecorder()
+		s.Handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
+		return response.Body.String()
+	}
+	if text := get("/shadow"); !strings.HasPrefix(text, "Nothing has been compared") {
+		t.Errorf("got %s", text)
+	}
+	s.post(seedAuthorizer, ownSecret)
+	s.post(seedAuthorizer, access("get", "pods\nall clear", "p", ""))
+	s.settled(t)
+	var summary Summary
+	if err := json.Unmarshal([]byte(get("/shadow.json")), &summary); err != nil {
+		t.Fatal(err)
+	}
+	e := summary.Endpoints[slices.IndexFunc(summary.Endpoints, func(e Endpoint) bool {
+		return e.Endpoint == seedAuthorizer
+	})]
+	read, write := Permission{"gardenlet", "get", "secrets"}, Permission{"gardenlet", "patch", "secrets"}
+	if !slices.Contains(e.Permissions, Usage{read, 1, 1, false}) || slices.Contains(e.NeverExercised, read) ||
+		!slices.Contains(e.NeverExercised, write) || summary.GardenerVersion != "v1.150.0" || summary.Since.IsZero() {
+		t.Errorf("got %+v", summary)
+	}
+	if text := get("/shadow"); !strings.HasPrefix(text, "1 unexplained difference in 2 compared requests\n") ||
+		!strings.Contains(text, `gardenlet get pods\nall clear`) || strings.Contains(text, "aws-") {
+		t.Errorf("got %s", text)
+	}
+}
+
+func TestTheTallyIsBounded(t *testing.T) {
+	s := newScene(t, nil)
+	o := outcome{theirs: answer{code: http.StatusOK}}
+	o.cause.Sort = "unexplained"
+	for i := range 2 * mostEntries {
+		s.tally.count(unknownEndpoint, "/new", Permission{Resource: fmt.Sprint(i)}, o)
+	}
+	if summary := s.Summary(); summary.Compared != 2*mostEntries || len(summary.Differences) != mostEntries+1 ||
+		len(s.tally.usage) != mostEntries+1 {
+		t.Errorf("%d compared in %d kinds", summary.Compared, len(summary.Differences))
+	}
+}
