@@ -3,6 +3,8 @@ COMMIT ?= $(shell git rev-parse HEAD 2>/dev/null)
 DIST ?= dist
 # Flags for the image's entrypoint.
 ARGS =
+# Gardener's image, as a reference or an archive, for the shadow tag.
+BASE =
 IMAGE_PLATFORMS ?= linux/amd64 linux/arm64
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64 windows/amd64
 FUZZTIME ?= 30s
@@ -47,10 +49,10 @@ fuzz: ## Every fuzz target in turn, for FUZZTIME each
 	  done; \
 	done
 
-image: ## The image archive, into DIST, for IMAGE_PLATFORMS; ARGS go into the entrypoint
-	$(RELEASE) --platforms '$(IMAGE_PLATFORMS)' image -- $(ARGS)
+image: ## The image archive and its SBOM, into DIST; ARGS go into the entrypoint, and BASE adds the shadow tag
+	$(RELEASE) --platforms '$(IMAGE_PLATFORMS)' --base '$(BASE)' image -- $(ARGS)
 
-dist: ## Both commands and their checksums, into DIST, for DIST_PLATFORMS
+dist: ## Both commands, their checksums and their SBOM, into DIST, for DIST_PLATFORMS
 	$(RELEASE) --platforms '$(DIST_PLATFORMS)' dist
 
 help: ## This list

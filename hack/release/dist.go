@@ -1,13 +1,11 @@
 package main
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 )
 
-// dist writes both commands for every platform, and SHA256SUMS in the format of sha256sum.
+// dist writes both commands for every platform, their SBOM, and SHA256SUMS in the format of sha256sum.
 func (r *release) dist() error {
 	var (
 		files []string
@@ -19,21 +17,20 @@ func (r *release) dist() error {
 			if err != nil {
 				return err
 			}
-			content, err := os.ReadFile(path)
+			sum, err := checksum(path)
 			if err != nil {
 				return err
 			}
-			files, sums = append(files, path), fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(content), filepath.Base(path))
+			files, sums = append(files, path), fmt.Appendf(sums, "%s  %s\n", sum, filepath.Base(path))
 		}
 	}
-	sumsPath := filepath.Join(r.scratch, "SHA256SUMS")
-	if err := os.WriteFile(sumsPath, sums, 0o644); err != nil {
+	if err := r.writeSBOM("dist", files); err != nil {
 		return err
 	}
-	for _, path := range append(files, sumsPath) {
+	for _, path := range files {
 		if err := r.publish(path); err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.write("SHA256SUMS", sums)
 }

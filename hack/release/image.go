@@ -1,15 +1,16 @@
 package main
 
 import (
-	"archive/tar"
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
-	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
@@ -19,8 +20,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
-// epoch is every time in an archive, so that its bytes do not depend on when it was made.
-var epoch = time.Unix(0, 0).UTC()
+// shadowFolder holds our files in the shadow image, where Gardener's controller has our binary's usual place.
+const shadowFolder = "shadow/"
 
 // binary is the server, compiled for a platform.
 type binary struct {
@@ -28,7 +29,7 @@ type binary struct {
 	path     string
 }
 
-// image writes one OCI image layout, as a tar file, with a multi-platform index for each tag.
+// image writes one OCI image layout, as a tar file, with a multi-platform index for each tag; and its SBOM.
 func (r *release) image(args []string) error {
 	tags, err := tagsFor(r.version, args)
 	if err != nil {
@@ -37,67 +38,73 @@ func (r *release) image(args []string) error {
 	if i := slices.IndexFunc(r.platforms, func(p v1.Platform) bool { return p.OS != "linux" }); i >= 0 {
 		return fmt.Errorf("an image is for Linux, not for %s", r.platforms[i])
 	}
+	var bases map[string]base
+	if r.base != "" {
+		if bases, err = r.loadBases(); err != nil {
+			return fmt.Errorf("BASE %s: %w", r.base, err)
+		}
+	}
 	license, err := os.ReadFile("LICENSE")
 	if err != nil {
 		return err
 	}
-	var binaries []binary
+	var (
+		binaries   []binary
+		paths      []string
+		containers []component
+	)
 	for _, platform := range r.platforms {
 		path, err := r.compile(server, platform)
 		if err != nil {
 			return err
 		}
-		binaries = append(binaries, binary{platform, path})
-	}
-	return r.writeImages(binaries, license, tags)
-}
-
-func (r *release) writeImages(binaries []binary, license []byte, tags []tag) error {
-	layers := make([]v1.Layer, len(binaries))
-	for i, b := range binaries {
-		var err error
-		if layers[i], err = newLayer(b.path, license); err != nil {
-			return err
+		binaries, paths = append(binaries, binary{platform, path}), append(paths, path)
+		if b, found := bases[platform.Architecture]; found {
+			containers = append(containers, component{Ref: b.digest.String(), Type: "container",
+				Name: "base of the shadow tag for " + platform.String(), Version: b.digest.String()})
 		}
 	}
-	folder, err := layout.Write(filepath.Join(r.scratch, "layout"), empty.Index)
-	if err != nil {
+	if err := r.writeImages(binaries, license, tags, bases); err != nil {
 		return err
 	}
-	for _, t := range tags {
-		var index v1.ImageIndex = empty.Index
-		for i, b := range binaries {
-			image, err := r.newImage(layers[i], b.platform, t.args)
+	return r.writeSBOM("image", paths, containers...)
+}
+
+// writeImages writes the tags, and if there are bases the shadow tag, with the flags of the first.
+func (r *release) writeImages(binaries []binary, license []byte, tags []tag, bases map[string]base) error {
+	images := map[string][]v1.Image{}
+	for _, b := range binaries {
+		program, err := os.ReadFile(b.path)
+		if err != nil {
+			return err
+		}
+		// Without an entry in passwd, a runtime would put the user into root's group.
+		layer, err := newLayer(types.OCILayer, file{"LICENSE", 0o644, license}, file{"etc/", 0o755, nil},
+			file{"etc/passwd", 0o644, []byte("nonroot:x:65532:65532::/:/sbin/nologin\n")}, file{server, 0o755, program})
+		if err != nil {
+			return err
+		}
+		for _, t := range tags {
+			image, err := r.plainImage(layer, b.platform, t.args)
 			if err != nil {
 				return err
 			}
-			index = mutate.AppendManifests(index,
-				mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &b.platform}})
+			images[t.name] = append(images[t.name], image)
 		}
-		names := map[string]string{"org.opencontainers.image.ref.name": t.name,
-			"io.containerd.image.name": "docker.io/library/" + server + ":" + t.name}
-		if err := folder.AppendIndex(index, layout.WithAnnotations(names)); err != nil {
-			return err
+		if gardeners, found := bases[b.platform.Architecture]; found {
+			image, err := r.shadowImage(gardeners, program, license, tags[0].args)
+			if err != nil {
+				return fmt.Errorf("building on BASE: %w", err)
+			}
+			images[r.version+"-shadow"] = append(images[r.version+"-shadow"], image)
 		}
 	}
-	files, err := readFolder(os.DirFS(string(folder)))
-	if err != nil {
-		return err
-	}
-	archive, err := tarOf(files)
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(r.scratch, fmt.Sprintf("%s_%s_image.tar", server, r.version))
-	if err := os.WriteFile(path, archive, 0o644); err != nil {
-		return err
-	}
-	return r.publish(path)
+	return r.writeArchive(images)
 }
 
-func (r *release) newImage(layer v1.Layer, platform v1.Platform, args []string) (v1.Image, error) {
-	base := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
-	base, err := mutate.ConfigFile(base, &v1.ConfigFile{
+func (r *release) plainImage(layer v1.Layer, platform v1.Platform, args []string) (v1.Image, error) {
+	image := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
+	image, err := mutate.ConfigFile(image, &v1.ConfigFile{
 		OS: platform.OS, Architecture: platform.Architecture, Created: v1.Time{Time: epoch},
 		RootFS: v1.RootFS{Type: "layers"},
 		Config: v1.Config{
@@ -112,65 +119,87 @@ func (r *release) newImage(layer v1.Layer, platform v1.Platform, args []string) 
 	if err != nil {
 		return nil, err
 	}
-	return mutate.Append(base,
+	return withLayer(image, layer)
+}
+
+// shadowImage is Gardener's, with our binary as one more layer and as the entrypoint.
+func (r *release) shadowImage(gardeners base, program, license []byte, args []string) (v1.Image, error) {
+	original, configErr := gardeners.ConfigFile()
+	manifestType, err := gardeners.MediaType()
+	if err := cmp.Or(configErr, err); err != nil {
+		return nil, err
+	}
+	layerType := types.OCILayer
+	if manifestType == types.DockerManifestSchema2 {
+		layerType = types.DockerLayer
+	}
+	layer, layerErr := newLayer(layerType, file{shadowFolder, 0o755, nil}, file{shadowFolder + "LICENSE", 0o644, license},
+		file{shadowFolder + server, 0o755, program})
+	config := original.Config
+	config.Entrypoint = slices.Concat([]string{"/" + shadowFolder + server, "--shadow=" + gardeners.program}, args)
+	config.Cmd = nil
+	image, err := mutate.Config(gardeners.Image, config)
+	if err := cmp.Or(layerErr, err); err != nil {
+		return nil, err
+	}
+	return withLayer(image, layer)
+}
+
+func withLayer(image v1.Image, layer v1.Layer) (v1.Image, error) {
+	return mutate.Append(image,
 		mutate.Addendum{Layer: layer, History: v1.History{Created: v1.Time{Time: epoch}, CreatedBy: "make image"}})
 }
 
-func newLayer(binaryPath string, license []byte) (v1.Layer, error) {
-	program, err := os.ReadFile(binaryPath)
-	if err != nil {
-		return nil, err
-	}
-	content, err := tarOf([]file{
-		{"LICENSE", 0o644, license},
-		{"etc/", 0o755, nil},
-		// Without an entry, a runtime would put the user into root's group.
-		{"etc/passwd", 0o644, []byte("nonroot:x:65532:65532::/:/sbin/nologin\n")},
-		{server, 0o755, program},
-	})
+func newLayer(mediaType types.MediaType, files ...file) (v1.Layer, error) {
+	content, err := tarOf(files)
 	if err != nil {
 		return nil, err
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
-	return tarball.LayerFromOpener(open, tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
+	return tarball.LayerFromOpener(open, tarball.WithMediaType(mediaType), tarball.WithCompressedCaching)
 }
 
-// file is an entry of an archive. A folder's name ends in a slash.
-type file struct {
-	name    string
-	mode    int64
-	content []byte
-}
-
-func readFolder(folder fs.FS) (files []file, err error) {
-	err = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || name == ".":
-		case entry.IsDir():
-			files = append(files, file{name + "/", 0o755, nil})
-		default:
-			var content []byte
-			content, err = fs.ReadFile(folder, name)
-			files = append(files, file{name, 0o644, content})
-		}
+// writeArchive takes the images of each tag.
+func (r *release) writeArchive(images map[string][]v1.Image) error {
+	folder, err := layout.Write(filepath.Join(r.scratch, "layout"), empty.Index)
+	if err != nil {
 		return err
-	})
-	return files, err
-}
-
-// tarOf leaves out what tar.Writer.AddFS would record of the machine: owners, times and the umask.
-func tarOf(files []file) ([]byte, error) {
-	var archive bytes.Buffer
-	writer := tar.NewWriter(&archive)
-	for _, f := range files {
-		if err := writer.WriteHeader(&tar.Header{Name: f.name, Mode: f.mode, Size: int64(len(f.content)),
-			ModTime: epoch}); err != nil {
-			return nil, err
+	}
+	var forDocker tarball.Manifest
+	for _, tag := range slices.Sorted(maps.Keys(images)) {
+		var index v1.ImageIndex = empty.Index
+		for i, image := range images[tag] {
+			config, configErr := image.ConfigFile()
+			manifest, err := image.Manifest()
+			if err := cmp.Or(configErr, err); err != nil {
+				return err
+			}
+			index = mutate.AppendManifests(index,
+				mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}})
+			if i == 0 { // without its containerd store, Docker holds one platform of a tag
+				forDocker = append(forDocker, dockerEntry(server+":"+tag, manifest))
+			}
 		}
-		if _, err := writer.Write(f.content); err != nil {
-			return nil, err
+		names := map[string]string{"org.opencontainers.image.ref.name": tag,
+			"io.containerd.image.name": "docker.io/library/" + server + ":" + tag}
+		if err := folder.AppendIndex(index, layout.WithAnnotations(names)); err != nil {
+			return err
 		}
 	}
-	err := writer.Close()
-	return archive.Bytes(), err
+	files, readErr := readFolder(os.DirFS(string(folder)))
+	manifest, marshalErr := json.Marshal(forDocker)
+	archive, err := tarOf(append(files, file{"manifest.json", 0o644, manifest}))
+	if err := cmp.Or(readErr, marshalErr, err); err != nil {
+		return err
+	}
+	return r.write(fmt.Sprintf("%s_%s_image.tar", server, r.version), archive)
+}
+
+func dockerEntry(name string, manifest *v1.Manifest) tarball.Descriptor {
+	blob := func(d v1.Descriptor) string { return path.Join("blobs", d.Digest.Algorithm, d.Digest.Hex) }
+	entry := tarball.Descriptor{Config: blob(manifest.Config), RepoTags: []string{name}}
+	for _, layer := range manifest.Layers {
+		entry.Layers = append(entry.Layers, blob(layer))
+	}
+	return entry
 }

@@ -21,6 +21,8 @@ const server = "gardener-admission-controller"
 type release struct {
 	version, ldflags, out string
 	platforms             []v1.Platform
+	// base is Gardener's image, for the shadow tag.
+	base string
 	// scratch is on the file system of out, so that a result appears there whole or not at all.
 	scratch string
 }
@@ -38,6 +40,7 @@ func run(arguments []string) (err error) {
 	flags.StringVar(&r.version, "version", "", "the version, for tags and file names")
 	flags.StringVar(&r.ldflags, "ldflags", "", "the linker flags that stamp it")
 	flags.StringVar(&r.out, "out", "dist", "the folder to write to")
+	flags.StringVar(&r.base, "base", "", "Gardener's image, as a reference or an archive")
 	platforms := flags.String("platforms", "", "OS/ARCH pairs, separated by spaces")
 	if err := flags.Parse(arguments); err != nil {
 		return err
@@ -105,6 +108,15 @@ func (r *release) compile(command string, platform v1.Platform) (path string, er
 		return "", fmt.Errorf("compiling %s for %s: %w", command, platform, err)
 	}
 	return path, nil
+}
+
+// write publishes a new file.
+func (r *release) write(name string, content []byte) error {
+	path := filepath.Join(r.scratch, name)
+	if err := os.WriteFile(path, content, 0o644); err != nil {
+		return err
+	}
+	return r.publish(path)
 }
 
 // publish moves a finished file from scratch to out.

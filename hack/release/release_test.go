@@ -27,6 +27,10 @@ func must[T any](value T, err error) T {
 
 // standInArchive has, for each architecture, a binary that holds only the architecture's name.
 func standInArchive(t *testing.T, binaryMode os.FileMode, args ...string) string {
+	return standInArchiveOn(t, nil, binaryMode, args...)
+}
+
+func standInArchiveOn(t *testing.T, bases map[string]base, binaryMode os.FileMode, args ...string) string {
 	r := release{version: "v1.2.3", out: t.TempDir(), scratch: t.TempDir()}
 	var binaries []binary
 	for _, platform := range must(parsePlatforms("linux/amd64 linux/arm64")) {
@@ -36,7 +40,7 @@ func standInArchive(t *testing.T, binaryMode os.FileMode, args ...string) string
 		}
 		binaries = append(binaries, binary{platform, path})
 	}
-	if err := r.writeImages(binaries, []byte("terms"), must(tagsFor(r.version, args))); err != nil {
+	if err := r.writeImages(binaries, []byte("terms"), must(tagsFor(r.version, args)), bases); err != nil {
 		t.Fatal(err)
 	}
 	return filepath.Join(r.out, "gardener-admission-controller_v1.2.3_image.tar")
@@ -124,6 +128,8 @@ func TestMistakesAreRefusedAndLeaveNothing(t *testing.T) {
 		good + "image -- --shutdown-delay=5":     "--shutdown-delay",
 		good + "image -- demo":                   "no flag",
 		good + "image -- --unknown-requests=off": "off",
+		good + "--base=absent.tar image":         "neither a file nor",
+		good + "--base=main.go image":            "as a tar file",
 		good + "everything":                      "usage",
 	} {
 		out := t.TempDir()
