@@ -2,6 +2,7 @@
 package protocol
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,13 +10,17 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
-	"golang.org/x/sync/semaphore"
+	"example.com/garden-admission/internal/fair"
 )
 
 // freeBytes of a body are read without asking for room: the connection itself costs as much.
 // So small requests never queue, and a caller that sends nothing holds no room.
 const freeBytes = 64 << 10
+
+// headBytes of a review hold what an API server puts before the objects: the uid, the namespace and the user.
+const headBytes = 8 << 10
 
 // mostDiscarded bounds how much of a refused body is read and dropped. A caller whose connection is closed while it
 // still sends may never get to read the refusal.
@@ -30,13 +35,8 @@ type Fault struct {
 
 // Room bounds the memory that large bodies in flight hold.
 type Room struct {
-	largestBody int64
-	bytes       *semaphore.Weighted
-}
-
-// NewRoom makes room for total bytes, in bodies of at most largestBody bytes.
-func NewRoom(largestBody, total int64) Room {
-	return Room{largestBody, semaphore.NewWeighted(total)}
+	LargestBody int64
+	Bytes       *fair.Pool
 }
 
 // Rooms are ordered by their largest body, so that medium bodies do not queue behind huge ones.
@@ -44,10 +44,9 @@ type Rooms []Room
 
 // Body is a request's body. Data is valid until Release.
 type Body struct {
-	Data     []byte
-	pooled   *[freeBytes]byte
-	room     *semaphore.Weighted
-	reserved int64
+	Data        []byte
+	pooled      *[freeBytes]byte
+	releaseRoom func()
 }
 
 var buffers = sync.Pool{New: func() any { return new([freeBytes]byte) }}
@@ -57,63 +56,64 @@ func (b *Body) Release() {
 	if b.pooled != nil {
 		buffers.Put(b.pooled)
 	}
-	if b.room != nil {
-		b.room.Release(b.reserved)
+	if b.releaseRoom != nil {
+		b.releaseRoom()
 	}
 	*b = Body{}
 }
 
-// Read reads a JSON request's body, waiting for room if it is large. The caller releases it, after a fault too.
-func (rooms Rooms) Read(r *http.Request, body *Body) *Fault {
-	fault := rooms.read(r, body)
-	if fault != nil && r.Body != nil && r.ContentLength <= mostDiscarded {
+// Read reads a JSON request's body. A large one waits for room, which is charged to the tenant that its head names.
+// After a fault, Data is only the head. The caller releases the body in either case.
+func (rooms Rooms) Read(w http.ResponseWriter, r *http.Request, body *Body, tenantOf func(head []byte) string) *Fault {
+	if r.Body == nil {
+		return nil
+	}
+	if r.ContentLength > mostDiscarded { // it is refused whatever comes, so its head is not worth a long wait
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Second))
+	}
+	fault := rooms.read(r, body, tenantOf)
+	if fault != nil {
+		head := bytes.Clone(body.head())
 		body.Release()
-		_, _ = io.CopyN(io.Discard, r.Body, mostDiscarded) // the fault stands, however the body ends
+		body.Data = head
+		if r.ContentLength <= mostDiscarded {
+			_, _ = io.CopyN(io.Discard, r.Body, mostDiscarded) // the fault stands, however the body ends
+		}
 	}
 	return fault
 }
 
-func (rooms Rooms) read(r *http.Request, body *Body) *Fault {
-	limit := rooms[len(rooms)-1].largestBody
-	if r.ContentLength > limit {
-		return tooLarge(limit)
-	}
-	mediaType, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
-	if !strings.EqualFold(strings.TrimSpace(mediaType), "application/json") {
-		return &Fault{http.StatusBadRequest, "wrong-content-type", "the Content-Type must be application/json"}
-	}
-	if r.Body == nil {
-		return nil
-	}
+func (b *Body) head() []byte { return b.Data[:min(len(b.Data), headBytes)] }
+
+func (rooms Rooms) read(r *http.Request, body *Body, tenantOf func([]byte) string) *Fault {
 	body.pooled = buffers.Get().(*[freeBytes]byte)
 	ended, fault := body.fill(r.Body, body.pooled[:])
-	if ended || fault != nil {
+	limit := rooms[len(rooms)-1].LargestBody
+	switch mediaType, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";"); {
+	case r.ContentLength > limit:
+		return tooLarge(limit)
+	case !strings.EqualFold(strings.TrimSpace(mediaType), "application/json"):
+		return &Fault{http.StatusBadRequest, "wrong-content-type", "the Content-Type must be application/json"}
+	case ended || fault != nil:
 		return fault
 	}
 	size := limit
 	if r.ContentLength >= freeBytes {
 		size = r.ContentLength
 	}
-	if fault := body.reserve(r, rooms, size); fault != nil {
-		return fault
+	for size > rooms[0].LargestBody {
+		rooms = rooms[1:]
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), callerTimeout(r, BodyTimeout))
+	defer cancel()
+	var err error
+	if body.releaseRoom, err = rooms[0].Bytes.Acquire(fair.WithTenant(ctx, tenantOf(body.head())), size); err != nil {
+		return &Fault{http.StatusTooManyRequests, "overloaded", "too many large requests are in flight; try again"}
 	}
 	if ended, fault = body.fill(r.Body, make([]byte, size+1)); fault == nil && !ended {
 		return tooLarge(limit)
 	}
 	return fault
-}
-
-func (b *Body) reserve(r *http.Request, rooms Rooms, size int64) *Fault {
-	for size > rooms[0].largestBody {
-		rooms = rooms[1:]
-	}
-	ctx, cancel := context.WithTimeout(r.Context(), callerTimeout(r, BodyTimeout))
-	defer cancel()
-	if rooms[0].bytes.Acquire(ctx, size) != nil {
-		return &Fault{http.StatusTooManyRequests, "overloaded", "too many large requests are in flight; try again"}
-	}
-	b.room, b.reserved = rooms[0].bytes, size
-	return nil
 }
 
 // fill moves Data into buffer and reads on until the body ends or the buffer is full.
@@ -123,11 +123,12 @@ func (b *Body) fill(source io.Reader, buffer []byte) (ended bool, fault *Fault) 
 		n, err := source.Read(buffer[length:])
 		length += n
 		if ended = errors.Is(err, io.EOF); err != nil && !ended {
-			return false, &Fault{http.StatusBadRequest, "unreadable-body", "reading the body: " + err.Error()}
+			fault = &Fault{http.StatusBadRequest, "unreadable-body", "reading the body: " + err.Error()}
+			break
 		}
 	}
 	b.Data = buffer[:length]
-	return ended && length < len(buffer), nil
+	return ended && length < len(buffer), fault
 }
 
 func tooLarge(limit int64) *Fault {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	gardenletv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
-	kubejson "sigs.k8s.io/json"
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/gardener"
@@ -46,7 +45,7 @@ func readSeedTemplate(config []byte) (template seedTemplateSpec, readable bool) 
 			Spec seedTemplateSpec `json:"spec"`
 		} `json:"seedConfig"`
 	}
-	if kubejson.UnmarshalCaseSensitivePreserveInts(config, &whole) != nil || decode.Into(config, &part) != nil ||
+	if decode.Whole(config, &whole) != nil || decode.Into(config, &part) != nil ||
 		whole.APIVersion != "" && whole.APIVersion != gardenletv1alpha1.SchemeGroupVersion.String() ||
 		whole.Kind != "" && whole.Kind != "GardenletConfiguration" {
 		return template, false

@@ -53,7 +53,7 @@ func TestProtocol(t *testing.T) {
 		for _, body := range []io.Reader{strings.NewReader(c.body), io.MultiReader(strings.NewReader(c.body))} {
 			got := post(t, allowAll, "/", c.contentType, body)
 			wantUID, wantVersion := "", ""
-			if c.code == 200 {
+			if strings.HasPrefix(c.body, aReview) {
 				wantUID, wantVersion = `u"1`, "admission.k8s.io/v1beta1"
 			}
 			if r := got.Response; r.Allowed != (c.code == 200) || r.Result.Code != c.code || string(r.UID) != wantUID ||

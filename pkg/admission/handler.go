@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"example.com/garden-admission/internal/fair"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/protocol"
 	"example.com/garden-admission/internal/telemetry"
 )
@@ -19,8 +21,11 @@ const (
 	longestMessage = 16 << 10
 )
 
-// All handlers of a process share the room for large bodies.
-var rooms = protocol.Rooms{protocol.NewRoom(1<<20, 12<<20), protocol.NewRoom(largestBody, 14<<20)}
+// All handlers of a process share the room for large bodies. One tenant can take half of it.
+var rooms = protocol.Rooms{
+	{LargestBody: 1 << 20, Bytes: fair.NewPool(12<<20, 6<<20)},
+	{LargestBody: largestBody, Bytes: fair.NewPool(14<<20, 7<<20)},
+}
 
 // Handler serves one admission webhook. It always answers with status 200, and refuses what it cannot read:
 // a body of 7 MiB or more, another content type than JSON, a review that does not decode. A panic is a refusal too.
@@ -34,25 +39,28 @@ type Handler struct {
 func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var body protocol.Body
 	defer body.Release()
-	request, apiVersion, verdict := h.decide(r, &body)
+	request, apiVersion, verdict := h.decide(w, r, &body)
 	if h.Observe != nil {
 		h.Observe(request, verdict)
 	}
-	uid := ""
-	if request != nil {
-		uid = request.UID
+	if request == nil {
+		// An API server takes an answer without the request's uid for a broken webhook, and drops its message.
+		if request, apiVersion = parseHead(body.Data); request.UID == "" {
+			apiVersion = ""
+		}
 	}
-	protocol.WriteJSON(w, encode(apiVersion, uid, verdict))
+	protocol.WriteJSON(w, encode(apiVersion, request.UID, verdict))
 }
 
-func (h Handler) decide(r *http.Request, body *protocol.Body) (request *Request, apiVersion string, verdict Verdict) {
+func (h Handler) decide(w http.ResponseWriter, r *http.Request,
+	body *protocol.Body) (request *Request, apiVersion string, verdict Verdict) {
 	defer func() {
 		if value := recover(); value != nil {
 			verdict = Deny(http.StatusInternalServerError, "panic", "the webhook failed on this request")
 			verdict.Detail = protocol.DescribePanic(value)
 		}
 	}()
-	if fault := rooms.Read(r, body); fault != nil {
+	if fault := rooms.Read(w, r, body, tenantOf); fault != nil {
 		return nil, "", Deny(fault.Code, fault.Reason, fault.Message)
 	}
 	request, apiVersion, err := parseReview(body.Data)
@@ -62,6 +70,11 @@ func (h Handler) decide(r *http.Request, body *protocol.Body) (request *Request,
 	ctx, cancel := protocol.DecisionContext(r)
 	defer cancel()
 	return request, apiVersion, h.Rule(ctx, request)
+}
+
+func tenantOf(head []byte) string {
+	request, _ := parseHead(head)
+	return gardener.Tenant(request.User, request.Groups, request.Namespace)
 }
 
 func encode(apiVersion, uid string, verdict Verdict) []byte {
@@ -75,9 +88,7 @@ func encode(apiVersion, uid string, verdict Verdict) []byte {
 
 func encodeInFull(apiVersion, uid string, verdict Verdict) []byte {
 	response := &admissionv1.AdmissionResponse{UID: types.UID(uid), Allowed: verdict.Allowed, Result: status(verdict)}
-	for _, warning := range verdict.Warnings {
-		response.Warnings = append(response.Warnings, telemetry.Clip(warning, longestMessage))
-	}
+	response.Warnings = fitted(verdict.Warnings)
 	if verdict.Allowed && len(verdict.Patch) > 0 {
 		response.Patch, response.PatchType = verdict.Patch, new(admissionv1.PatchTypeJSONPatch)
 	}

@@ -75,10 +75,24 @@ func parseReview(body []byte) (request *Request, apiVersion string, err error) {
 	if err := decode.Into(body, &parsed); err != nil {
 		return nil, "", err
 	}
-	r := parsed.Request
-	if r == nil {
+	if parsed.Request == nil {
 		return nil, "", errors.New("it has no request")
 	}
+	request, apiVersion = parsed.request()
+	return request, apiVersion, nil
+}
+
+// parseHead reads what it can of a review that is cut short or malformed.
+func parseHead(head []byte) (request *Request, apiVersion string) {
+	var parsed review
+	if _ = decode.Salvage(head, &parsed); parsed.Request == nil {
+		return &Request{}, ""
+	}
+	return parsed.request()
+}
+
+func (parsed *review) request() (request *Request, apiVersion string) {
+	r := parsed.Request
 	apiVersion = "admission.k8s.io/v1"
 	if parsed.APIVersion == "admission.k8s.io/v1beta1" {
 		apiVersion = parsed.APIVersion
@@ -87,5 +101,5 @@ func parseReview(body []byte) (request *Request, apiVersion string, err error) {
 		UID: r.UID, Kind: r.Kind, Resource: r.Resource, RequestResource: r.RequestResource, SubResource: r.SubResource,
 		Namespace: r.Namespace, Name: r.Name, Operation: r.Operation, User: r.UserInfo.Username, Groups: r.UserInfo.Groups,
 		Object: r.Object, OldObject: r.OldObject,
-	}, apiVersion, nil
+	}, apiVersion
 }

@@ -16,7 +16,8 @@ type Verdict struct {
 	// StatusReason and Field, if set, go into the refusal's Status.
 	StatusReason metav1.StatusReason
 	Field        string
-	Warnings     []string
+	// Warnings are made to fit the 4,096 characters that kube-apiserver passes on.
+	Warnings []string
 	// Patch is a JSON patch.
 	Patch []byte
 }

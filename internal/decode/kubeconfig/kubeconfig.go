@@ -2,29 +2,38 @@
 package kubeconfig
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
+
+	"example.com/garden-admission/internal/decode"
 )
 
-// largest is all that a Secret can hold. The limit keeps the YAML parser's appetite bounded.
-const largest = 1 << 20
+// Parse reads a kubeconfig as client-go does, within the limits of a decode.Document. Its error never quotes the input.
+func Parse(data []byte) (*api.Config, error) { return parse(context.Background(), data) }
 
-// Parse reads a kubeconfig as client-go does. Its error never quotes the input.
-func Parse(data []byte) (*api.Config, error) {
-	if len(data) > largest {
-		return nil, errors.New("it is larger than 1 MiB")
-	}
-	config, err := clientcmd.Load(data)
-	if err != nil {
-		return nil, errors.New("it is not a kubeconfig in YAML or JSON, or it uses a name twice")
-	}
-	return config, nil
+// syntaxError matches the parser's complaints about syntax, which leave out the line if it is the first.
+var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+):|did not find|could not find|found |mapping |block )`)
+
+func parse(ctx context.Context, data []byte) (config *api.Config, err error) {
+	err = decode.Document(ctx, data, func() error {
+		if config, err = clientcmd.Load(data); err == nil {
+			return nil
+		}
+		if match := syntaxError.FindStringSubmatch(err.Error()); match != nil {
+			return fmt.Errorf("it is not valid YAML or JSON, at line %s", cmp.Or(match[1], "1"))
+		}
+		return errors.New("it is not a kubeconfig in YAML or JSON, or it uses a name twice")
+	})
+	return config, err
 }
 
 // Unsafe describes each user that has a field which Gardener refuses, the tolerated ones apart.

@@ -1,6 +1,7 @@
 package kubeconfig
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -8,6 +9,8 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
+
+	"example.com/garden-admission/internal/decode"
 )
 
 var blob = strings.Repeat("TUlJ", 400)
@@ -35,10 +38,12 @@ func FuzzOutline(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		data := []byte(strings.ReplaceAll(text, "BLOB", blob))
+		got, err := Outline(t.Context(), data)
+		if errors.Is(err, decode.ErrLimit) {
+			return
+		}
 		want, wantErr := clientcmd.Load(data)
-		got, err := Outline(data)
-		if len(data) <= largest && ((err == nil) != (wantErr == nil) ||
-			err == nil && !reflect.DeepEqual(withoutBlobs(got), withoutBlobs(want))) {
+		if (err == nil) != (wantErr == nil) || err == nil && !reflect.DeepEqual(withoutBlobs(got), withoutBlobs(want)) {
 			t.Errorf("got %v, %v; client-go gives %v, %v", got, err, want, wantErr)
 		}
 	})
@@ -57,7 +62,7 @@ func withoutBlobs(config *api.Config) *api.Config {
 func TestOutlineSkipsBlobsInYAMLAndJSON(t *testing.T) {
 	for _, text := range []string{"users:\n- user:\n    client-key-data: " + blob,
 		`{"users":[{"user":{"client-key-data":"` + blob + `"}}]}`} {
-		config, err := Outline([]byte(text))
+		config, err := Outline(t.Context(), []byte(text))
 		if err != nil || !strings.HasPrefix(string(config.AuthInfos[""].ClientKeyData), markerPrefix) {
 			t.Errorf("%.50s was parsed in full: %v", text, err)
 		}
@@ -79,8 +84,23 @@ func TestEveryOffendingUserAndFieldIsNamed(t *testing.T) {
 }
 
 func TestAKubeconfigLargerThanASecretIsRefused(t *testing.T) {
-	if _, err := Outline([]byte("users: [{user: {client-key-data: " + strings.Repeat(blob, 700) + "}}]")); err == nil ||
-		!strings.Contains(err.Error(), "1 MiB") {
+	_, err := Outline(t.Context(), []byte("users: [{user: {client-key-data: "+strings.Repeat(blob, 700)+"}}]"))
+	if err == nil || !strings.Contains(err.Error(), "1 MiB") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestASyntaxErrorGivesItsLineAndNoText(t *testing.T) {
+	for text, want := range map[string]string{
+		"users:\n- user:\n    client-key-data: " + blob + "\n    token: canary: x\n": "at line 4",
+		"users:\r\n- user:\r\n\ttoken: canary\r\n":                                   "at line 3",
+		"canary: a: b":        "at line 1",
+		"users: *canary":      "not a kubeconfig",
+		"users: !!int canary": "not a kubeconfig",
+	} {
+		_, err := Outline(t.Context(), []byte(text))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "canary") {
+			t.Errorf("%.40q: got %v, want %q", text, err, want)
+		}
 	}
 }

@@ -2,16 +2,20 @@ package kubeconfig
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"strconv"
 
 	"k8s.io/client-go/tools/clientcmd/api"
+
+	"example.com/garden-admission/internal/decode"
 )
 
 const (
 	// shortestBlob is the length from which replacing a value pays.
 	shortestBlob   = 128
+	longestOutline = 16 << 10
 	base64Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
 )
 
@@ -23,15 +27,17 @@ var markerPrefix = "m" + rand.Text()
 // Those are nine tenths of a kubeconfig, and the YAML parser reads them a character at a time. So each is swapped for a
 // short marker first. The result counts only if every marker turns up as the whole value of such a field, which proves
 // that nothing else has changed; otherwise the original is parsed.
-func Outline(data []byte) (*api.Config, error) {
-	if len(data) <= largest {
-		if shortened, markers := replaceBlobs(data); len(markers) > 0 {
-			if config, err := Parse(shortened); err == nil && holdsAll(config, markers) {
+func Outline(ctx context.Context, data []byte) (*api.Config, error) {
+	if len(data) <= decode.LargestDocument {
+		shortened, markers := replaceBlobs(data)
+		// A shortcut that fails must have cost little, and an alias would repeat a marker in place of its long value.
+		if len(markers) > 0 && len(shortened) <= longestOutline && !bytes.Contains(shortened, []byte("*")) {
+			if config, err := parse(ctx, shortened); err == nil && holdsAll(config, markers) {
 				return config, nil
 			}
 		}
 	}
-	return Parse(data)
+	return parse(ctx, data)
 }
 
 func replaceBlobs(rest []byte) (shortened []byte, markers map[string]bool) {

@@ -1,15 +1,12 @@
 package restriction
 
 import (
-	"maps"
+	"encoding/json"
 	"reflect"
-	"regexp"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/runtime"
-	kubejson "sigs.k8s.io/json"
+
+	"example.com/garden-admission/internal/decode"
 )
 
 // sameMeaning lets the type tell that two spellings are one value, such as 1Gi and 1024Mi.
@@ -18,37 +15,25 @@ func sameMeaning[Spec any](spec, old map[string]any) bool {
 	if reflect.DeepEqual(spec, old) {
 		return true
 	}
-	if hasAbsurdNumber(spec) || hasAbsurdNumber(old) {
-		return false
+	convert := func(spec map[string]any, typed *Spec) bool {
+		text, err := json.Marshal(spec)
+		return err == nil && decode.WholeStrictly(text, typed) == nil
 	}
 	var typed, oldTyped Spec
-	convert := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation
-	return convert(spec, &typed, true) == nil && convert(old, &oldTyped, true) == nil &&
-		equality.Semantic.DeepEqual(typed, oldTyped)
-}
-
-// absurdNumber matches what would take minutes to parse or compare as a quantity.
-var absurdNumber = regexp.MustCompile(`^[+-]?([0-9.]{64}|[0-9.]*[eE][+-]?[0-9]{4,}$)`)
-
-func hasAbsurdNumber(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		return slices.ContainsFunc(slices.Collect(maps.Values(value)), hasAbsurdNumber)
-	case []any:
-		return slices.ContainsFunc(value, hasAbsurdNumber)
-	case string:
-		return absurdNumber.MatchString(strings.TrimSpace(value))
-	}
-	return false
+	return convert(spec, &typed) && convert(old, &oldTyped) && equality.Semantic.DeepEqual(typed, oldTyped)
 }
 
 func specOf(data []byte) (spec map[string]any, readable bool) {
 	var object struct {
-		Spec map[string]any `json:"spec"`
+		Spec decode.Raw `json:"spec"`
 	}
-	err := kubejson.UnmarshalCaseSensitivePreserveInts(data, &object)
-	spec, _ = withoutEmpty(object.Spec).(map[string]any)
-	return spec, err == nil
+	if err := decode.Into(data, &object); err != nil || len(object.Spec) == 0 {
+		return nil, err == nil
+	}
+	tree, _ := decode.Tree(object.Spec) // nil if it fails
+	_, readable = tree.(map[string]any)
+	spec, _ = withoutEmpty(tree).(map[string]any)
+	return spec, readable
 }
 
 // withoutEmpty drops nulls, empty lists and empty maps, which mean the same as nothing.

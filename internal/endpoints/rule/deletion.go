@@ -1,12 +1,11 @@
 package rule
 
 import (
+	"bytes"
 	"maps"
 	"reflect"
-	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	kubejson "sigs.k8s.io/json"
 
 	"example.com/garden-admission/internal/decode"
 )
@@ -34,17 +33,19 @@ func (c *Call) IsDeletionStep() bool {
 		decode.Into(c.OldObject, &old) != nil {
 		return false
 	}
-	remaining := slices.Clone(old.Metadata.Finalizers)
+	remaining := map[string]int{}
+	for _, finalizer := range old.Metadata.Finalizers {
+		remaining[finalizer]++
+	}
 	for _, finalizer := range object.Metadata.Finalizers {
-		i := slices.Index(remaining, finalizer)
-		if i < 0 {
+		if remaining[finalizer]--; remaining[finalizer] < 0 {
 			return false
 		}
-		remaining = slices.Delete(remaining, i, i+1)
 	}
+	removed := len(object.Metadata.Finalizers) < len(old.Metadata.Finalizers)
 	annotations, oldAnnotations := object.Metadata.Annotations, old.Metadata.Annotations
 	confirmed := annotations[confirmation] == "true"
-	if len(remaining) == 0 && (!confirmed || oldAnnotations[confirmation] == "true") {
+	if !removed && (!confirmed || oldAnnotations[confirmation] == "true") {
 		return false
 	}
 	if confirmed {
@@ -55,21 +56,35 @@ func (c *Call) IsDeletionStep() bool {
 			}
 		}
 	}
-	rest := withoutDeletionMarks(c.Object)
-	return maps.Equal(annotations, oldAnnotations) && rest != nil &&
-		reflect.DeepEqual(rest, withoutDeletionMarks(c.OldObject))
+	return maps.Equal(annotations, oldAnnotations) && sameBut(c.Object, c.OldObject, "status", "metadata") &&
+		sameBut(metadataOf(c.Object), metadataOf(c.OldObject), "managedFields", "finalizers", "annotations")
 }
 
-func withoutDeletionMarks(data []byte) map[string]any {
-	var object map[string]any
-	if kubejson.UnmarshalCaseSensitivePreserveInts(data, &object) != nil {
-		return nil
+func metadataOf(object []byte) []byte {
+	var part struct {
+		Metadata decode.Raw `json:"metadata"`
 	}
-	delete(object, "status")
-	if metadata, isMap := object["metadata"].(map[string]any); isMap {
-		delete(metadata, "managedFields")
-		delete(metadata, "finalizers")
-		delete(metadata, "annotations")
+	_ = decode.Into(object, &part) // it has been decoded before
+	return part.Metadata
+}
+
+// sameBut compares two JSON objects, some members apart. An API server spells an unchanged member alike in both, so
+// one of any size is recognised without being decoded.
+func sameBut(object, old []byte, ignored ...string) bool {
+	var members, oldMembers map[string]decode.Raw
+	if decode.Into(object, &members) != nil || decode.Into(old, &oldMembers) != nil {
+		return false
 	}
-	return object
+	for _, name := range ignored {
+		delete(members, name)
+		delete(oldMembers, name)
+	}
+	return maps.EqualFunc(members, oldMembers, func(value, oldValue decode.Raw) bool {
+		if bytes.Equal(value, oldValue) {
+			return true
+		}
+		tree, err := decode.Tree(value)
+		oldTree, oldErr := decode.Tree(oldValue)
+		return err == nil && oldErr == nil && reflect.DeepEqual(tree, oldTree)
+	})
 }

@@ -4,12 +4,14 @@ package secrets
 import (
 	"bytes"
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 
+	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/decode/kubeconfig"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
@@ -31,9 +33,7 @@ var Kubeconfig = rule.Typed(gardener.Secrets, func(ctx context.Context, c *rule.
 	if len(secret.Data.Kubeconfig) == 0 {
 		return admission.Allow(rule.NotApplicable)
 	}
-	verdict := rule.ParsingYAML(ctx, len(secret.Data.Kubeconfig), func() admission.Verdict {
-		return checkKubeconfig(c, secret.Data.Kubeconfig, old.Data.Kubeconfig)
-	})
+	verdict := checkKubeconfig(ctx, c, secret.Data.Kubeconfig, old.Data.Kubeconfig)
 	if !verdict.Allowed && c.IsDeletionStep() {
 		return admission.Allow(rule.DeletionStep)
 	}
@@ -43,9 +43,11 @@ var Kubeconfig = rule.Typed(gardener.Secrets, func(ctx context.Context, c *rule.
 	return verdict
 })
 
-func checkKubeconfig(c *rule.Call, text, oldText []byte) admission.Verdict {
-	config, err := kubeconfig.Outline(text)
-	if err != nil {
+func checkKubeconfig(ctx context.Context, c *rule.Call, text, oldText []byte) admission.Verdict {
+	config, err := kubeconfig.Outline(ctx, text)
+	if errors.Is(err, decode.ErrBusy) {
+		return admission.Deny(http.StatusTooManyRequests, rule.Overloaded, err.Error())
+	} else if err != nil {
 		return admission.Deny(http.StatusBadRequest, rule.InvalidKubeconfig, "data.kubeconfig cannot be read: "+err.Error())
 	}
 	if unsafe := kubeconfig.Unsafe(config); len(unsafe) > 0 {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apiserver/pkg/apis/audit"
 	"k8s.io/apiserver/pkg/apis/audit/validation"
 
+	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/admission"
@@ -19,34 +20,37 @@ func AuditPolicy(strict bool) rule.Func {
 		dataKey: "policy", index: state.ShootsByAuditPolicy, shootsNeeded: 1,
 		configMap: func(shoot *state.Shoot) string { return shoot.AuditPolicy },
 		affected:  func(_, _ *state.Shoot) bool { return false },
-		check: func(_ context.Context, _ *rule.Call, text []byte, _ []*state.Shoot) admission.Verdict {
-			return checkAuditPolicy(text, strict)
+		check: func(ctx context.Context, _ *rule.Call, text []byte, _ []*state.Shoot) admission.Verdict {
+			verdict := admission.Allow(rule.Passed)
+			if err := decode.Document(ctx, text, func() (err error) {
+				verdict.Warnings, err = checkAuditPolicy(text, strict)
+				return err
+			}); err != nil {
+				return invalid(err)
+			}
+			return verdict
 		},
 	}.decide
 }
 
-func checkAuditPolicy(text []byte, strict bool) admission.Verdict {
+func checkAuditPolicy(text []byte, strict bool) (warnings []string, err error) {
 	object, _, err := auditDecoder.Decode(text, nil, nil)
 	oddKeys, onlyOddKeys := runtime.AsStrictDecodingError(err)
 	if err != nil && !onlyOddKeys {
-		return invalid(err)
+		return nil, err
 	}
-	policy, isPolicy := object.(*audit.Policy)
-	if !isPolicy {
-		return wrongKind("Policy")
+	policy, err := as[audit.Policy](object)
+	if err == nil {
+		err = decode.Mistakes(validation.ValidatePolicy(policy))
 	}
-	if errs := validation.ValidatePolicy(policy); len(errs) > 0 {
-		return invalid(errs.ToAggregate())
+	switch {
+	case err != nil || !onlyOddKeys:
+		return nil, err
+	case strict:
+		return nil, oddKeys
 	}
-	verdict := admission.Allow(rule.Passed)
-	if onlyOddKeys {
-		if strict {
-			return invalid(err)
-		}
-		for _, oddKey := range oddKeys.Errors() {
-			// A warning travels in a header, which holds one line.
-			verdict.Warnings = append(verdict.Warnings, "audit policy: "+strings.Join(strings.Fields(oddKey.Error()), " "))
-		}
+	for _, oddKey := range oddKeys.Errors() {
+		warnings = append(warnings, "audit policy: "+strings.Join(strings.Fields(oddKey.Error()), " "))
 	}
-	return verdict
+	return warnings, nil
 }

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/apis/apiserver"
 	"k8s.io/apiserver/pkg/apis/apiserver/validation"
-	authenticationcel "k8s.io/apiserver/pkg/authentication/cel"
 
 	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/decode/expression"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
@@ -37,17 +37,10 @@ var Authentication rule.Func = document{
 	check: checkAuthentication,
 }.decide
 
-// A CEL environment takes megabytes, which a garden without such documents need not spend.
-var authenticationCompiler = sync.OnceValue(authenticationcel.NewDefaultCompiler)
-
 func checkAuthentication(ctx context.Context, c *rule.Call, text []byte, shoots []*state.Shoot) admission.Verdict {
-	object, _, err := apiserverDecoder.Decode(text, nil, nil)
+	config, err := parseConfiguration[apiserver.AuthenticationConfiguration](ctx, text)
 	if err != nil {
 		return invalid(err)
-	}
-	config, isConfig := object.(*apiserver.AuthenticationConfiguration)
-	if !isConfig {
-		return wrongKind("AuthenticationConfiguration")
 	}
 	taken, err := managedIssuers(ctx, c, shoots)
 	if err != nil {
@@ -56,8 +49,16 @@ func checkAuthentication(ctx context.Context, c *rule.Call, text []byte, shoots 
 	for _, shoot := range shoots {
 		taken = append(taken, shoot.Authentication.Issuers...)
 	}
-	if errs := validation.ValidateAuthenticationConfiguration(authenticationCompiler(), config, taken); len(errs) > 0 {
-		return invalid(withoutIssuers(errs).ToAggregate())
+	// The library copies this list for each authenticator, so it gets only those that matter.
+	named := sets.New[string]()
+	for _, authenticator := range config.JWT {
+		named.Insert(authenticator.Issuer.URL)
+	}
+	taken = named.Intersection(sets.New(taken...)).UnsortedList()
+	if err := expression.Validate(ctx, func(compiler *expression.Compiler) field.ErrorList {
+		return withoutIssuers(validation.ValidateAuthenticationConfiguration(compiler, config, taken))
+	}); err != nil {
+		return invalid(err)
 	}
 	if config.Anonymous != nil && slices.ContainsFunc(shoots, func(shoot *state.Shoot) bool {
 		return shoot.Authentication.SetsAnonymous

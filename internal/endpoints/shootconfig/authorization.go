@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/apis/apiserver"
 	"k8s.io/apiserver/pkg/apis/apiserver/validation"
-	authorizationcel "k8s.io/apiserver/pkg/authorization/cel"
 
+	"example.com/garden-admission/internal/decode/expression"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/admission"
@@ -31,17 +31,12 @@ var Authorization rule.Func = document{
 	check: checkAuthorization,
 }.decide
 
-var authorizationCompiler = sync.OnceValue(authorizationcel.NewDefaultCompiler)
-
-func checkAuthorization(_ context.Context, _ *rule.Call, text []byte, shoots []*state.Shoot) admission.Verdict {
-	object, _, err := apiserverDecoder.Decode(text, nil, nil)
+func checkAuthorization(ctx context.Context, _ *rule.Call, text []byte, shoots []*state.Shoot) admission.Verdict {
+	config, err := parseConfiguration[apiserver.AuthorizationConfiguration](ctx, text)
 	if err != nil {
 		return invalid(err)
 	}
-	config, isConfig := object.(*apiserver.AuthorizationConfiguration)
-	if !isConfig {
-		return wrongKind("AuthorizationConfiguration")
-	}
+	needed := sets.New[string]()
 	for i, authorizer := range config.Authorizers {
 		if authorizer.Type != apiserver.TypeWebhook || authorizer.Webhook == nil {
 			continue
@@ -49,19 +44,21 @@ func checkAuthorization(_ context.Context, _ *rule.Call, text []byte, shoots []*
 		if authorizer.Webhook.ConnectionInfo != (apiserver.WebhookConnectionInfo{}) {
 			return invalid(fmt.Errorf("authorizers[%d].webhook.connectionInfo must be empty: Gardener fills it in", i))
 		}
-		for _, shoot := range shoots {
-			if !slices.Contains(shoot.Authorization.Authorizers(), authorizer.Name) {
-				return invalid(fmt.Errorf("the Shoot %s has no entry for the authorizer %q in structuredAuthorization.kubeconfigs",
-					shoot.Name, authorizer.Name))
-			}
-		}
+		needed.Insert(authorizer.Name)
 		// The library insists on a connection; this one makes it look at no file.
 		authorizer.Webhook.ConnectionInfo.Type = apiserver.AuthorizationWebhookConnectionInfoTypeInCluster
 	}
+	for _, shoot := range shoots {
+		if missing := needed.Difference(sets.New(shoot.Authorization.Authorizers()...)); len(missing) > 0 {
+			return invalid(fmt.Errorf("the Shoot %s has no entry for the authorizer %q in structuredAuthorization.kubeconfigs",
+				shoot.Name, sets.List(missing)[0]))
+		}
+	}
 	webhooksOnly := sets.New(string(apiserver.TypeWebhook))
-	if errs := validation.ValidateAuthorizationConfiguration(authorizationCompiler(), nil, config, webhooksOnly,
-		webhooksOnly); len(errs) > 0 {
-		return invalid(errs.ToAggregate())
+	if err := expression.Validate(ctx, func(compiler *expression.Compiler) field.ErrorList {
+		return validation.ValidateAuthorizationConfiguration(compiler, nil, config, webhooksOnly, webhooksOnly)
+	}); err != nil {
+		return invalid(err)
 	}
 	return admission.Allow(rule.Passed)
 }

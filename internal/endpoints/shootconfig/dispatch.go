@@ -7,15 +7,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	kubejson "sigs.k8s.io/json"
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/fair"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/admission"
@@ -32,6 +33,10 @@ type document struct {
 	affected func(old, shoot *state.Shoot) bool
 	check    func(ctx context.Context, c *rule.Call, text []byte, shoots []*state.Shoot) admission.Verdict
 }
+
+// checks bounds how many documents a tenant holds in memory while they wait for a slot or a read. The size of its
+// requests does not: a small Shoot can name a large ConfigMap.
+var checks = fair.NewPool(math.MaxInt64, 8)
 
 type configMap struct {
 	gardener.Header
@@ -77,6 +82,11 @@ func (d document) decideShoot(ctx context.Context, c *rule.Call) admission.Verdi
 			return admission.Allow(rule.NotApplicable)
 		}
 	}
+	release, err := checks.Acquire(ctx, 1)
+	if err != nil {
+		return invalid(decode.ErrBusy)
+	}
+	defer release()
 	var stored configMap
 	if found, err := c.Get(ctx, gardener.ConfigMaps, key, state.Whole, &stored); err != nil {
 		return rule.Undecided(err)
@@ -104,22 +114,19 @@ func (d document) decideConfigMap(ctx context.Context, c *rule.Call) admission.V
 			return admission.Allow(rule.NotApplicable)
 		}
 	}
+	release, err := checks.Acquire(ctx, 1)
+	if err != nil {
+		return invalid(decode.ErrBusy)
+	}
+	defer release()
 	return d.checkContent(ctx, c, c.Key(), text, shoots)
 }
 
-// largestDocument is all that a ConfigMap can hold. The limit keeps the YAML parser's appetite bounded.
-const largestDocument = 1 << 20
-
 func (d document) checkContent(ctx context.Context, c *rule.Call, key gardener.Key, text string,
 	shoots []*state.Shoot) admission.Verdict {
-	var verdict admission.Verdict
-	switch {
-	case text == "":
-		verdict = invalid(errors.New("the key is absent or empty"))
-	case len(text) > largestDocument:
-		verdict = invalid(errors.New("it is larger than 1 MiB"))
-	default:
-		verdict = rule.ParsingYAML(ctx, len(text), func() admission.Verdict { return d.check(ctx, c, []byte(text), shoots) })
+	verdict := invalid(errors.New("the key is absent or empty"))
+	if text != "" {
+		verdict = d.check(ctx, c, []byte(text), shoots)
 	}
 	if verdict.Reason == rule.InvalidDocument {
 		verdict.Message = fmt.Sprintf("data.%s of ConfigMap %s: %s", d.dataKey, key, verdict.Message)
@@ -136,20 +143,21 @@ func sameSpec(old, shoot []byte) bool {
 		return false
 	}
 	var specs [2]gardencorev1beta1.ShootSpec
-	return bytes.Equal(raw[0].Spec, raw[1].Spec) ||
-		kubejson.UnmarshalCaseSensitivePreserveInts(raw[0].Spec, &specs[0]) == nil &&
-			kubejson.UnmarshalCaseSensitivePreserveInts(raw[1].Spec, &specs[1]) == nil &&
-			equality.Semantic.DeepEqual(specs[0], specs[1])
+	return bytes.Equal(raw[0].Spec, raw[1].Spec) || decode.Whole(raw[0].Spec, &specs[0]) == nil &&
+		decode.Whole(raw[1].Spec, &specs[1]) == nil && equality.Semantic.DeepEqual(specs[0], specs[1])
 }
 
 func undecodable(err error) admission.Verdict {
 	return admission.Deny(http.StatusInternalServerError, rule.MalformedObject, err.Error())
 }
 
+// invalid refuses a document, or says that there was no time to check it.
 func invalid(err error) admission.Verdict {
+	switch {
+	case errors.Is(err, decode.ErrBusy):
+		return admission.Deny(http.StatusTooManyRequests, rule.Overloaded, err.Error())
+	case errors.Is(err, errWrongKind):
+		return admission.Deny(http.StatusInternalServerError, rule.InvalidDocument, err.Error())
+	}
 	return admission.Deny(http.StatusUnprocessableEntity, rule.InvalidDocument, err.Error())
-}
-
-func wrongKind(wanted string) admission.Verdict {
-	return admission.Deny(http.StatusInternalServerError, rule.InvalidDocument, "its kind must be "+wanted)
 }

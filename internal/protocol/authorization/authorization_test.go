@@ -31,7 +31,9 @@ func TestProtocol(t *testing.T) {
 	const v1, beta = `{"kind":"SubjectAccessReview","apiVersion":"authorization.k8s.io/v1",`,
 		`{"kind":"SubjectAccessReview","apiVersion":"authorization.k8s.io/v1beta1",`
 	const allowed, silent = `{"allowed":true}`, `{"allowed":false}`
-	failed := func(cause string) string { return `{"allowed":false,"evaluationError":"` + cause + `"}` }
+	failed := func(cause string) string {
+		return `{"allowed":false,"reason":"cannot decide: ` + cause + `","evaluationError":"` + cause + `"}`
+	}
 	for _, c := range []struct{ body, head, status string }{
 		{`{"spec":{"groups":["friends"]}}`, v1, allowed},
 		{v1 + `"spec":{"group":["friends"]}}`, v1, silent},
@@ -69,7 +71,7 @@ func FuzzParseReview(f *testing.F) {
 	f.Add([]byte(`{"spec":{"resourceAttributes":{"verb":"get"},"resourceAttributes":null}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		var got review
-		err := got.parse(body)
+		err := got.parse(t.Context(), body)
 		var plain authorizationv1.SubjectAccessReview
 		if !strings.HasPrefix(string(body), "{") || got.APIVersion == betaVersion ||
 			err != nil && strings.Contains(err.Error(), "/spec/group") {

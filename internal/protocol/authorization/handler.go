@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 
+	"example.com/garden-admission/internal/fair"
 	"example.com/garden-admission/internal/protocol"
 )
 
@@ -30,7 +31,8 @@ type Decision struct {
 }
 
 // The authorizers have their own room, so that no admission request can hold them up.
-var rooms = protocol.Rooms{protocol.NewRoom(1<<20, 4<<20)}
+// A review names its user last, so this room cannot be shared out between tenants.
+var rooms = protocol.Rooms{{LargestBody: 1 << 20, Bytes: fair.NewPool(4<<20, 4<<20)}}
 
 // Handler serves one authorization webhook. It always answers with status 200.
 type Handler struct {
@@ -41,7 +43,7 @@ type Handler struct {
 
 func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var parsed review
-	request, decision := h.decide(r, &parsed)
+	request, decision := h.decide(w, r, &parsed)
 	h.Observe(request, decision)
 	if request == nil {
 		parsed = review{}
@@ -49,7 +51,7 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	protocol.WriteJSON(w, encode(cmp.Or(parsed.Kind, reviewKind), cmp.Or(parsed.APIVersion, defaultVersion), decision))
 }
 
-func (h Handler) decide(r *http.Request, parsed *review) (request *Request, decision Decision) {
+func (h Handler) decide(w http.ResponseWriter, r *http.Request, parsed *review) (request *Request, decision Decision) {
 	var body protocol.Body
 	defer func() {
 		body.Release()
@@ -57,16 +59,16 @@ func (h Handler) decide(r *http.Request, parsed *review) (request *Request, deci
 			decision = Decision{Failed, "panic", "the authorizer failed on this request", protocol.DescribePanic(value)}
 		}
 	}()
-	if fault := rooms.Read(r, &body); fault != nil {
+	if fault := rooms.Read(w, r, &body, func([]byte) string { return "" }); fault != nil {
 		return nil, Decision{Outcome: Failed, Reason: fault.Reason, Message: fault.Message}
 	}
-	if err := parsed.parse(body.Data); err != nil {
+	ctx, cancel := protocol.DecisionContext(r)
+	defer cancel()
+	if err := parsed.parse(ctx, body.Data); err != nil {
 		return nil, Decision{Outcome: Failed, Reason: "malformed-review",
 			Message: "not a SubjectAccessReview: " + err.Error()}
 	}
 	request = parsed.request()
-	ctx, cancel := protocol.DecisionContext(r)
-	defer cancel()
 	return request, h.Authorize(ctx, request)
 }
 
@@ -84,7 +86,9 @@ func encode(kind, apiVersion string, decision Decision) []byte {
 	case decision.Outcome == Allowed:
 		out = append(out, "true"...)
 	case decision.Outcome == Failed:
-		out = protocol.AppendString(append(out, `false,"evaluationError":`...), decision.Message)
+		// kube-apiserver shows its caller only the reason.
+		out = protocol.AppendString(append(out, `false,"reason":`...), "cannot decide: "+decision.Message)
+		out = protocol.AppendString(append(out, `,"evaluationError":`...), decision.Message)
 	case decision.Message != "":
 		out = protocol.AppendString(append(out, `false,"reason":`...), decision.Message)
 	default:

@@ -3,10 +3,10 @@ package authorization
 
 import (
 	"bytes"
+	"context"
 	"errors"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
-	"sigs.k8s.io/yaml"
 
 	"example.com/garden-admission/internal/decode"
 )
@@ -77,19 +77,19 @@ const (
 // ParseReview reads the request of a SubjectAccessReview, v1 or v1beta1.
 func ParseReview(body []byte) (*Request, error) {
 	var parsed review
-	if err := parsed.parse(body); err != nil {
+	if err := parsed.parse(context.Background(), body); err != nil {
 		return nil, err
 	}
 	return parsed.request(), nil
 }
 
-func (r *review) parse(body []byte) (err error) {
+func (r *review) parse(ctx context.Context, body []byte) (err error) {
 	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
 		if len(body) > largestYAML {
 			return errors.New("it is not a JSON object, and YAML may not be larger than 64 KiB")
 		}
-		if body, err = yaml.YAMLToJSON(body); err != nil {
-			return errors.New("it is neither JSON nor YAML")
+		if body, err = decode.YAMLToJSON(ctx, body); err != nil {
+			return err
 		}
 	}
 	return decode.Into(body, r)

@@ -7,6 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 )
 
+// The library words a label selector's mistakes in time that grows with the square of their number. kube-apiserver
+// sends requirements, never raw selectors, and only valid ones.
+const longestRawSelector = 4 << 10
+
 // FieldRequirements lists the valid requirements of the field selector. One that does not parse has none.
 func (a *Attributes) FieldRequirements() fields.Requirements {
 	selector := a.FieldSelector
@@ -32,7 +36,7 @@ func (a *Attributes) FieldRequirements() fields.Requirements {
 // LabelRequirements lists the valid requirements of the label selector. One that does not parse has none.
 func (a *Attributes) LabelRequirements() labels.Requirements {
 	selector := a.LabelSelector
-	if selector == nil {
+	if selector == nil || len(selector.Requirements) == 0 && len(selector.RawSelector) > longestRawSelector {
 		return nil
 	}
 	if len(selector.Requirements) == 0 {

@@ -1,0 +1,66 @@
+package admission
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"unicode/utf8"
+)
+
+func reviewIn(namespace, object string) string {
+	return `{"apiVersion":"admission.k8s.io/v1","request":{"uid":"u","namespace":"` + namespace + `","object":` + object + "}}"
+}
+
+func textOf(length int) string { return `"` + strings.Repeat("x", length) + `"` }
+
+func TestARefusalOfAnUnreadableReviewCarriesItsUID(t *testing.T) {
+	for name, body := range map[string]string{
+		"too large":       reviewIn("a", textOf(8<<20)),
+		"far too large":   reviewIn("a", textOf(17<<20)),
+		"too deep":        reviewIn("a", strings.Repeat("[", 20_000)),
+		"broken":          reviewIn("a", "{,}"),
+		"of a wrong type": `{"request":{"name":5,"uid":"u"}}`,
+	} {
+		got := post(t, Handler{}, "/", "application/json", strings.NewReader(body))
+		if r := got.Response; r.Allowed || r.UID != "u" || got.Kind != "AdmissionReview" || got.APIVersion == "" {
+			t.Errorf("%s: got %+v, %+v", name, got.TypeMeta, r)
+		}
+	}
+}
+
+func TestOneTenantsLargeBodiesLeaveRoomForAnothers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		allowAll := Handler{Rule: func(context.Context, *Request) Verdict { return Allow("yes") }}
+		stalled, writer := io.Pipe()
+		defer writer.Close()
+		for range 3 { // without a length, each asks for 7 MiB
+			head := strings.NewReader(reviewIn("noisy", textOf(100<<10))[:80<<10])
+			go post(t, allowAll, "/", "application/json", io.MultiReader(head, stalled))
+		}
+		synctest.Wait()
+		for namespace, code := range map[string]int32{"noisy": 429, "quiet": 200} {
+			body := strings.NewReader(reviewIn(namespace, textOf(5<<20)))
+			if got := post(t, allowAll, "/?timeout=1s", "application/json", body).Response; got.Result.Code != code ||
+				got.UID != "u" {
+				t.Errorf("%s: got %+v", namespace, got)
+			}
+		}
+	})
+}
+
+func TestWarningsFitWhatKubeAPIServerPassesOn(t *testing.T) {
+	long := strings.Repeat("ü", 2048)
+	if got := fitted([]string{long, long}); !slices.Equal(got, []string{long, long}) {
+		t.Errorf("4,096 characters were shortened: %q", got)
+	}
+	if got := fitted([]string{long, long, "a\nb"}); len(got) != 3 || got[0] != long[:2*255]+"…" || got[2] != "a b" {
+		t.Errorf("got %q", got)
+	}
+	got := fitted(slices.Repeat([]string{long}, 100))
+	if utf8.RuneCountInString(strings.Join(got, "")) > 4096 || got[len(got)-1] != "more warnings were left out: 85" {
+		t.Errorf("got %q", got)
+	}
+}
