@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	errAliases      = limitError("with its aliases expanded, it has more than 1 MiB or 100,000 entries")
+	errAliases      = limitError("with its aliases expanded, it has more than 1 MiB or 50,000 entries")
 	errTagDirective = limitError("it has a %TAG directive, which is not supported")
 	errAmbiguous    = limitError("its aliases cannot be measured, because YAML parsers disagree about it")
 )

@@ -55,8 +55,9 @@ func TestYAMLThatExpandsIsRefused(t *testing.T) {
 func TestDocumentsAreLimitedInLengthAndEntries(t *testing.T) {
 	for text, want := range map[string]error{
 		strings.Repeat("x", 1<<20): nil, strings.Repeat("x", 1<<20+1): errTooLarge,
-		strings.Repeat("- a-b\n", 100_000): nil, strings.Repeat("-\n", 100_001): errTooComplex,
-		strings.Repeat("-\u0085", 100_001): errTooComplex, list("a", 100_000): errTooComplex,
+		strings.Repeat("- a-b\n", 50_000): nil, strings.Repeat("-\n", 50_001): errTooComplex,
+		strings.Repeat("-\u0085", 50_001): errTooComplex, list("a", 50_000): errTooComplex,
+		list("5e-324", 20_000): errTooComplex, list("a5e-324", 20_000): nil,
 	} {
 		if err := Document(t.Context(), []byte(text), nothing); !errors.Is(err, want) {
 			t.Errorf("%.10q, %d bytes: got %v, want %v", text, len(text), err, want)
@@ -145,7 +146,7 @@ func TestWholeReadsAsKubernetesDoes(t *testing.T) {
 	if WholeStrictly(text, &pod) == nil || Whole([]byte(`{"kind": 1}`), &pod) == nil {
 		t.Error("an unknown field or a wrong type went unnoticed")
 	}
-	crowded := []byte(`{"spec": {"containers": [` + strings.Repeat("{},", 50_000) + `{}]}}`)
+	crowded := []byte(`{"spec": {"containers": [` + strings.Repeat("{},", 25_000) + `{}]}}`)
 	if _, err := Tree(crowded); !errors.Is(err, ErrLimit) || !errors.Is(Whole(crowded, &pod), ErrLimit) {
 		t.Error("entries are not limited")
 	}

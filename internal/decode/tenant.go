@@ -13,7 +13,7 @@ const (
 	// LargestDocument is all that a Secret or a ConfigMap can hold.
 	LargestDocument = 1 << 20
 	// mostEntries bounds memory, which goes with the number of values rather than with their length.
-	mostEntries = 100_000
+	mostEntries = 50_000
 	// smallDocument bytes, without aliases, take milliseconds at worst.
 	smallDocument = 16 << 10
 )
@@ -25,7 +25,7 @@ var (
 	ErrLimit = errors.New("past a limit")
 
 	errTooLarge   = limitError("it is larger than 1 MiB")
-	errTooComplex = limitError("it has more than 100,000 entries, counting each , : ? [ { and list dash")
+	errTooComplex = limitError("it has more than 50,000 entries, counting each , : ? [ { and list dash")
 )
 
 type limitError string
@@ -83,6 +83,7 @@ func YAMLToJSON(ctx context.Context, text []byte) (converted []byte, err error) 
 }
 
 // entriesAtMost counts without parsing: each entry of a list or mapping needs one of these characters.
+// A number with an exponent counts two more, because one such as 5e-324 takes a thousand times as long as 5 does.
 func entriesAtMost(text []byte) (count int) {
 	for i, c := range text {
 		switch c {
@@ -92,7 +93,19 @@ func entriesAtMost(text []byte) (count int) {
 			if i+1 == len(text) || text[i+1] <= ' ' || text[i+1] > '~' { // some line breaks are not ASCII
 				count++
 			}
+		case 'e', 'E':
+			if endsWithNumber(text[:i]) {
+				count += 2
+			}
 		}
 	}
 	return count
+}
+
+func endsWithNumber(text []byte) bool {
+	start := len(text)
+	for start > 0 && (text[start-1]-'0' <= 9 || text[start-1] == '.' || text[start-1] == '_') {
+		start--
+	}
+	return start < len(text) && (start == 0 || (text[start-1]|' ')-'a' >= 26) // and no letter comes before it
 }

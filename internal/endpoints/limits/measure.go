@@ -19,6 +19,10 @@ var (
 	errMetadata = errors.New("its metadata is not an object")
 )
 
+// A number with an exponent of three digits, such as 5e-324, can take a thousand times as long to parse as others.
+// Past so many of them in an object, each counts as long as a number can be.
+const mostExtremeNumbers, longestNumber = 10_000, len("-0.0000012345678901234567")
+
 // Measure gives the length that encoding/json would give an object after decoding it, without its status and
 // managedFields. It builds neither the decoded object nor the text.
 func Measure(data []byte) (int, error) {
@@ -38,8 +42,9 @@ func Measure(data []byte) (int, error) {
 type meter struct {
 	data []byte
 	// members holds those of all the objects that are open, because of a repeated name only the last counts.
-	members     []member
-	oddMetadata bool
+	members        []member
+	oddMetadata    bool
+	extremeNumbers int
 }
 
 // member is small, and has no pointer: an object can have a million.
@@ -88,6 +93,12 @@ func (m *meter) value(i, depth int, at place) (size, end int) {
 		return stringSize(rawjson.Unquote(m.data[i:end])), end
 	case first == 't' || first == 'f' || first == 'n':
 		return end - i, end
+	}
+	if exponent := bytes.LastIndexAny(m.data[i:end], "eE"); exponent > 0 &&
+		len(bytes.TrimLeft(m.data[i+exponent+1:end], "+-")) >= 3 {
+		if m.extremeNumbers++; m.extremeNumbers > mostExtremeNumbers {
+			return longestNumber, end
+		}
 	}
 	if size, fits := numberSize(m.data[i:end]); fits {
 		return size, end
