@@ -37,7 +37,7 @@ func (e limitError) Is(target error) bool { return target == ErrLimit }
 var lightSlots, heavySlots = fair.NewPool(32, 4), fair.NewPool(2, 1)
 
 // Document is the way in for YAML or JSON that a tenant wrote. If the text is within the limits, read runs in one of
-// the tenant's slots. It should parse and validate the text, and wait for nothing.
+// the tenant's slots. It should parse and validate the text.
 func Document(ctx context.Context, text []byte, read func() error) error {
 	if len(text) > LargestDocument {
 		return errTooLarge
@@ -47,11 +47,11 @@ func Document(ctx context.Context, text []byte, read func() error) error {
 	if size.entries > mostEntries {
 		return errTooComplex
 	}
-	slots := lightSlots
-	if len(text) > smallDocument || mayHaveAliases(text) {
-		slots = heavySlots
+	weight := len(text)
+	if mayHaveAliases(text) {
+		weight = LargestDocument
 	}
-	return inSlot(ctx, slots, func() error {
+	return InSlot(ctx, weight, func() error {
 		if err := checkExpansion(text, size); err != nil {
 			return err
 		}
@@ -59,16 +59,28 @@ func Document(ctx context.Context, text []byte, read func() error) error {
 	})
 }
 
-// Heavy runs other work that can cost as much as the largest document, in the tenant's slot for those.
-func Heavy(ctx context.Context, work func() error) error { return inSlot(ctx, heavySlots, work) }
-
-func inSlot(ctx context.Context, slots *fair.Pool, work func() error) error {
+// InSlot runs work in one of the tenant's slots. It is for work whose memory can be many times the size of its input,
+// such as Whole and Tree. The work must wait for nothing, and so must not ask for a second slot.
+func InSlot(ctx context.Context, size int, work func() error) error {
+	slots := lightSlots
+	if size > smallDocument {
+		slots = heavySlots
+	}
 	release, err := slots.Acquire(ctx, 1)
 	if err != nil {
 		return ErrBusy
 	}
 	defer release()
 	return work()
+}
+
+// HoldsInSlot is InSlot for a condition. If the context ends first, the condition does not hold.
+func HoldsInSlot(ctx context.Context, size int, condition func() bool) (holds bool) {
+	_ = InSlot(ctx, size, func() error {
+		holds = condition()
+		return nil
+	})
+	return holds
 }
 
 // YAMLToJSON converts a Document. Its errors never quote the text.

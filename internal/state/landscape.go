@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"sigs.k8s.io/yaml"
-
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/gardener"
 )
@@ -29,7 +27,10 @@ func GardenerVersion(ctx context.Context, live Live) (string, error) {
 		Version string `json:"version"`
 	}
 	if err = decode.Into(object, &configMap); err == nil {
-		err = yaml.Unmarshal([]byte(configMap.Data.APIServer), &info)
+		object, err = decode.YAMLToJSON(ctx, []byte(configMap.Data.APIServer))
+	}
+	if err == nil {
+		err = decode.Into(object, &info)
 	}
 	if err != nil {
 		return "", fmt.Errorf("reading gardenerAPIServer of ConfigMap %s: %w", key, err)

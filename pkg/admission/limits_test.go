@@ -11,7 +11,8 @@ import (
 )
 
 func reviewIn(namespace, object string) string {
-	return `{"apiVersion":"admission.k8s.io/v1","request":{"uid":"u","namespace":"` + namespace + `","object":` + object + "}}"
+	return `{"apiVersion":"admission.k8s.io/v1","request":{"uid":"u","namespace":"` + namespace + `","object":` + object +
+		"}}"
 }
 
 func textOf(length int) string { return `"` + strings.Repeat("x", length) + `"` }

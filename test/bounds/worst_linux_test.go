@@ -99,9 +99,7 @@ func BenchmarkWorst(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			var worst cost
 			for b.Loop() {
-				spent, response := measure(b, handler, cases[name])
-				if response != nil {
-					fmt.Printf("[%.70q] ", response.Result.Message)
+				spent, _ := measure(b, handler, cases[name])
 				worst = cost{max(worst.cpu, spent.cpu), max(worst.peakMiB, spent.peakMiB)}
 			}
 			b.ReportMetric(float64(worst.cpu.Milliseconds()), "CPU-ms")

@@ -157,7 +157,8 @@ var unicodeRange = regexp.MustCompile(`-(\\x|[^\x00-\x7f])`)
 
 func (b *budget) chargePattern(pattern string) (covered bool) {
 	classes, ranges := strings.Count(strings.ToLower(pattern), `\p`), len(unicodeRange.FindAllStringIndex(pattern, -1))
-	if !b.spend(perUnicodeClass*float64(classes) + perUnicodeRange*float64(ranges) + perPatternByte*float64(len(pattern))) {
+	if !b.spend(perUnicodeClass*float64(classes) + perUnicodeRange*float64(ranges) +
+		perPatternByte*float64(len(pattern))) {
 		return false
 	}
 	parsed, err := syntax.Parse(pattern, syntax.Perl)

@@ -24,13 +24,14 @@ var (
 	forAuthorization  = sync.OnceValue(func() authorization.Compiler { return authorization.NewCompiler(base()) })
 )
 
-const overBudget = "the document's CEL expressions, up to this one, are past the limit of about a second's compiling; " +
+const overBudget = "the document's CEL expressions, up to this one, are past the limit of about a second's " +
+	"compiling; " +
 	"use fewer or shorter ones, with fewer lists, maps and regular expressions in each"
 
 // Validate runs one document's validation in its tenant's slot, and words the mistakes.
 // It gives decode.ErrBusy if the context ends first.
 func Validate(ctx context.Context, validate func(*Compiler) field.ErrorList) error {
-	return decode.Heavy(ctx, func() error {
+	return decode.InSlot(ctx, decode.LargestDocument, func() error {
 		errs := validate(&Compiler{ctx: ctx, budget: documentBudget})
 		if ctx.Err() != nil {
 			return decode.ErrBusy
@@ -49,14 +50,16 @@ type Compiler struct {
 }
 
 // CompileClaimsExpression implements Kubernetes' interface.
-func (c *Compiler) CompileClaimsExpression(e authentication.ExpressionAccessor) (authentication.CompilationResult, error) {
+func (c *Compiler) CompileClaimsExpression(e authentication.ExpressionAccessor) (authentication.CompilationResult,
+	error) {
 	result, err := compile(c, e, forAuthentication().CompileClaimsExpression)
 	result.Program = nil
 	return result, err
 }
 
 // CompileUserExpression implements Kubernetes' interface.
-func (c *Compiler) CompileUserExpression(e authentication.ExpressionAccessor) (authentication.CompilationResult, error) {
+func (c *Compiler) CompileUserExpression(e authentication.ExpressionAccessor) (authentication.CompilationResult,
+	error) {
 	result, err := compile(c, e, forAuthentication().CompileUserExpression)
 	result.Program = nil
 	return result, err

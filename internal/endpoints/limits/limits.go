@@ -55,7 +55,7 @@ func New(settings config.ResourceAdmission) rule.Func {
 		switch {
 		case len(refusals) == 0:
 			return admission.Allow(rule.Passed)
-		case c.IsDeletionStep():
+		case c.IsDeletionStep(ctx):
 			return admission.Allow(rule.DeletionStep)
 		case logOnly:
 			return warn(c, refusals)

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"bytes"
+	"context"
 	"maps"
 	"reflect"
 
@@ -27,10 +28,14 @@ type deletionMarks struct {
 
 // IsDeletionStep reports whether an UPDATE does nothing but remove finalizers or confirm deletion.
 // An object that breaks a rule must still be able to go.
-func (c *Call) IsDeletionStep() bool {
+func (c *Call) IsDeletionStep(ctx context.Context) bool {
+	return c.Operation == admissionv1.Update &&
+		decode.HoldsInSlot(ctx, len(c.Object)+len(c.OldObject), c.onlyStepsTowardsDeletion)
+}
+
+func (c *Call) onlyStepsTowardsDeletion() bool {
 	var object, old deletionMarks
-	if c.Operation != admissionv1.Update || decode.Into(c.Object, &object) != nil ||
-		decode.Into(c.OldObject, &old) != nil {
+	if decode.Into(c.Object, &object) != nil || decode.Into(c.OldObject, &old) != nil {
 		return false
 	}
 	remaining := map[string]int{}

@@ -34,7 +34,7 @@ var Kubeconfig = rule.Typed(gardener.Secrets, func(ctx context.Context, c *rule.
 		return admission.Allow(rule.NotApplicable)
 	}
 	verdict := checkKubeconfig(ctx, c, secret.Data.Kubeconfig, old.Data.Kubeconfig)
-	if !verdict.Allowed && c.IsDeletionStep() {
+	if !verdict.Allowed && c.IsDeletionStep(ctx) {
 		return admission.Allow(rule.DeletionStep)
 	}
 	if verdict.Reason == rule.UnsafeKubeconfig {

@@ -78,7 +78,7 @@ func (d document) decideShoot(ctx context.Context, c *rule.Call) admission.Verdi
 			return undecodable(fmt.Errorf("oldObject: %w", err))
 		}
 		if key.Name == d.configMap(old.Shoot) && shoot.KubernetesVersion == old.KubernetesVersion &&
-			(!d.affected(old.Shoot, shoot.Shoot) || sameSpec(c.OldObject, c.Object)) {
+			(!d.affected(old.Shoot, shoot.Shoot) || sameSpec(ctx, c.OldObject, c.Object)) {
 			return admission.Allow(rule.NotApplicable)
 		}
 	}
@@ -135,16 +135,18 @@ func (d document) checkContent(ctx context.Context, c *rule.Call, key gardener.K
 }
 
 // sameSpec compares two Shoots' specs by meaning. If it cannot tell, they differ.
-func sameSpec(old, shoot []byte) bool {
+func sameSpec(ctx context.Context, old, shoot []byte) bool {
 	var raw [2]struct {
 		Spec decode.Raw `json:"spec"`
 	}
 	if decode.Into(old, &raw[0]) != nil || decode.Into(shoot, &raw[1]) != nil {
 		return false
 	}
-	var specs [2]gardencorev1beta1.ShootSpec
-	return bytes.Equal(raw[0].Spec, raw[1].Spec) || decode.Whole(raw[0].Spec, &specs[0]) == nil &&
-		decode.Whole(raw[1].Spec, &specs[1]) == nil && equality.Semantic.DeepEqual(specs[0], specs[1])
+	return bytes.Equal(raw[0].Spec, raw[1].Spec) || decode.HoldsInSlot(ctx, len(old)+len(shoot), func() bool {
+		var specs [2]gardencorev1beta1.ShootSpec
+		return decode.Whole(raw[0].Spec, &specs[0]) == nil && decode.Whole(raw[1].Spec, &specs[1]) == nil &&
+			equality.Semantic.DeepEqual(specs[0], specs[1])
+	})
 }
 
 func undecodable(err error) admission.Verdict {
