@@ -5,8 +5,18 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
+
+	corev1 "github.com/gardener/gardener/pkg/apis/core/v1"
+	core "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	operations "github.com/gardener/gardener/pkg/apis/operations/v1alpha1"
+	security "github.com/gardener/gardener/pkg/apis/security/v1alpha1"
+	seedmanagement "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	certificates "k8s.io/api/certificates/v1"
+	kubernetes "k8s.io/api/core/v1"
 
 	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/decode/protobuf"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/pkg/graph"
 )
@@ -16,36 +26,58 @@ type Kind struct {
 	*gardener.Resource
 	// Optional kinds may be unknown to an older Gardener.
 	Optional bool
-	wire     reflect.Type
+	// Projection turns the kind's protobuf into JSON for Trim. It fails if protobuf cannot deliver a field of wire.
+	Projection func() (*protobuf.Projection, error)
+	wire, api  reflect.Type
 	// opens are the kinds at which its edges may start. Any other edge is dropped.
 	opens []string
 }
 
-// Kinds lists every kind that is kept: the struct that names the fields which are read, and the kinds of the objects
-// that its edges give access to.
+// Kinds lists every kind that is kept: the struct that names the fields which are read, the API type whose tags
+// give their protobuf numbers, and the kinds of the objects that its edges give access to.
 var Kinds = []*Kind{
-	kept[BackupBucket](gardener.BackupBuckets, "BackupBucket Secret WorkloadIdentity"),
-	kept[BackupEntry](gardener.BackupEntries, "BackupBucket BackupEntry"),
-	kept[bastion](gardener.Bastions, "Bastion").optional(),
-	kept[csrWire](gardener.CertificateSigningRequests, "CertificateSigningRequest"),
-	kept[controllerDeployment](gardener.ControllerDeployments, "ConfigMap Secret").optional(),
-	kept[controllerInstallation](gardener.ControllerInstallations,
+	kept[BackupBucket, core.BackupBucket](gardener.BackupBuckets, "BackupBucket Secret WorkloadIdentity"),
+	kept[BackupEntry, core.BackupEntry](gardener.BackupEntries, "BackupBucket BackupEntry"),
+	kept[bastion, operations.Bastion](gardener.Bastions, "Bastion").optional(),
+	kept[csrWire, certificates.CertificateSigningRequest](gardener.CertificateSigningRequests,
+		"CertificateSigningRequest"),
+	kept[controllerDeployment, corev1.ControllerDeployment](gardener.ControllerDeployments, "ConfigMap Secret").optional(),
+	kept[controllerInstallation, core.ControllerInstallation](gardener.ControllerInstallations,
 		"ControllerDeployment ControllerInstallation ControllerRegistration"),
-	kept[credentialsBinding](gardener.CredentialsBindings, "InternalSecret Secret WorkloadIdentity").optional(),
-	kept[gardenletWire](gardener.Gardenlets, "Gardenlet Secret WorkloadIdentity").optional(),
-	kept[managedSeedWire](gardener.ManagedSeeds,
+	kept[credentialsBinding, security.CredentialsBinding](gardener.CredentialsBindings,
+		"InternalSecret Secret WorkloadIdentity").optional(),
+	kept[gardenletWire, seedmanagement.Gardenlet](gardener.Gardenlets, "Gardenlet Secret WorkloadIdentity").optional(),
+	kept[managedSeedWire, seedmanagement.ManagedSeed](gardener.ManagedSeeds,
 		"ClusterRoleBinding ConfigMap ManagedSeed Secret Seed ServiceAccount WorkloadIdentity").optional(),
-	kept[Namespace](gardener.Namespaces, ""),
-	kept[Project](gardener.Projects, "Project"),
-	kept[secretBinding](gardener.SecretBindings, "Secret"),
-	kept[Seed](gardener.Seeds, "ConfigMap Lease Namespace Secret WorkloadIdentity"),
-	kept[serviceAccount](gardener.ServiceAccounts, "Secret ServiceAccount"),
-	kept[shootWire](gardener.Shoots, "CloudProfile ConfigMap CredentialsBinding ExposureClass InternalSecret Lease "+
-		"Namespace NamespacedCloudProfile Secret SecretBinding Shoot ShootState WorkloadIdentity"),
+	kept[Namespace, kubernetes.Namespace](gardener.Namespaces, ""),
+	kept[Project, core.Project](gardener.Projects, "Project"),
+	kept[secretBinding, core.SecretBinding](gardener.SecretBindings, "Secret"), //nolint:staticcheck // still in use
+	kept[Seed, core.Seed](gardener.Seeds, "ConfigMap Lease Namespace Secret WorkloadIdentity"),
+	kept[serviceAccount, kubernetes.ServiceAccount](gardener.ServiceAccounts, "Secret ServiceAccount"),
+	kept[shootWire, core.Shoot](gardener.Shoots, "CloudProfile ConfigMap CredentialsBinding ExposureClass "+
+		"InternalSecret Lease Namespace NamespacedCloudProfile Secret SecretBinding Shoot ShootState WorkloadIdentity"),
 }
 
-func kept[Wire any](resource *gardener.Resource, opens string) *Kind {
-	return &Kind{Resource: resource, wire: reflect.TypeFor[Wire](), opens: strings.Fields(opens)}
+// removed are the fields that older servers still send. Their numbers are reserved, so they cannot change.
+var removed = protobuf.Removed{
+	reflect.TypeFor[core.BackupBucketSpec](): reflect.TypeFor[struct {
+		SecretRef *kubernetes.SecretReference `json:"secretRef" protobuf:"bytes,3"`
+	}](),
+	reflect.TypeFor[core.Backup](): reflect.TypeFor[struct {
+		SecretRef *kubernetes.SecretReference `json:"secretRef" protobuf:"bytes,4"`
+	}](),
+	reflect.TypeFor[core.SeedDNSProvider](): reflect.TypeFor[struct {
+		SecretRef *kubernetes.SecretReference `json:"secretRef" protobuf:"bytes,2"`
+	}](),
+}
+
+func kept[Wire, API any](resource *gardener.Resource, opens string) *Kind {
+	k := &Kind{Resource: resource, wire: reflect.TypeFor[Wire](), api: reflect.TypeFor[API]()}
+	k.opens = strings.Fields(opens)
+	k.Projection = sync.OnceValues(func() (*protobuf.Projection, error) {
+		return protobuf.NewProjection(k.wire, k.api, removed)
+	})
+	return k
 }
 
 func (k *Kind) optional() *Kind {

@@ -70,10 +70,10 @@ func TestAnUnknownKeyIsNamedAtEveryLevel(t *testing.T) {
 func TestContentTypesAreIgnored(t *testing.T) {
 	s := newScene(t)
 	for _, key := range []string{"contentType", "acceptContentTypes"} {
-		s.Section("gardenClientConnection")[key] = "application/vnd.kubernetes.protobuf"
+		s.Section("gardenClientConnection")[key] = "application/yaml"
 	}
 	s.run().is(true, readsCloud("$home"))
-	if s.proxy.count(func(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "protobuf") })+
+	if s.proxy.count(func(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "yaml") })+
 		s.logged(`"level":"warn"`, "ontentType") > 0 {
 		t.Error("a content type is used, or warned of")
 	}

@@ -76,7 +76,7 @@ func TestAFailedListIsNamedAndRetried(t *testing.T) {
 		"an answer but no list":   {gardener.Shoots, answer(200, `{}`), "the answer is no list"},
 		"403 of an optional kind": {gardener.Bastions, refuse(403, "not for this role"), "not for this role"},
 		"429 with Retry-After": {gardener.Seeds, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
-			w.Header().Set("Retry-After", "60")
+			w.Header().Set("Retry-After", "1")
 			refuse(429, "come back later")(w, r, forward)
 		}, "come back later"},
 	} {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -64,6 +65,8 @@ func New(config *rest.Config, log logr.Logger) (*Cluster, error) {
 	}
 	// Over HTTP/2 every object of a list wakes a second goroutine, which costs as much as parsing it.
 	config.QPS, config.RateLimiter, config.NextProtos = -1, nil, []string{"http/1.1"}
+	config.DisableCompression = false // each request chooses
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return headerKeeper{next} })
 	if c.watches, err = rest.UnversionedRESTClientFor(config); err != nil {
 		return nil, fmt.Errorf("connecting to the garden: %w", err)
 	}

@@ -1,67 +1,61 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"math"
 	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/tools/cache"
 
 	"example.com/garden-admission/internal/state"
 )
 
 // retries start quickly and stay frequent: kube-apiserver may be waiting for us.
-var retries = wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt,
-	Cap: 4 * time.Second}
+var retries = wait.Backoff{
+	Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 4 * time.Second,
+}
 
-const missingKindPause = 15 * time.Second
+const (
+	missingKindPause = 15 * time.Second
+	// maxRetryAfter keeps a mistaken header from freezing the graph. The API server's own are at most 32 s.
+	maxRetryAfter = time.Minute
+)
 
-// feed is the store of one kind's reflector.
+// feed keeps one kind current. Unlike client-go's reflector it applies an event in the goroutine that read it, since
+// waking another costs more than the event, and it goes on with a list from the page that failed.
 type feed struct {
 	cluster *Cluster
 	kind    *state.Kind
-	log     logr.Logger
 	health  health
+
+	// version is the resourceVersion that the Garden has reached. The next list must not be older.
+	version string
+	// resumable says that a watch can go on from version without a list.
+	resumable bool
+	listing   listing
+	// retryAfter is the Retry-After header of the last answer.
+	retryAfter time.Duration
 }
 
 func newFeed(c *Cluster, kind *state.Kind) *feed {
+	const anyVersion = "0"
 	log := c.log.WithValues("kind", kind.Kind)
-	return &feed{cluster: c, kind: kind, log: log, health: health{log: log, since: time.Now()}}
-}
-
-// item carries a trimmed object through the reflector.
-type item struct {
-	metav1.TypeMeta
-	trimmed state.Trimmed
-}
-
-func (i *item) DeepCopyObject() runtime.Object { return new(*i) }
-
-func (i *item) GetObjectMeta() metav1.Object {
-	return &metav1.ObjectMeta{Namespace: i.trimmed.Namespace, Name: i.trimmed.Name,
-		ResourceVersion: i.trimmed.ResourceVersion}
+	return &feed{cluster: c, kind: kind, health: health{log: log, since: time.Now()}, version: anyVersion}
 }
 
 func (f *feed) run(ctx context.Context) {
-	quiet := f.log.V(1) // health logs each failure once; the reflector would log every attempt
-	ctx = logr.NewContext(ctx, quiet)
-	reflector := cache.NewReflectorWithOptions(&listWatch{f, ctx}, &item{}, f, cache.ReflectorOptions{
-		Name: f.kind.Plural, Logger: &quiet, Backoff: new(retries),
-	})
+	ctx = logr.NewContext(ctx, f.health.log.V(1)) // health logs each failure once; the client would log every attempt
 	for backoff := retries; ctx.Err() == nil; {
 		started, settled := time.Now(), f.cluster.hasRequiredKinds()
-		err := reflector.ListAndWatchWithContext(ctx)
+		err := f.listAndWatch(ctx)
 		if time.Since(started) > time.Minute {
 			backoff = retries
 		}
-		pause := backoff.Step()
+		suggested, _ := apierrors.SuggestsClientDelay(err)
+		pause := backoff.Step() + min(max(f.retryAfter, time.Duration(suggested)*time.Second), maxRetryAfter)
 		var wake <-chan struct{}
 		switch notFound := apierrors.IsNotFound(err); {
 		case ctx.Err() != nil:
@@ -72,7 +66,7 @@ func (f *feed) run(ctx context.Context) {
 			f.health.missing()
 			pause = max(pause, min(missingKindPause, f.cluster.Heartbeat/2))
 		default:
-			f.health.failed(cmp.Or(errors.Unwrap(err), err), listed)
+			f.health.failed(err, listed)
 		}
 		select {
 		case <-ctx.Done():
@@ -82,27 +76,18 @@ func (f *feed) run(ctx context.Context) {
 	}
 }
 
-func (f *feed) Add(object any) error {
-	f.cluster.Garden.Apply(f.kind, object.(*item).trimmed)
-	return nil
-}
-
-func (f *feed) Update(object any) error { return f.Add(object) }
-
-func (f *feed) Delete(object any) error {
-	f.cluster.Garden.Delete(f.kind, object.(*item).trimmed.Key)
-	return nil
-}
-
-func (f *feed) Replace(objects []any, _ string) error {
-	trimmed := make([]state.Trimmed, len(objects))
-	for i, object := range objects {
-		trimmed[i] = object.(*item).trimmed
+// listAndWatch returns when something has gone wrong. The error is nil if that is routine, as when a watch has expired.
+func (f *feed) listAndWatch(ctx context.Context) error {
+	if !f.resumable {
+		if err := f.list(ctx); err != nil {
+			return err
+		}
 	}
-	f.cluster.Garden.Replace(f.kind, trimmed)
-	f.health.note(listed)
-	f.cluster.noteLoaded()
-	return nil
+	for {
+		if renew, err := f.watch(ctx); !renew {
+			// A server that is restarting or overloaded has lost nothing, and a list would add to its load.
+			f.resumable = utilnet.IsConnectionRefused(err) || apierrors.IsTooManyRequests(err)
+			return err
+		}
+	}
 }
-
-func (f *feed) Resync() error { return nil }
