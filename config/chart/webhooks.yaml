@@ -1,80 +1,927 @@
-# The admission webhooks, in order. A test holds the result to the command manifests.
-# A rule is written as: operations, group/version, resources.
-projects: &projects
-  matchLabels: {gardener.cloud/role: project}
-tenantProjects: &tenantProjects
-  matchExpressions:
-    - {key: gardener.cloud/role, operator: In, values: [project]}
-    - {key: app, operator: NotIn, values: [gardener]}
-shootConfiguration: &shootConfiguration
-  - [[CREATE, UPDATE], core.gardener.cloud/v1beta1, [shoots]]
-  - [[UPDATE], /v1, [configmaps]]
-
-Validating:
-  - name: validate-namespace-deletion
-    path: /webhooks/validate-namespace-deletion
-    namespaceSelector: *projects
-    rules: [[[DELETE], /v1, [namespaces]]]
-  - name: validate-kubeconfig-secrets
-    path: /webhooks/validate-kubeconfig-secrets
-    namespaceSelector: *tenantProjects
-    rules: [[[CREATE, UPDATE], /v1, [secrets]]]
-  - name: internal-domain-secret
-    path: /webhooks/admission/validate-internal-domain
-    objectSelector: {matchLabels: {role: internal-domain}}
-    rules: [[[CREATE, UPDATE, DELETE], /v1, [secrets]]]
-  - name: audit-policies
-    path: /webhooks/audit-policies
-    namespaceSelector: *projects
-    rules: *shootConfiguration
-  - name: authentication-configuration
-    path: /webhooks/authentication-configuration
-    namespaceSelector: *projects
-    rules: *shootConfiguration
-  - name: authorization-configuration
-    path: /webhooks/authorization-configuration
-    namespaceSelector: *projects
-    rules: *shootConfiguration
-  - name: shoot-kubeconfig-secret-ref
-    path: /webhooks/validate-shoot-kubeconfig-secret-ref
-    namespaceSelector: *projects
-    rules: [[[UPDATE], /v1, [secrets]]]
-  - name: update-restriction
-    path: /webhooks/update-restriction
-    objectSelector: {matchLabels: {gardener.cloud/update-restriction: "true"}}
-    rules: [[[CREATE, UPDATE, DELETE], /v1, [secrets, configmaps]]]
-  - name: validate-resource-size
-    path: /webhooks/validate-resource-size
-    namespaceSelector: *tenantProjects
-    rulesFromLimits: true
-  - name: seed-restriction
-    path: /webhooks/admission/seedrestriction
-    clients: >-
-      'gardener.cloud:system:seeds' in request.userInfo.groups ||
-      request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-'))
-    rules:
-      - [[CREATE], /v1, [configmaps, secrets, serviceaccounts]]
-      - [[CREATE], rbac.authorization.k8s.io/v1, [clusterrolebindings]]
-      - [[CREATE], coordination.k8s.io/v1, [leases]]
-      - [[CREATE], certificates.k8s.io/v1, [certificatesigningrequests]]
-      - [[CREATE], core.gardener.cloud/v1beta1, [backupentries, internalsecrets, shootstates]]
-      - [[CREATE, DELETE], core.gardener.cloud/v1beta1, [backupbuckets]]
-      - [[CREATE, UPDATE, DELETE], core.gardener.cloud/v1beta1, [seeds]]
-      - [[CREATE], operations.gardener.cloud/v1alpha1, [bastions]]
-  - name: shoot-restriction
-    path: /webhooks/admission/shootrestriction
-    clients: >-
-      'gardener.cloud:system:shoots' in request.userInfo.groups ||
-      (request.userInfo.groups.exists(e, e == 'system:serviceaccounts:garden' || e.startsWith('system:serviceaccounts:garden-')) &&
-      request.userInfo.username.contains(':extension-shoot--'))
-    rules:
-      - [[CREATE], /v1, [configmaps, secrets]]
-      - [[CREATE], core.gardener.cloud/v1beta1, [backupbuckets, backupentries, internalsecrets, projects, shoots]]
-
+# Generated from internal/endpoints by: go test ./test/docs -update
 Mutating:
-  - name: sync-provider-secret-labels
-    path: /webhooks/sync-provider-secret-labels
-    namespaceSelector: *projects
-    rules:
-      - [[CREATE, UPDATE], /v1, [secrets]]
-      - [[CREATE, UPDATE], core.gardener.cloud/v1beta1, [internalsecrets]]
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/sync-provider-secret-labels
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(has(request.name) && (request.name.startsWith(''gardener-admission-controller'')
+      || request.name.startsWith(''sh.helm.release.v1.'')) && (has(request.namespace)
+      ? request.namespace == ''RELEASE-NAMESPACE'' && request.resource.resource !=
+      ''namespaces'' && !request.resource.group.endsWith(''.gardener.cloud'') : request.resource.group
+      == ''rbac.authorization.k8s.io''))'
+    name: not-own-objects
+  matchPolicy: Equivalent
+  name: sync-provider-secret-labels.gardener.cloud
+  namespaceSelector:
+    matchLabels:
+      gardener.cloud/role: project
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - secrets
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - internalsecrets
+  sideEffects: None
+  timeoutSeconds: 10
+Validating:
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/validate-namespace-deletion
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(has(request.name) && (request.name.startsWith(''gardener-admission-controller'')
+      || request.name.startsWith(''sh.helm.release.v1.'')) && (has(request.namespace)
+      ? request.namespace == ''RELEASE-NAMESPACE'' && request.resource.resource !=
+      ''namespaces'' && !request.resource.group.endsWith(''.gardener.cloud'') : request.resource.group
+      == ''rbac.authorization.k8s.io''))'
+    name: not-own-objects
+  matchPolicy: Equivalent
+  name: validate-namespace-deletion.gardener.cloud
+  namespaceSelector:
+    matchLabels:
+      gardener.cloud/role: project
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - DELETE
+    resources:
+    - namespaces
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/validate-kubeconfig-secrets
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(has(request.name) && (request.name.startsWith(''gardener-admission-controller'')
+      || request.name.startsWith(''sh.helm.release.v1.'')) && (has(request.namespace)
+      ? request.namespace == ''RELEASE-NAMESPACE'' && request.resource.resource !=
+      ''namespaces'' && !request.resource.group.endsWith(''.gardener.cloud'') : request.resource.group
+      == ''rbac.authorization.k8s.io''))'
+    name: not-own-objects
+  matchPolicy: Equivalent
+  name: validate-kubeconfig-secrets.gardener.cloud
+  namespaceSelector:
+    matchExpressions:
+    - key: gardener.cloud/role
+      operator: In
+      values:
+      - project
+    - key: app
+      operator: NotIn
+      values:
+      - gardener
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - secrets
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/admission/validate-internal-domain
+      port: 443
+  failurePolicy: Fail
+  matchPolicy: Equivalent
+  name: internal-domain-secret.gardener.cloud
+  objectSelector:
+    matchLabels:
+      role: internal-domain
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - secrets
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/audit-policies
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(has(request.name) && (request.name.startsWith(''gardener-admission-controller'')
+      || request.name.startsWith(''sh.helm.release.v1.'')) && (has(request.namespace)
+      ? request.namespace == ''RELEASE-NAMESPACE'' && request.resource.resource !=
+      ''namespaces'' && !request.resource.group.endsWith(''.gardener.cloud'') : request.resource.group
+      == ''rbac.authorization.k8s.io''))'
+    name: not-own-objects
+  matchPolicy: Equivalent
+  name: audit-policies.gardener.cloud
+  namespaceSelector:
+    matchLabels:
+      gardener.cloud/role: project
+  rules:
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - shoots
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - configmaps
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/authentication-configuration
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(has(request.name) && (request.name.startsWith(''gardener-admission-controller'')
+      || request.name.startsWith(''sh.helm.release.v1.'')) && (has(request.namespace)
+      ? request.namespace == ''RELEASE-NAMESPACE'' && request.resource.resource !=
+      ''namespaces'' && !request.resource.group.endsWith(''.gardener.cloud'') : request.resource.group
+      == ''rbac.authorization.k8s.io''))'
+    name: not-own-objects
+  matchPolicy: Equivalent
+  name: authentication-configuration.gardener.cloud
+  namespaceSelector:
+    matchLabels:
+      gardener.cloud/role: project
+  rules:
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - shoots
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - configmaps
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/authorization-configuration
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(has(request.name) && (request.name.startsWith(''gardener-admission-controller'')
+      || request.name.startsWith(''sh.helm.release.v1.'')) && (has(request.namespace)
+      ? request.namespace == ''RELEASE-NAMESPACE'' && request.resource.resource !=
+      ''namespaces'' && !request.resource.group.endsWith(''.gardener.cloud'') : request.resource.group
+      == ''rbac.authorization.k8s.io''))'
+    name: not-own-objects
+  matchPolicy: Equivalent
+  name: authorization-configuration.gardener.cloud
+  namespaceSelector:
+    matchLabels:
+      gardener.cloud/role: project
+  rules:
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - shoots
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - configmaps
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/validate-shoot-kubeconfig-secret-ref
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(has(request.name) && (request.name.startsWith(''gardener-admission-controller'')
+      || request.name.startsWith(''sh.helm.release.v1.'')) && (has(request.namespace)
+      ? request.namespace == ''RELEASE-NAMESPACE'' && request.resource.resource !=
+      ''namespaces'' && !request.resource.group.endsWith(''.gardener.cloud'') : request.resource.group
+      == ''rbac.authorization.k8s.io''))'
+    name: not-own-objects
+  matchPolicy: Equivalent
+  name: shoot-kubeconfig-secret-ref.gardener.cloud
+  namespaceSelector:
+    matchLabels:
+      gardener.cloud/role: project
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - secrets
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/update-restriction
+      port: 443
+  failurePolicy: Fail
+  matchPolicy: Equivalent
+  name: update-restriction.gardener.cloud
+  objectSelector:
+    matchLabels:
+      gardener.cloud/update-restriction: "true"
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - secrets
+    - configmaps
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/validate-resource-size
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(has(request.name) && (request.name.startsWith(''gardener-admission-controller'')
+      || request.name.startsWith(''sh.helm.release.v1.'')) && (has(request.namespace)
+      ? request.namespace == ''RELEASE-NAMESPACE'' && request.resource.resource !=
+      ''namespaces'' && !request.resource.group.endsWith(''.gardener.cloud'') : request.resource.group
+      == ''rbac.authorization.k8s.io''))'
+    name: not-own-objects
+  - expression: '!(request.resource.group in [''authentication.k8s.io'', ''authorization.k8s.io''])'
+    name: not-reviews
+  matchPolicy: Equivalent
+  name: validate-resource-size.gardener.cloud
+  namespaceSelector:
+    matchExpressions:
+    - key: gardener.cloud/role
+      operator: In
+      values:
+      - project
+    - key: app
+      operator: NotIn
+      values:
+      - gardener
+  rules:
+  - operations:
+    - CREATE
+    - UPDATE
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/admission/seedrestriction
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: has(request.userInfo.groups) && ('gardener.cloud:system:seeds' in
+      request.userInfo.groups || request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-')))
+    name: clients-only
+  matchPolicy: Equivalent
+  name: seed-restriction.gardener.cloud
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - configmaps
+    - secrets
+    - serviceaccounts
+  - apiGroups:
+    - rbac.authorization.k8s.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - clusterrolebindings
+  - apiGroups:
+    - coordination.k8s.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - leases
+  - apiGroups:
+    - certificates.k8s.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - certificatesigningrequests
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    resources:
+    - backupentries
+    - internalsecrets
+    - shootstates
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    - DELETE
+    resources:
+    - backupbuckets
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - seeds
+  - apiGroups:
+    - operations.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    resources:
+    - bastions
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/admission/seedrestriction
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: has(request.userInfo.groups) && ('gardener.cloud:system:seeds' in
+      request.userInfo.groups || request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-')))
+    name: clients-only
+  - expression: request.operation != 'UPDATE' || request.resource.resource == 'seeds'
+      || object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations
+      || object.?status.?generatedSecretRef != oldObject.?status.?generatedSecretRef
+      || request.resource.resource == 'shoots' && object.?status.?seedName != oldObject.?status.?seedName
+    name: judged-change
+  matchPolicy: Equivalent
+  name: seed-restriction-additions.gardener.cloud
+  rules:
+  - apiGroups:
+    - seedmanagement.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    resources:
+    - gardenlets
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - UPDATE
+    resources:
+    - seeds/metadata
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - UPDATE
+    resources:
+    - backupbuckets
+    - backupentries
+    - controllerinstallations
+  - apiGroups:
+    - operations.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - bastions
+  - apiGroups:
+    - seedmanagement.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - gardenlets
+    - managedseeds
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - UPDATE
+    resources:
+    - shoots/metadata
+    - backupbuckets/metadata
+    - backupentries/metadata
+    - controllerinstallations/metadata
+  - apiGroups:
+    - operations.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - bastions/metadata
+  - apiGroups:
+    - seedmanagement.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - gardenlets/metadata
+    - managedseeds/metadata
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - UPDATE
+    resources:
+    - shoots/status
+    - backupbuckets/status
+    - backupentries/status
+    - controllerinstallations/status
+  - apiGroups:
+    - operations.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - bastions/status
+  - apiGroups:
+    - seedmanagement.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - gardenlets/status
+    - managedseeds/status
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/admission/shootrestriction
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: has(request.userInfo.groups) && ('gardener.cloud:system:shoots' in
+      request.userInfo.groups || (request.userInfo.groups.exists(e, e == 'system:serviceaccounts:garden'
+      || e.startsWith('system:serviceaccounts:garden-')) && request.userInfo.username.contains(':extension-shoot--')))
+    name: clients-only
+  matchPolicy: Equivalent
+  name: shoot-restriction.gardener.cloud
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - configmaps
+    - secrets
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    resources:
+    - backupbuckets
+    - backupentries
+    - internalsecrets
+    - projects
+    - shoots
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/admission/shootrestriction
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: has(request.userInfo.groups) && (('gardener.cloud:system:shoots' in
+      request.userInfo.groups || (request.userInfo.groups.exists(e, e == 'system:serviceaccounts:garden'
+      || e.startsWith('system:serviceaccounts:garden-')) && request.userInfo.username.contains(':extension-shoot--')))
+      && !request.userInfo.username.startsWith('gardener.cloud:gardenadm:shoot:'))
+    name: clients-only
+  - expression: request.operation != 'UPDATE' || request.resource.resource == 'seeds'
+      || object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations
+      || object.?status.?generatedSecretRef != oldObject.?status.?generatedSecretRef
+      || request.resource.resource == 'shoots' && object.?status.?seedName != oldObject.?status.?seedName
+    name: judged-change
+  matchPolicy: Equivalent
+  name: shoot-restriction-additions.gardener.cloud
+  rules:
+  - apiGroups:
+    - certificates.k8s.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - certificatesigningrequests
+  - apiGroups:
+    - seedmanagement.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    resources:
+    - gardenlets
+  - apiGroups:
+    - coordination.k8s.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - leases
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - serviceaccounts
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    resources:
+    - shootstates
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - UPDATE
+    resources:
+    - backupbuckets
+    - backupentries
+    - controllerinstallations
+  - apiGroups:
+    - operations.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - bastions
+  - apiGroups:
+    - seedmanagement.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - gardenlets
+    - managedseeds
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - UPDATE
+    resources:
+    - shoots/metadata
+    - backupbuckets/metadata
+    - backupentries/metadata
+    - controllerinstallations/metadata
+  - apiGroups:
+    - operations.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - bastions/metadata
+  - apiGroups:
+    - seedmanagement.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - gardenlets/metadata
+    - managedseeds/metadata
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - UPDATE
+    resources:
+    - shoots/status
+    - backupbuckets/status
+    - backupentries/status
+    - controllerinstallations/status
+  - apiGroups:
+    - operations.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - bastions/status
+  - apiGroups:
+    - seedmanagement.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - gardenlets/status
+    - managedseeds/status
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/admission/shootserviceaccounts
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.?name.orValue('').startsWith('extension-shoot--') || object.?metadata.?generateName.orValue('').startsWith('extension-shoot--')
+    name: extension-accounts
+  - expression: '!(has(request.name) && (request.name.startsWith(''gardener-admission-controller'')
+      || request.name.startsWith(''sh.helm.release.v1.'')) && (has(request.namespace)
+      ? request.namespace == ''RELEASE-NAMESPACE'' && request.resource.resource !=
+      ''namespaces'' && !request.resource.group.endsWith(''.gardener.cloud'') : request.resource.group
+      == ''rbac.authorization.k8s.io''))'
+    name: not-own-objects
+  matchPolicy: Equivalent
+  name: self-hosted-shoot-extension-serviceaccounts.gardener.cloud
+  namespaceSelector:
+    matchLabels:
+      gardener.cloud/role: project
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - serviceaccounts
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - serviceaccounts/token
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/finalizer-restriction
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: has(object.metadata.finalizers) || oldObject != null && has(oldObject.metadata.finalizers)
+    name: has-finalizers
+  - expression: '!(has(request.name) && (request.name.startsWith(''gardener-admission-controller'')
+      || request.name.startsWith(''sh.helm.release.v1.'')) && (has(request.namespace)
+      ? request.namespace == ''RELEASE-NAMESPACE'' && request.resource.resource !=
+      ''namespaces'' && !request.resource.group.endsWith(''.gardener.cloud'') : request.resource.group
+      == ''rbac.authorization.k8s.io''))'
+    name: not-own-objects
+  matchPolicy: Equivalent
+  name: finalizer-restriction.gardener.cloud
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - secrets
+    - configmaps
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - shoots
+    - secretbindings
+    - quotas
+    - namespacedcloudprofiles
+  - apiGroups:
+    - security.gardener.cloud
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - credentialsbindings
+    - workloadidentities
+  - apiGroups:
+    - operations.gardener.cloud
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - bastions
+  - apiGroups:
+    - rbac.authorization.k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - roles
+    - rolebindings
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - '*'
+    operations:
+    - UPDATE
+    resources:
+    - shoots/metadata
+    - secretbindings/metadata
+    - quotas/metadata
+    - namespacedcloudprofiles/metadata
+  - apiGroups:
+    - security.gardener.cloud
+    apiVersions:
+    - '*'
+    operations:
+    - UPDATE
+    resources:
+    - credentialsbindings/metadata
+    - workloadidentities/metadata
+  - apiGroups:
+    - operations.gardener.cloud
+    apiVersions:
+    - '*'
+    operations:
+    - UPDATE
+    resources:
+    - bastions/metadata
+  sideEffects: None
+  timeoutSeconds: 10
+added:
+- seed-restriction-additions.gardener.cloud
+- shoot-restriction-additions.gardener.cloud
+- self-hosted-shoot-extension-serviceaccounts.gardener.cloud
+- finalizer-restriction.gardener.cloud

@@ -57,7 +57,7 @@ func validateHardening(settings hardening.Settings, path *field.Path) (errs fiel
 	}
 	for _, rule := range slices.Sorted(maps.Keys(settings.Rules)) {
 		errs = slices.Concat(errs,
-			oneOf(path.Child("rules"), rule, slices.Sorted(maps.Keys(hardening.Defaults))...),
+			oneOf(path.Child("rules"), rule, hardening.Names()...),
 			oneOf(path.Child("rules").Key(string(rule)), settings.Rules[rule], hardening.Audit, hardening.Enforce))
 	}
 	return errs

@@ -4,15 +4,38 @@ import (
 	"slices"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/pkg/admission"
 )
 
-// Rules gives the operations and resources that the endpoint is registered for. With none it is not registered.
-func (e *Admission) Rules(cfg *config.Config) []registrationv1.RuleWithOperations {
-	if e.Name != resourceSize {
+// Entry is one webhook of a configuration. An endpoint may have several, because match conditions hold for a whole one.
+type Entry struct {
+	// Name, with .gardener.cloud after it, is the webhook's.
+	Name       string
+	Rules      []registrationv1.RuleWithOperations
+	Conditions []registrationv1.MatchCondition
+	// Added says that Gardener v1.150 does not register the entry, and that its controller cannot answer it.
+	Added bool
+}
+
+// Entries gives the endpoint's webhooks.
+func (e *Admission) Entries(cfg *config.Config) []Entry {
+	var entries []Entry
+	if rules := e.OriginalRules(cfg); len(rules) > 0 {
+		entries = append(entries, Entry{Name: e.Name, Rules: rules})
+	}
+	for _, entry := range e.added {
+		entry.Added = true
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+// OriginalRules gives the operations and resources that Gardener v1.150 registers the endpoint for.
+func (e *Admission) OriginalRules(cfg *config.Config) []registrationv1.RuleWithOperations {
+	if e.Name != ResourceSize {
 		return e.rules
 	}
 	var rules []registrationv1.RuleWithOperations
@@ -32,47 +55,62 @@ func alone(values []string) []string {
 	return values
 }
 
-// Covers reports whether the endpoint is registered for a request's operation and resource, in any version.
-// The selectors are not looked at.
+// Covers reports whether one of our entries sends a request to the endpoint. The selectors are not looked at.
 func (e *Admission) Covers(cfg *config.Config, request *admission.Request) bool {
-	return request.SubResource == "" && slices.ContainsFunc(e.Rules(cfg), func(r registrationv1.RuleWithOperations) bool {
-		return slices.Contains(r.Operations, registrationv1.OperationType(request.Operation)) &&
-			config.Includes(r.APIGroups, request.Resource.Group) && config.Includes(r.Resources, request.Resource.Resource)
+	return slices.ContainsFunc(e.Entries(cfg), func(entry Entry) bool {
+		return matches(entry.Rules, request) && conditionsHold(entry.Conditions, request)
 	})
 }
 
-// Registrations gives the two webhook configurations. client says how the API server reaches a path.
-func Registrations(cfg *config.Config, client func(path string) registrationv1.WebhookClientConfig) (
-	*registrationv1.ValidatingWebhookConfiguration, *registrationv1.MutatingWebhookConfiguration,
-) {
-	name := metav1.ObjectMeta{Name: "gardener-admission-controller"}
-	kind := func(kind string) metav1.TypeMeta {
-		return metav1.TypeMeta{APIVersion: registrationv1.SchemeGroupVersion.String(), Kind: kind}
+// OriginallyCovers is Covers for what Gardener v1.150 registers.
+func (e *Admission) OriginallyCovers(cfg *config.Config, request *admission.Request) bool {
+	return matches(e.OriginalRules(cfg), request)
+}
+
+func matches(rules []registrationv1.RuleWithOperations, request *admission.Request) bool {
+	resource := request.Resource.Resource
+	if request.SubResource != "" {
+		resource += "/" + request.SubResource
 	}
-	validating := &registrationv1.ValidatingWebhookConfiguration{TypeMeta: kind("ValidatingWebhookConfiguration"),
-		ObjectMeta: name}
-	mutating := &registrationv1.MutatingWebhookConfiguration{TypeMeta: kind("MutatingWebhookConfiguration"),
-		ObjectMeta: name}
-	for _, e := range Admissions {
-		hook := registrationv1.ValidatingWebhook{
-			Name: e.Name + ".gardener.cloud", ClientConfig: client(e.Path), Rules: e.Rules(cfg),
-			NamespaceSelector: e.NamespaceSelector, ObjectSelector: e.ObjectSelector,
-			FailurePolicy: new(registrationv1.Fail), MatchPolicy: new(registrationv1.Equivalent),
-			SideEffects:    new(registrationv1.SideEffectClassNone),
-			TimeoutSeconds: new(int32(10)), AdmissionReviewVersions: []string{"v1", "v1beta1"},
+	return slices.ContainsFunc(rules, func(r registrationv1.RuleWithOperations) bool {
+		return slices.Contains(r.Operations, registrationv1.OperationType(request.Operation)) &&
+			config.Includes(r.APIGroups, request.Resource.Group) &&
+			(slices.Contains(r.Resources, resource) || request.SubResource == "" && slices.Contains(r.Resources, "*"))
+	})
+}
+
+type operations = []registrationv1.OperationType
+
+var (
+	create        = operations{registrationv1.Create}
+	update        = operations{registrationv1.Update}
+	remove        = operations{registrationv1.Delete}
+	write         = slices.Concat(create, update)
+	writeOrRemove = slices.Concat(write, remove)
+)
+
+// on gives a rule for each run of resources that share a group.
+func on(ops operations, resources ...*gardener.Resource) []registrationv1.RuleWithOperations {
+	return onSubresource("", ops, resources...)
+}
+
+func onSubresource(suffix string, ops operations, resources ...*gardener.Resource) []registrationv1.RuleWithOperations {
+	var rules []registrationv1.RuleWithOperations
+	for i, resource := range resources {
+		if i == 0 || resource.Group != resources[i-1].Group {
+			rules = append(rules, registrationv1.RuleWithOperations{Operations: ops,
+				Rule: registrationv1.Rule{APIGroups: []string{resource.Group}, APIVersions: []string{resource.Version}}})
 		}
-		switch {
-		case len(hook.Rules) == 0:
-		case e.Mutating:
-			mutating.Webhooks = append(mutating.Webhooks, registrationv1.MutatingWebhook{
-				Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules,
-				NamespaceSelector: hook.NamespaceSelector, ObjectSelector: hook.ObjectSelector,
-				FailurePolicy: hook.FailurePolicy, MatchPolicy: hook.MatchPolicy, SideEffects: hook.SideEffects,
-				TimeoutSeconds: hook.TimeoutSeconds, AdmissionReviewVersions: hook.AdmissionReviewVersions,
-			})
-		default:
-			validating.Webhooks = append(validating.Webhooks, hook)
-		}
+		last := &rules[len(rules)-1]
+		last.Resources = append(last.Resources, resource.Plural+suffix)
 	}
-	return validating, mutating
+	return rules
+}
+
+func inAnyVersion(rules ...[]registrationv1.RuleWithOperations) []registrationv1.RuleWithOperations {
+	all := slices.Concat(rules...)
+	for i := range all {
+		all[i].APIVersions = []string{"*"}
+	}
+	return all
 }

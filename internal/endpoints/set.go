@@ -1,8 +1,10 @@
 package endpoints
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -69,7 +71,7 @@ func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Reques
 	case call.Garden.Unloaded != nil:
 		return admission.Deny(http.StatusInternalServerError, rule.NotReady,
 			"cannot decide before "+call.Garden.Unloaded.String()+" have been loaded")
-	case verdict.Reason == rule.Unlisted && !e.Covers(s.Config, request):
+	case verdict.Reason == rule.Unlisted && !e.OriginallyCovers(s.Config, request):
 		return s.unknownRequest(e.Path, request, verdict)
 	}
 	for _, finding := range call.Findings {
@@ -95,12 +97,13 @@ func (s *Set) applyFinding(ctx context.Context, e *Admission, call *rule.Call, f
 		if refuse == nil {
 			refuse = rule.Forbid
 		}
-		return refuse(HardeningPrefix+name, "hardening rule "+name+": "+finding.Message)
+		verdict = refuse(HardeningPrefix+name, "hardening rule "+name+": "+finding.Message)
+		verdict.Code = cmp.Or(finding.Code, verdict.Code)
 	}
 	return verdict
 }
 
-// Authorize decides an authorization request. The result keeps its Finding only if that was reported or enforced.
+// Authorize decides an authorization request.
 func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer,
 	request *authorization.Request) authorizer.Result {
 	tenant := gardener.Tenant(request.User, request.Groups, request.Namespace)
@@ -109,19 +112,21 @@ func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer,
 	}
 	ctx = fair.WithTenant(ctx, tenant)
 	result := a.Decide(ctx, authorizer.World{Garden: s.Garden, Live: s.Live, Now: s.Now()}, request)
-	if result.Finding == nil {
-		return result
-	}
-	if result.Otherwise != nil && s.judge.Enforces(result.Finding.Rule) &&
-		!s.judge.Enforces(result.Otherwise.Finding.Rule) {
+	enforced := func(finding *hardening.Finding) bool { return s.judge.Enforces(finding.Rule) }
+	if result.Otherwise != nil && slices.ContainsFunc(result.Findings, enforced) &&
+		!slices.ContainsFunc(result.Otherwise.Findings, enforced) {
 		result = *result.Otherwise
 	}
-	switch finding := result.Finding; s.judge.Rule(ctx, finding, request.User, request.String()) {
-	case hardening.Withdrawn:
-		result.Finding = nil
-	case hardening.Refused:
-		result.Decision = authorization.Decision{Outcome: authorization.NoOpinion,
-			Reason: HardeningPrefix + string(finding.Rule), Message: finding.Message}
+	for _, finding := range result.Findings {
+		switch s.judge.Rule(ctx, finding, request.User, request.String()) {
+		case hardening.Reported:
+			result.Finding = cmp.Or(result.Finding, finding)
+		case hardening.Refused:
+			result.Finding, result.Decision = finding, authorization.Decision{
+				Outcome: authorization.NoOpinion, Reason: HardeningPrefix + string(finding.Rule), Message: finding.Message,
+			}
+			return result
+		}
 	}
 	return result
 }

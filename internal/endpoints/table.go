@@ -10,6 +10,7 @@ import (
 
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/endpoints/finalizers"
 	"example.com/garden-admission/internal/endpoints/limits"
 	"example.com/garden-admission/internal/endpoints/namespaces"
 	"example.com/garden-admission/internal/endpoints/restriction"
@@ -25,16 +26,21 @@ type Admission struct {
 	// Name, with .gardener.cloud after it, is the webhook's.
 	Name, Path string
 	Mutating   bool
-	// The selectors and Rules say what Gardener v1.150 sends here.
+	// The selectors hold for all of the endpoint's entries.
 	NamespaceSelector, ObjectSelector *metav1.LabelSelector
+	// JudgesOnly, if set, picks every user whom the endpoint could refuse.
+	JudgesOnly *registrationv1.MatchCondition
 
+	// rules are what Gardener v1.150 registers, and added what we register besides.
 	rules   []registrationv1.RuleWithOperations
+	added   []Entry
 	newRule func(*config.Config) rule.Func
 	// refuse words an enforced finding, if not as a 403.
 	refuse func(reason, message string) admission.Verdict
 }
 
-const resourceSize = "validate-resource-size"
+// ResourceSize names the endpoint whose rules come from the configured limits.
+const ResourceSize = "validate-resource-size"
 
 // Admissions lists the admission endpoints in the order of their registration.
 var Admissions = []*Admission{
@@ -76,17 +82,16 @@ var Admissions = []*Admission{
 		ObjectSelector: labelled("gardener.cloud/update-restriction", "true"), newRule: fixed(restriction.Update),
 	},
 	{
-		Name: resourceSize, Path: "/webhooks/validate-resource-size", NamespaceSelector: tenantProjects,
+		Name: ResourceSize, Path: "/webhooks/validate-resource-size", NamespaceSelector: tenantProjects,
 		newRule: func(c *config.Config) rule.Func { return limits.New(c.Server.ResourceAdmission) },
 	},
 	{
 		Name: "seed-restriction", Path: "/webhooks/admission/seedrestriction", newRule: fixed(restriction.Seed),
+		added: seedRestrictionEntries, JudgesOnly: new(usersOnly(seedClients)),
 		rules: slices.Concat(
-			on(create, gardener.ConfigMaps, gardener.Secrets, gardener.ServiceAccounts),
-			on(create, gardener.ClusterRoleBindings),
-			on(create, gardener.Leases),
-			on(create, gardener.CertificateSigningRequests),
-			on(create, gardener.BackupEntries, gardener.InternalSecrets, gardener.ShootStates),
+			on(create, gardener.ConfigMaps, gardener.Secrets, gardener.ServiceAccounts, gardener.ClusterRoleBindings,
+				gardener.Leases, gardener.CertificateSigningRequests, gardener.BackupEntries, gardener.InternalSecrets,
+				gardener.ShootStates),
 			on(slices.Concat(create, remove), gardener.BackupBuckets),
 			on(writeOrRemove, gardener.Seeds),
 			on(create, gardener.Bastions),
@@ -94,21 +99,24 @@ var Admissions = []*Admission{
 	},
 	{
 		Name: "shoot-restriction", Path: "/webhooks/admission/shootrestriction", newRule: fixed(restriction.Shoot),
-		rules: slices.Concat(
-			on(create, gardener.ConfigMaps, gardener.Secrets),
-			on(create, gardener.BackupBuckets, gardener.BackupEntries, gardener.InternalSecrets, gardener.Projects,
-				gardener.Shoots),
-		),
+		added: shootRestrictionEntries, JudgesOnly: new(usersOnly(shootClients)),
+		rules: on(create, gardener.ConfigMaps, gardener.Secrets, gardener.BackupBuckets, gardener.BackupEntries,
+			gardener.InternalSecrets, gardener.Projects, gardener.Shoots),
 	},
 	{
 		Name: "sync-provider-secret-labels", Path: "/webhooks/sync-provider-secret-labels", Mutating: true,
 		NamespaceSelector: projects,
-		rules:             slices.Concat(on(write, gardener.Secrets), on(write, gardener.InternalSecrets)),
+		rules:             on(write, gardener.Secrets, gardener.InternalSecrets),
 		newRule:           fixed(secrets.ProviderLabels),
 	},
-	// Only a Gardener after v1.151 registers this one.
-	{Name: "shoot-service-accounts", Path: "/webhooks/admission/shootserviceaccounts",
-		newRule: fixed(restriction.ShootServiceAccounts)},
+	{
+		Name: "shoot-service-accounts", Path: "/webhooks/admission/shootserviceaccounts",
+		added: extensionAccountEntries, NamespaceSelector: projects, newRule: fixed(restriction.ShootServiceAccounts),
+	},
+	{
+		Name: "finalizer-restriction", Path: "/webhooks/finalizer-restriction",
+		added: finalizerEntries, newRule: fixed(finalizers.Restrict),
+	},
 }
 
 // Authorization is an authorization endpoint.
@@ -121,26 +129,11 @@ type Authorization struct {
 
 // Authorizations lists the authorizers in the order in which kube-apiserver asks them, after RBAC.
 var Authorizations = []*Authorization{
-	{
-		Name: "seed-authorizer", Path: "/webhooks/auth/seed", Authorizer: authorizer.Seed,
-		MatchCondition: "'gardener.cloud:system:seeds' in request.groups || request.groups.exists(e, " +
-			"e.startsWith('system:serviceaccounts:seed-'))",
-	},
-	{
-		Name: "shoot-authorizer", Path: "/webhooks/auth/shoot", Authorizer: authorizer.Shoot,
-		MatchCondition: "'gardener.cloud:system:shoots' in request.groups || (request.groups.exists(e, e == " +
-			"'system:serviceaccounts:garden' || " +
-			"e.startsWith('system:serviceaccounts:garden-')) && request.user.contains(':extension-shoot--'))",
-	},
+	{"seed-authorizer", "/webhooks/auth/seed", inAuthorization.Replace(seedClients), authorizer.Seed},
+	{"shoot-authorizer", "/webhooks/auth/shoot", inAuthorization.Replace(shootClients), authorizer.Shoot},
 }
 
 var (
-	create        = []registrationv1.OperationType{registrationv1.Create}
-	update        = []registrationv1.OperationType{registrationv1.Update}
-	remove        = []registrationv1.OperationType{registrationv1.Delete}
-	write         = slices.Concat(create, update)
-	writeOrRemove = slices.Concat(write, remove)
-
 	shootConfigRules = slices.Concat(on(write, gardener.Shoots), on(update, gardener.ConfigMaps))
 
 	projects       = labelled(gardener.RoleLabel, "project")
@@ -149,16 +142,6 @@ var (
 		{Key: "app", Operator: metav1.LabelSelectorOpNotIn, Values: []string{"gardener"}},
 	}}
 )
-
-// on is one rule, for resources of one group and version.
-func on(operations []registrationv1.OperationType,
-	resources ...*gardener.Resource) []registrationv1.RuleWithOperations {
-	r := registrationv1.Rule{APIGroups: []string{resources[0].Group}, APIVersions: []string{resources[0].Version}}
-	for _, resource := range resources {
-		r.Resources = append(r.Resources, resource.Plural)
-	}
-	return []registrationv1.RuleWithOperations{{Operations: operations, Rule: r}}
-}
 
 func labelled(key, value string) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: map[string]string{key: value}}

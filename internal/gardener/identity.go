@@ -73,6 +73,22 @@ func ShootClient(user string, groups []string) (Client, bool) {
 		len(validation.ValidateServiceAccountName(account.Name, false)) == 0
 }
 
+// AnyClient recognises the client of a seed or of a self-hosted shoot.
+func AnyClient(user string, groups []string) (Client, bool) {
+	if client, isClient := SeedClient(user, groups); isClient {
+		return client, true
+	}
+	return ShootClient(user, groups)
+}
+
+// Served gives the kind of the object that a client's key names.
+func Served(client Key) *Resource {
+	if client.Namespace == "" {
+		return Seeds
+	}
+	return Shoots
+}
+
 // cutPair reads <prefix><namespace>:<name>, with no further colon.
 func cutPair(text, prefix string) (Key, bool) {
 	rest, hasPrefix := strings.CutPrefix(text, prefix)

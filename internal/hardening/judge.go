@@ -46,7 +46,7 @@ type Judge struct {
 
 // NewJudge applies settings.
 func NewJudge(settings Settings, log logr.Logger) *Judge {
-	for rule := range Defaults {
+	for _, rule := range Names() {
 		findings.WithLabelValues(string(settings.ModeOf(rule)), string(rule)) // an alert needs the series to start at 0
 		skippedAudits.WithLabelValues(string(rule))
 	}

@@ -1,7 +1,10 @@
-// Package hardening names the rules that refuse what Gardener's own controller allows, and applies their modes.
+// Package hardening names the rules that refuse what Gardener v1.150's controller allows, and applies their modes.
 package hardening
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // Rule is a hardening rule's name.
 type Rule string
@@ -14,50 +17,55 @@ const (
 	IssuerSecretName     Rule = "issuer-secret-name"
 	GardenadmScope       Rule = "gardenadm-scope"
 	ExtensionLeases      Rule = "extension-leases"
+	UnchangedSpec        Rule = "unchanged-spec"
+	MatchingBuckets      Rule = "matching-buckets"
+	JudgedCreates        Rule = "judged-creates"
+	NoSelfManagement     Rule = "no-self-management"
+	IdentityTokens       Rule = "identity-tokens"
+	AccountSecrets       Rule = "account-secrets"
 	RelatedDeletes       Rule = "related-deletes"
 	OwnObjects           Rule = "own-objects"
-	UnchangedSpec        Rule = "unchanged-spec"
 	KubeconfigReferences Rule = "kubeconfig-references"
 )
 
-// Mode says what a finding leads to.
-type Mode string
-
-// The modes.
-const (
-	Audit   Mode = "audit"
-	Enforce Mode = "enforce"
-)
-
-// Defaults holds every rule. One is enforced only where Gardener's own clients never trip it.
-var Defaults = map[Rule]Mode{
-	PinnedSelectors:      Enforce,
-	BootstrapCredentials: Enforce,
-	GeneratedSecret:      Enforce,
-	IssuerSecretName:     Enforce,
-	GardenadmScope:       Enforce,
-	ExtensionLeases:      Enforce,
-	RelatedDeletes:       Audit,
-	OwnObjects:           Audit,
-	UnchangedSpec:        Audit,
-	KubeconfigReferences: Audit,
+// Description says what a rule is for.
+type Description struct {
+	Name Rule
+	// Default is Enforce only where Gardener's own clients never trip the rule.
+	Default Mode
+	// InAuthorizers says that the rule judges authorization requests, and so needs no object.
+	InAuthorizers bool
+	// Prevents is what stays possible while the rule is not enforced.
+	Prevents string
 }
 
-// Settings is the hardening section of the configuration file.
-type Settings struct {
-	Mode  Mode          `json:"mode"`
-	Rules map[Rule]Mode `json:"rules"`
+// Rules describes every rule.
+var Rules = []Description{
+	{PinnedSelectors, Enforce, true, "Listing every tenant's Shoots with a selector such as `!x`"},
+	{BootstrapCredentials, Enforce, false, "Handing the bootstrapper role, or extra groups, to anyone"},
+	{GeneratedSecret, Enforce, true, "Reading any Secret by naming it in the status of one's own BackupBucket"},
+	{IssuerSecretName, Enforce, false, "Publishing keys under another Shoot's issuer"},
+	{GardenadmScope, Enforce, true, "Patching a sibling Shoot as gardenadm, or fetching its admin kubeconfig"},
+	{ExtensionLeases, Enforce, true, "Deleting the leases of a whole project"},
+	{UnchangedSpec, Enforce, false, "Deploying one's own chart, or pointing one's objects at others' credentials"},
+	{MatchingBuckets, Enforce, false, "Reading any Secret by naming it in a new BackupBucket"},
+	{JudgedCreates, Enforce, false, "Creating any object in the moment when its namesake is deleted"},
+	{NoSelfManagement, Enforce, false, "Forcing a redeployment, asking for new credentials, or deleting one's own Seed"},
+	{IdentityTokens, Enforce, true, "Creating a WorkloadIdentity, or using its token subresource with other verbs"},
+	{AccountSecrets, Enforce, true, "Reading any Secret of a namespace by listing it in a bootstrap ServiceAccount"},
+	{RelatedDeletes, Audit, true, "Deleting any Secret, ConfigMap or backup that nothing refers to"},
+	{OwnObjects, Audit, false, "Opening a Bastion to a foreign Shoot, or taking a name that another seed will need"},
+	{KubeconfigReferences, Audit, false, "Reading a component's files, or impersonating, through a tenant's kubeconfig"},
 }
 
-// ModeOf gives the mode that a rule runs in.
-func (s Settings) ModeOf(rule Rule) Mode {
-	if mode, set := s.Rules[rule]; set {
-		return mode
+// Names lists the rules in the alphabet's order.
+func Names() []Rule {
+	var names []Rule
+	for _, rule := range Rules {
+		names = append(names, rule.Name)
 	}
-	if s.Mode != "" {
-		return s.Mode
-	}
-	return Defaults[rule]
+	slices.Sort(names)
+	return names
 }
 
 // Finding is a rule's objection to a request that is otherwise allowed.
@@ -65,6 +73,8 @@ type Finding struct {
 	Rule Rule
 	// Message goes to the caller.
 	Message string
+	// Code, if set, replaces the endpoint's usual status code in a refusal.
+	Code int32
 	// Excused, if set, makes a live read that may withdraw the finding. It may run after the answer has gone out.
 	Excused func(context.Context) bool
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -42,7 +43,10 @@ func (a *serviceAccount) trim() record {
 func (a *serviceAccount) relate(s *statement) {
 	s.listed = seedGraph
 	for _, secret := range a.Secrets {
-		s.usesNamed(seedGraph, "secrets[].name", gardener.Secrets, a.Metadata.Namespace, secret.Name)
+		if secret.Name != "" { // a client writes this list itself
+			s.add(seedGraph, graph.Edge{From: Vertex(gardener.Secrets, a.Metadata.Namespace, secret.Name), To: s.self,
+				Field: "secrets[].name", Guard: string(hardening.AccountSecrets)})
+		}
 	}
 	if shoot, found := gardener.ExtensionAccountShoot(a.Metadata.Name); found {
 		s.belongsTo(shootGraph, byName, Vertex(gardener.Shoots, a.Metadata.Namespace, shoot))

@@ -16,7 +16,7 @@ type Agent struct {
 	Deleting         bool
 	renewalRequested bool
 	configReadable   bool
-	template         seedTemplateSpec
+	template         seedReferences
 }
 
 type agentMeta struct {
@@ -34,7 +34,7 @@ func newAgent(meta agentMeta, config []byte) Agent {
 	return agent
 }
 
-func readSeedTemplate(config []byte) (template seedTemplateSpec, readable bool) {
+func readSeedTemplate(config []byte) (template seedReferences, readable bool) {
 	if len(config) == 0 {
 		return template, true
 	}
@@ -42,7 +42,7 @@ func readSeedTemplate(config []byte) (template seedTemplateSpec, readable bool) 
 	var whole gardenletv1alpha1.GardenletConfiguration
 	var part struct {
 		SeedConfig struct {
-			Spec seedTemplateSpec `json:"spec"`
+			Spec seedSpec `json:"spec"`
 		} `json:"seedConfig"`
 	}
 	if decode.Whole(config, &whole) != nil || decode.Into(config, &part) != nil ||
@@ -50,7 +50,7 @@ func readSeedTemplate(config []byte) (template seedTemplateSpec, readable bool) 
 		whole.Kind != "" && whole.Kind != "GardenletConfiguration" {
 		return template, false
 	}
-	return part.SeedConfig.Spec, true
+	return part.SeedConfig.Spec.references(), true
 }
 
 // renewal says whether, and after what time, the gardenlet of an existing Seed may bootstrap again. Zero is at once.
@@ -125,8 +125,8 @@ func (m *ManagedSeed) relate(s *statement) {
 		s.odd("spec.gardenlet.config is not a readable GardenletConfiguration")
 		return
 	}
-	s.usesEitherRef(seedGraph, template+".backup", m.template.Backup)
-	s.resourcesOf(seedGraph, template+".resources[].resourceRef", m.template.Resources, gardener.GardenNamespace,
+	s.usesEitherRef(seedGraph, template+".backup", m.template.backup)
+	s.resourcesOf(seedGraph, template+".resources[].resourceRef", m.template.resources, gardener.GardenNamespace,
 		seedVertex(m.Name))
 
 	opensAfter, opens := time.Time{}, true
@@ -144,7 +144,7 @@ func (m *ManagedSeed) relate(s *statement) {
 
 func (m *ManagedSeed) indexKeys() []indexKey {
 	keys := m.Agent.indexKeys()
-	if backup := m.template.Backup; backup != nil && backup.CredentialsRef != nil &&
+	if backup := m.template.backup; backup != nil && backup.CredentialsRef != nil &&
 		backup.CredentialsRef.among(gardener.Secrets) != nil {
 		keys = append(keys, indexKey{managedSeedsByBackupSecret, backup.CredentialsRef.Key})
 	}
@@ -188,7 +188,7 @@ func (g *Gardenlet) relate(s *statement) {
 		s.odd("spec.config is not a readable GardenletConfiguration")
 		return
 	}
-	s.usesEitherRef(seedGraph, "spec.config.seedConfig.spec.backup", g.template.Backup)
+	s.usesEitherRef(seedGraph, "spec.config.seedConfig.spec.backup", g.template.backup)
 	s.usesNamed(seedGraph, chart+"pullSecretRef", gardener.Secrets, g.Namespace, g.chart.PullSecretRef.Name)
 	s.usesNamed(seedGraph, chart+"caBundleSecretRef", gardener.Secrets, g.Namespace, g.chart.CABundleSecretRef.Name)
 	if seed := g.seed(s); seed != nil {

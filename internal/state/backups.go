@@ -14,6 +14,14 @@ type Placement struct {
 	ShootRef *gardener.Key `json:"shootRef"`
 }
 
+// IsOf reports whether the object is that Seed's, or that Shoot's.
+func (p Placement) IsOf(client gardener.Key) bool {
+	if gardener.Served(client) == gardener.Seeds {
+		return p.SeedName != "" && p.SeedName == client.Name
+	}
+	return p.ShootRef != nil && *p.ShootRef == client
+}
+
 // BackupBucket is what is kept of a BackupBucket.
 type BackupBucket struct {
 	Metadata Meta `json:"metadata"`

@@ -52,7 +52,7 @@ var Kinds = []*Kind{
 	kept[Namespace, kubernetes.Namespace](gardener.Namespaces, ""),
 	kept[Project, core.Project](gardener.Projects, "Project"),
 	kept[secretBinding, core.SecretBinding](gardener.SecretBindings, "Secret"), //nolint:staticcheck // still in use
-	kept[Seed, core.Seed](gardener.Seeds, "ConfigMap Lease Namespace Secret WorkloadIdentity"),
+	kept[seedWire, core.Seed](gardener.Seeds, "ConfigMap Lease Namespace Secret WorkloadIdentity"),
 	kept[serviceAccount, kubernetes.ServiceAccount](gardener.ServiceAccounts, "Secret ServiceAccount"),
 	kept[shootWire, core.Shoot](gardener.Shoots, "CloudProfile ConfigMap CredentialsBinding ExposureClass "+
 		"InternalSecret Lease Namespace NamespacedCloudProfile Secret SecretBinding Shoot ShootState WorkloadIdentity"),

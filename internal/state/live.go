@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
+
 	"example.com/garden-admission/internal/gardener"
 )
 
@@ -22,6 +24,8 @@ type Live interface {
 	List(ctx context.Context, resource *gardener.Resource, query Query) ([][]byte, error)
 	// SelectorsSupported reports whether the API server tells authorizers about selectors.
 	SelectorsSupported(ctx context.Context) (bool, error)
+	// Permits asks the API server whether a user may do something.
+	Permits(ctx context.Context, review authorizationv1.SubjectAccessReviewSpec) (bool, error)
 }
 
 // Extent says how much of an object is wanted.

@@ -1,6 +1,9 @@
 package state
 
-import "example.com/garden-admission/internal/gardener"
+import (
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/pkg/graph"
+)
 
 // Reference is a typed reference to an object.
 type Reference struct {
@@ -23,6 +26,20 @@ func (r Reference) among(resources ...*gardener.Resource) *gardener.Resource {
 type Credentials struct {
 	CredentialsRef *Reference    `json:"credentialsRef"`
 	SecretRef      *gardener.Key `json:"secretRef"`
+}
+
+// vertex names the credentials. It is zero if there are none.
+func (c Credentials) vertex() graph.Vertex {
+	switch {
+	case c.CredentialsRef != nil:
+		ref := c.CredentialsRef
+		if resource := ref.among(gardener.Secrets, gardener.WorkloadIdentities); resource != nil {
+			return Vertex(resource, ref.Namespace, ref.Name)
+		}
+	case c.SecretRef != nil:
+		return Vertex(gardener.Secrets, c.SecretRef.Namespace, c.SecretRef.Name)
+	}
+	return graph.Vertex{}
 }
 
 // Named is a reference by name alone.

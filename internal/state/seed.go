@@ -10,52 +10,86 @@ var clusterIdentity = Vertex(gardener.ConfigMaps, gardener.SystemNamespace, "clu
 
 // Seed is what is kept of a Seed.
 type Seed struct {
+	Name, UID  string
+	expiry     string
+	references seedReferences
+	backup     *Backup
+}
+
+type seedWire struct {
 	Metadata struct {
 		Meta
 		UID string `json:"uid"`
 	} `json:"metadata"`
-	Spec struct {
-		seedTemplateSpec
-		DNS struct {
-			Provider *Credentials `json:"provider"`
-			Internal *dnsDomain   `json:"internal"`
-			Defaults []dnsDomain  `json:"defaults"`
-		} `json:"dns"`
-	} `json:"spec"`
+	Spec   seedSpec `json:"spec"`
 	Status struct {
 		CertificateExpiry string `json:"clientCertificateExpirationTimestamp"`
 	} `json:"status"`
 }
 
-// seedTemplateSpec is the part of a Seed's spec that states edges in a template too.
-type seedTemplateSpec struct {
-	Backup    *Credentials    `json:"backup"`
+// seedSpec is the spec of a Seed or of a seed template.
+type seedSpec struct {
+	Provider struct {
+		Region string `json:"region"`
+	} `json:"provider"`
+	Backup    *backupSection  `json:"backup"`
 	Resources []namedResource `json:"resources"`
+	DNS       seedDNS         `json:"dns"`
+}
+
+type seedDNS struct {
+	Provider *Credentials `json:"provider"`
+	Internal *dnsDomain   `json:"internal"`
+	Defaults []dnsDomain  `json:"defaults"`
+}
+
+// seedReferences is what is kept of a seedSpec.
+type seedReferences struct {
+	backup    *Credentials
+	resources []namedResource
+	dns       seedDNS
+}
+
+func (spec seedSpec) references() seedReferences {
+	references := seedReferences{resources: spec.Resources, dns: spec.DNS}
+	if spec.Backup != nil {
+		references.backup = new(spec.Backup.Credentials)
+	}
+	return references
 }
 
 type dnsDomain struct {
 	CredentialsRef Reference `json:"credentialsRef"`
 }
 
-func (seed *Seed) meta() *Meta  { return &seed.Metadata.Meta }
-func (seed *Seed) trim() record { return seed }
+func (w *seedWire) meta() *Meta { return &w.Metadata.Meta }
+
+func (w *seedWire) trim() record {
+	return &Seed{w.Metadata.Name, w.Metadata.UID, w.Status.CertificateExpiry, w.Spec.references(),
+		w.Spec.Backup.resolve(w.Spec.Provider.Region)}
+}
 
 // certificateExpiry gives false for a time that is absent or does not parse, so that neither opens the bootstrap
 // window.
 func (seed *Seed) certificateExpiry() (time.Time, bool) {
-	expiry, err := time.Parse(time.RFC3339, seed.Status.CertificateExpiry)
+	expiry, err := time.Parse(time.RFC3339, seed.expiry)
 	return expiry, err == nil
 }
 
 func (seed *Seed) relate(s *statement) {
-	if _, known := seed.certificateExpiry(); !known && seed.Status.CertificateExpiry != "" {
+	if _, known := seed.certificateExpiry(); !known && seed.expiry != "" {
 		s.odd("status.clientCertificateExpirationTimestamp is not a time")
 	}
-	name, dns := seed.Metadata.Name, seed.Spec.DNS
+	name := seed.Name
 	s.uses(seedGraph, byName, Vertex(gardener.Namespaces, "", gardener.SeedNamespacePrefix+name))
 	s.uses(seedGraph, byName, Vertex(gardener.Leases, gardener.SeedLeaseNamespace, name))
 	s.uses(seedGraph, "always", clusterIdentity)
-	s.usesEitherRef(seedGraph, "spec.backup", seed.Spec.Backup)
+	seed.references.relate(s)
+}
+
+func (r seedReferences) relate(s *statement) {
+	dns := r.dns
+	s.usesEitherRef(seedGraph, "spec.backup", r.backup)
 	s.usesEitherRef(seedGraph, "spec.dns.provider", dns.Provider)
 	if dns.Internal != nil {
 		s.usesCredentials(seedGraph, "spec.dns.internal.credentialsRef", dns.Internal.CredentialsRef)
@@ -63,9 +97,9 @@ func (seed *Seed) relate(s *statement) {
 	for _, domain := range dns.Defaults {
 		s.usesCredentials(seedGraph, "spec.dns.defaults[].credentialsRef", domain.CredentialsRef)
 	}
-	s.resourcesOf(seedGraph, "spec.resources[].resourceRef", seed.Spec.Resources, gardener.GardenNamespace, s.self)
+	s.resourcesOf(seedGraph, "spec.resources[].resourceRef", r.resources, gardener.GardenNamespace, s.self)
 }
 
 func (seed *Seed) indexKeys() []indexKey {
-	return []indexKey{{seedsByUID, gardener.Key{Name: seed.Metadata.UID}}}
+	return []indexKey{{seedsByUID, gardener.Key{Name: seed.UID}}}
 }

@@ -19,6 +19,7 @@ type Shoot struct {
 	Authorization  *Authorization
 	ManagedIssuer  bool
 	Restoring      bool
+	MigratingLive  bool
 
 	secretBinding      string
 	credentialsBinding string
@@ -28,6 +29,8 @@ type Shoot struct {
 	dnsCredentials     []localReference
 	resources          []namedResource
 	pluginSecrets      []string
+	// backup is a self-hosted Shoot's.
+	backup *Backup
 }
 
 // Authentication is kept for a Shoot that names an authentication ConfigMap.

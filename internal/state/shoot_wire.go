@@ -19,7 +19,15 @@ type shootWire struct {
 		CloudProfileName       string           `json:"cloudProfileName"`
 		CloudProfile           *cloudProfileRef `json:"cloudProfile"`
 		Resources              []namedResource  `json:"resources"`
-		DNS                    struct {
+		Region                 string           `json:"region"`
+		Provider               struct {
+			Workers []struct {
+				ControlPlane *struct {
+					Backup *backupSection `json:"backup"`
+				} `json:"controlPlane"`
+			} `json:"workers"`
+		} `json:"provider"`
+		DNS struct {
 			Providers []struct {
 				CredentialsRef *localReference `json:"credentialsRef"`
 			} `json:"providers"`
@@ -77,6 +85,7 @@ func (w *shootWire) shoot() *Shoot {
 		AuditPolicy: api.AuditConfig.AuditPolicy.ConfigMapRef.Name, Authorization: api.StructuredAuthorization,
 		ManagedIssuer: w.Metadata.Annotations.Issuer == "managed",
 		Restoring:     operation.Type == "Restore" && operation.State == "Processing",
+		MigratingLive: operation.Type == "LiveMigrate" && operation.State == "Processing",
 		secretBinding: spec.SecretBindingName, credentialsBinding: spec.CredentialsBindingName,
 		exposureClass: spec.ExposureClassName, cloudProfileName: spec.CloudProfileName, cloudProfile: spec.CloudProfile,
 		resources: spec.Resources,
@@ -84,6 +93,12 @@ func (w *shootWire) shoot() *Shoot {
 	for _, provider := range spec.DNS.Providers {
 		if provider.CredentialsRef != nil {
 			shoot.dnsCredentials = append(shoot.dnsCredentials, *provider.CredentialsRef)
+		}
+	}
+	for _, pool := range spec.Provider.Workers {
+		if pool.ControlPlane != nil {
+			shoot.backup = pool.ControlPlane.Backup.resolve(spec.Region)
+			break
 		}
 	}
 	for _, plugin := range api.AdmissionPlugins {

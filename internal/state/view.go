@@ -34,19 +34,21 @@ func (v *View) need(resources ...*gardener.Resource) {
 	}
 }
 
-func get[R interface {
-	record
-	comparable
-}](v *View, resource *gardener.Resource, key gardener.Key) R {
+func (v *View) get(resource *gardener.Resource, key gardener.Key) record {
 	v.need(resource)
 	v.garden.mu.RLock()
-	found := find[R](v.garden, resource, key)
+	found := find[record](v.garden, resource, key)
 	v.garden.mu.RUnlock()
-	if absent := *new(R); found == absent && v.Discreet {
+	if found == nil && v.Discreet {
 		v.Absent = append(v.Absent, "a "+resource.Kind+" that the Secret leads to")
-	} else if found == absent {
+	} else if found == nil {
 		v.Absent = append(v.Absent, resource.Kind+" "+key.String())
 	}
+	return found
+}
+
+func get[R record](v *View, resource *gardener.Resource, key gardener.Key) R {
+	found, _ := v.get(resource, key).(R)
 	return found
 }
 

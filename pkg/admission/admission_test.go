@@ -132,7 +132,10 @@ func FuzzParseReview(f *testing.F) {
 		}
 		want := &Request{
 			string(r.UID), r.Kind, r.Resource, r.RequestResource, r.SubResource, r.Namespace, r.Name, r.Operation,
-			r.UserInfo.Username, r.UserInfo.Groups, r.Object.Raw, r.OldObject.Raw,
+			r.UserInfo.Username, r.UserInfo.Groups, r.Object.Raw, r.OldObject.Raw, r.UserInfo.UID, got.UserExtra,
+		}
+		if len(r.UserInfo.Extra) > 0 && !json.Valid(got.UserExtra) {
+			t.Errorf("got the extra %q, want %v", got.UserExtra, r.UserInfo.Extra)
 		}
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got %#v, want %#v", got, want)

@@ -24,6 +24,9 @@ type Request struct {
 	Groups          []string
 	// Object and OldObject are JSON, or empty. Under a Handler they are valid only until it returns.
 	Object, OldObject []byte
+	UserUID           string
+	// UserExtra is JSON or empty, and valid as long as Object.
+	UserExtra []byte
 }
 
 // String describes the request for a log.
@@ -53,8 +56,10 @@ type review struct {
 		Name            string                       `json:"name"`
 		Operation       admissionv1.Operation        `json:"operation"`
 		UserInfo        struct {
-			Username string   `json:"username"`
-			Groups   []string `json:"groups"`
+			Username string     `json:"username"`
+			Groups   []string   `json:"groups"`
+			UID      string     `json:"uid"`
+			Extra    decode.Raw `json:"extra"`
 		} `json:"userInfo"`
 		Object    decode.Raw `json:"object"`
 		OldObject decode.Raw `json:"oldObject"`
@@ -100,6 +105,6 @@ func (parsed *review) request() (request *Request, apiVersion string) {
 	return &Request{
 		UID: r.UID, Kind: r.Kind, Resource: r.Resource, RequestResource: r.RequestResource, SubResource: r.SubResource,
 		Namespace: r.Namespace, Name: r.Name, Operation: r.Operation, User: r.UserInfo.Username, Groups: r.UserInfo.Groups,
-		Object: r.Object, OldObject: r.OldObject,
+		Object: r.Object, OldObject: r.OldObject, UserUID: r.UserInfo.UID, UserExtra: r.UserInfo.Extra,
 	}, apiVersion
 }

@@ -43,9 +43,9 @@ func TestEveryEndpointRuleAndReasonIsDocumented(t *testing.T) {
 			t.Errorf("docs/endpoints.md lacks %s", text)
 		}
 	}
-	for rule, mode := range hardening.Defaults {
-		if !strings.Contains(read(t, "../../docs/hardening.md"), "| `"+string(rule)+"` | "+string(mode)+" |") {
-			t.Errorf("docs/hardening.md lacks %s with its default", rule)
+	for _, rule := range hardening.Names() {
+		if strings.Count(read(t, "../../docs/hardening.md"), "| `"+string(rule)+"` |") != 2 {
+			t.Errorf("docs/hardening.md does not say what must hold for %s", rule)
 		}
 	}
 }

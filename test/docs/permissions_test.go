@@ -1,37 +1,17 @@
-// Package docs_test holds the manual to the code.
 package docs_test
 
 import (
 	"cmp"
-	_ "embed"
-	"flag"
 	"fmt"
-	"os"
 	"strings"
-	"testing"
 
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/permissions.md")
-
-//go:embed testdata/permissions-introduction.md
-var introduction string
-
-func TestThePermissionsPageIsCurrent(t *testing.T) {
-	const path = "../../docs/permissions.md"
-	want := introduction + table("Seed authorizer", authorizer.Seed, false) + table("Shoot authorizer", authorizer.Shoot,
-		false) +
+func permissions() string {
+	return table("Seed authorizer", authorizer.Seed, false) + table("Shoot authorizer", authorizer.Shoot, false) +
 		table("Shoot authorizer, for gardenadm", authorizer.Shoot, true)
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if read(t, path) != want {
-		t.Error("docs/permissions.md is outdated; run: go test ./test/docs -update")
-	}
 }
 
 func table(title string, a *authorizer.Authorizer, gardenadm bool) string {

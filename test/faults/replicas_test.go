@@ -15,14 +15,13 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 
+	"example.com/garden-admission/internal/cli/manifests"
 	"example.com/garden-admission/internal/config"
-	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/test/internal/rig"
 )
 
@@ -87,9 +86,8 @@ func TestNoRequestFailsWhileReplicasRestart(t *testing.T) {
 		rig.Eventually(t, "three replicas are ready", func() bool { return len(*service.ready.Load()) == len(replicas) })
 	}
 	allReady()
-	validating, _ := endpoints.Registrations(&config.Config{}, func(path string) registrationv1.WebhookClientConfig {
-		return registrationv1.WebhookClientConfig{URL: new(url + path), CABundle: replicas[0].Certificate.Certificate}
-	})
+	validating, _ := manifests.Webhooks(&config.Config{},
+		manifests.Server{URL: url, CABundle: replicas[0].Certificate.Certificate}, manifests.Registration{})
 	rig.Must(t, s.garden.Admin.Create(t.Context(), validating))
 
 	user := rig.Gardenlet(s.home)

@@ -7,14 +7,13 @@ import (
 	"testing"
 	"time"
 
-	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/garden-admission/internal/cli/manifests"
 	"example.com/garden-admission/internal/config"
-	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/source/sample"
 	"example.com/garden-admission/test/internal/rig"
@@ -41,9 +40,8 @@ func TestKubeAPIServerObeys(t *testing.T) {
 	cfg := &config.Config{}
 	cfg.Server.ResourceAdmission.Limits = []config.Limit{{APIGroups: []string{"*", ""}, APIVersions: []string{"*"},
 		Resources: []string{"configmaps", "projects"}}}
-	validating, mutating := endpoints.Registrations(cfg, func(path string) registrationv1.WebhookClientConfig {
-		return registrationv1.WebhookClientConfig{URL: new(server.URL + path), CABundle: server.Certificate.Certificate}
-	})
+	validating, mutating := manifests.Webhooks(cfg,
+		manifests.Server{URL: server.URL, CABundle: server.Certificate.Certificate}, manifests.Registration{})
 	rig.Must(t, garden.Admin.Create(t.Context(), mutating))
 	rig.Must(t, garden.Admin.Create(t.Context(), validating))
 

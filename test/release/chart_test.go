@@ -92,7 +92,7 @@ func TestChartRegistersWhatManifestsPrints(t *testing.T) {
 
 func TestChartConfiguresEveryRule(t *testing.T) {
 	rules := map[hardening.Rule]hardening.Mode{}
-	for rule := range hardening.Defaults {
+	for _, rule := range hardening.Names() {
 		rules[rule] = hardening.Enforce
 	}
 	text, err := json.Marshal(rules)

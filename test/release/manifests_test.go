@@ -55,7 +55,7 @@ func TestKubeAPIServerRunsOnManifests(t *testing.T) {
 }
 
 func TestManifestsPrintsGardenersRegistration(t *testing.T) {
-	text := run(t, rig.Binary(t), "manifests")
+	text := run(t, rig.Binary(t), "manifests", "--entries=gardener")
 	all := parse(t, text)
 	hooks := typed[registrationv1.ValidatingWebhookConfiguration](t, all, validating).Webhooks
 	if len(all) != 3 || all[mutating] == nil || all["AuthorizationConfiguration/"] == nil || len(hooks) != 10 ||
@@ -68,6 +68,18 @@ func TestManifestsPrintsGardenersRegistration(t *testing.T) {
 		if strings.Count(text, setting) != 2 {
 			t.Errorf("both authorizers must have%s", setting)
 		}
+	}
+}
+
+func TestTheAddedEntriesAreTheRestUnderAnotherName(t *testing.T) {
+	hooks := func(entries, key string) []registrationv1.ValidatingWebhook {
+		printed := parse(t, run(t, rig.Binary(t), "manifests", "webhooks", "--entries="+entries))
+		return typed[registrationv1.ValidatingWebhookConfiguration](t, printed, key).Webhooks
+	}
+	added := hooks("added", validating+"-additions")
+	if len(added) == 0 || len(added)+len(hooks("gardener", validating)) != len(hooks("all", validating)) ||
+		slices.ContainsFunc(added, func(h registrationv1.ValidatingWebhook) bool { return h.MatchConditions == nil }) {
+		t.Errorf("the added entries are %+v", added)
 	}
 }
 
@@ -85,6 +97,7 @@ func TestManifestsRefusesMistakes(t *testing.T) {
 		"--url=http://a.example":                          "https://",
 		"--url=https://a.example?b":                       "query",
 		"--url=https://a.example --service":               "service",
+		"--entries=some":                                  "--entries must be",
 		"--namespace=it's":                                "namespace",
 		"--kubeconfig-dir=relative":                       "absolute",
 		"--config=absent.yaml":                            "absent.yaml",

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"example.com/garden-admission/internal/config"
@@ -37,11 +40,19 @@ func (g unevenGarden) Get(ctx context.Context, resource *gardener.Resource, key 
 	return g.Snapshot.Get(ctx, resource, key, extent)
 }
 
-func loadGarden(t *testing.T) unevenGarden {
-	snapshot, err := manifest.Load(manifest.Paths([]string{"testdata/garden.yaml"}, nil), logr.Discard())
-	rig.Must(t, err)
-	return unevenGarden{snapshot}
+// Permits knows one user who may list all Secrets, by all that a review says of a user.
+func (unevenGarden) Permits(_ context.Context, review authorizationv1.SubjectAccessReviewSpec) (bool, error) {
+	if review.User == "unanswered" {
+		return false, errors.New("the review failed")
+	}
+	return reflect.DeepEqual(review, authorizationv1.SubjectAccessReviewSpec{
+		User: "operator", UID: "uid-operator", Groups: []string{"operators"},
+		Extra:              map[string]authorizationv1.ExtraValue{"scopes": {"all"}},
+		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "list", Resource: "secrets"},
+	}), nil
 }
+
+func loadGarden(t *testing.T) unevenGarden { return scenario{}.load(t) }
 
 // counters gives each of our counters' series, as "name label label…".
 func counters(t *testing.T) map[string]float64 {
@@ -107,22 +118,37 @@ func ask(t *testing.T, c ruleCase, garden *state.Garden, live state.Live, settin
 }
 
 // enforcedByDefault is written out, so that a changed default is noticed.
-const enforcedByDefault = "pinned-selectors bootstrap-credentials generated-secret issuer-secret-name " +
-	"gardenadm-scope extension-leases"
+var enforcedByDefault = strings.Fields(`pinned-selectors bootstrap-credentials generated-secret issuer-secret-name
+	gardenadm-scope extension-leases unchanged-spec matching-buckets judged-creates no-self-management identity-tokens
+	account-secrets`)
 
-func TestCasesInEveryMode(t *testing.T) {
-	garden := loadGarden(t)
-	for _, c := range readCases(t, "hardening", "corrections", "versions", "malformed") {
-		modes := map[string]bool{"": strings.Contains(enforcedByDefault, string(c.Finding)),
-			"hardening: {mode: audit}": false, "hardening: {mode: enforce}": true}
-		if c.Finding != "" {
-			modes[fmt.Sprintf("hardening: {mode: enforce, rules: {%s: audit}}", c.Finding)] = false
-		}
-		for settings, enforced := range modes {
-			o := observe(t, c, garden.Garden, garden, settings)
-			for problem, present := range problems(c, o, enforced) {
-				if present {
-					t.Errorf("%v, with %q: %s; got %+v", c, settings, problem, o)
+// modes gives the settings that a case runs with, and whether each enforces its finding.
+func (c ruleCase) modes() map[string]bool {
+	var also string
+	for _, rule := range c.Also {
+		also += string(rule) + ": audit, "
+	}
+	block := func(mode, rules string) string { return "hardening: {" + mode + "rules: {" + also + rules + "}}" }
+	modes := map[string]bool{
+		block("", ""):              slices.Contains(enforcedByDefault, string(c.Finding)),
+		block("mode: audit, ", ""): false, block("mode: enforce, ", ""): true,
+	}
+	if c.Finding != "" {
+		modes[block("mode: enforce, ", string(c.Finding)+": audit")] = false
+	}
+	return modes
+}
+
+func TestScenariosInEveryMode(t *testing.T) {
+	for name, s := range scenarios(t) {
+		garden := s.load(t)
+		for _, c := range s.Cases {
+			for settings, enforced := range c.modes() {
+				o := observe(t, c, garden.Garden, garden, settings)
+				for problem, present := range problems(c, o, enforced) {
+					if present {
+						t.Errorf("%s: %v, with %q: %s; got %+v", name, c, settings, problem, o)
+					}
 				}
 			}
 		}
@@ -138,7 +164,7 @@ func problems(c ruleCase, o observation, enforced bool) map[string]bool {
 	}
 	if c.Finding == "" {
 		found["want "+c.Want] = o.verdict != c.Want
-		found["it has a finding"] = strings.Contains(o.counted, "hardening_findings_total")
+		found["it has a finding"] = c.Also == nil && strings.Contains(o.counted, "hardening_findings_total")
 		return found
 	}
 	mode, refusal := hardening.Audit, "403"
@@ -147,6 +173,9 @@ func problems(c ruleCase, o observation, enforced bool) map[string]bool {
 		refusal = "no-opinion"
 	case "validate-kubeconfig-secrets":
 		refusal = "422"
+	}
+	if c.Code != 0 {
+		refusal = fmt.Sprint(c.Code)
 	}
 	if enforced {
 		mode = hardening.Enforce
@@ -182,7 +211,7 @@ func without(t *testing.T, resource *gardener.Resource) *state.Garden {
 func TestWhileAKindIsMissingOnlyRelatedDeletesAreAllowed(t *testing.T) {
 	live, garden := loadGarden(t), without(t, gardener.Bastions)
 	garden.MarkMissing(state.KindOf(gardener.Bastions))
-	for _, c := range readCases(t, "hardening") {
+	for _, c := range readScenario(t, "hardening").Cases {
 		if c.Finding == hardening.RelatedDeletes {
 			c.Finding, c.Want = "", "no-opinion "
 		} else if c.Want != "allowed unreferenced-delete" {

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"encoding/json"
+	"maps"
 	"strings"
 
 	"example.com/garden-admission/internal/gardener"
@@ -58,7 +59,8 @@ var examples = []struct {
 		member.sends("a Shoot without one", "CREATE", gardener.Shoots, shop, "new", authorizing("other"))},
 	{"/webhooks/validate-shoot-kubeconfig-secret-ref",
 		member.sends("empty a Secret that no Shoot uses", "UPDATE", gardener.Secrets, shop, "unused", nil),
-		member.sends("empty the kubeconfig of a Shoot's authorizer", "UPDATE", gardener.Secrets, shop, "policy-engine", nil)},
+		member.sends("empty the kubeconfig of a Shoot's authorizer", "UPDATE", gardener.Secrets, shop, "policy-engine", nil,
+			kubeconfigWith("token: made-up"))},
 	{"/webhooks/update-restriction",
 		euGardenlet.sends("a gardenlet changes a restricted Secret", "UPDATE", gardener.Secrets, shop, "checkout.ca-cluster",
 			nil),
@@ -84,6 +86,9 @@ var examples = []struct {
 		edgeAgent.sends("a shoot's gardenlet creates its extension's account", "CREATE", gardener.ServiceAccounts, shop,
 			"extension-shoot--edge--dns", nil),
 		member.sends("a project member does", "CREATE", gardener.ServiceAccounts, shop, "extension-shoot--edge--dns", nil)},
+	{"/webhooks/finalizer-restriction",
+		euGardenlet.sends("a gardenlet sets Gardener's finalizer", "CREATE", gardener.Secrets, shop, "held", finalized),
+		member.sends("a project member does", "CREATE", gardener.Secrets, shop, "held", finalized)},
 	{"/webhooks/auth/shoot",
 		edgeAgent.reads("a self-hosted shoot reads its own credentials", shop, "edge-credentials"),
 		edgeAgent.reads("it reads a sibling's", shop, "aws-credentials")},
@@ -92,11 +97,13 @@ var examples = []struct {
 		usGardenlet.reads("gcp-us reads the same", shop, "aws-credentials")},
 }
 
+// sends takes the fields of the object, and then those of the old object if they differ.
 func (u user) sends(title, operation string, resource *gardener.Resource, namespace, name string,
-	fields object) example {
-	subject := object{"metadata": object{"namespace": namespace, "name": name}}
-	for key, value := range fields {
-		subject[key] = value
+	fields ...object) example {
+	subject := func(fields object) object {
+		whole := object{"metadata": object{"namespace": namespace, "name": name}}
+		maps.Copy(whole, fields)
+		return whole
 	}
 	request := object{
 		"uid": "1", "operation": operation, "userInfo": u, "namespace": namespace, "name": name,
@@ -104,10 +111,10 @@ func (u user) sends(title, operation string, resource *gardener.Resource, namesp
 		"resource": object{"group": resource.Group, "version": resource.Version, "resource": resource.Plural},
 	}
 	if operation != "DELETE" {
-		request["object"] = subject
+		request["object"] = subject(fields[0])
 	}
 	if operation != "CREATE" {
-		request["oldObject"] = subject
+		request["oldObject"] = subject(fields[len(fields)-1])
 	}
 	return newExample(title, object{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
 }
@@ -123,6 +130,8 @@ func newExample(title string, review object) example {
 	body, _ := json.Marshal(review) // maps of strings always encode
 	return example{title, string(body)}
 }
+
+var finalized = object{"metadata": object{"finalizers": []string{"gardener"}}}
 
 func kubeconfigWith(credentials string) object {
 	return object{"data": object{"kubeconfig": []byte("users: [{name: u, user: {" + credentials + "}}]")}}

@@ -15,7 +15,7 @@ type manifestsFlags struct {
 	server             Server
 	chain              Chain
 	configPath, caPath string
-	repairable         bool
+	registration       Registration
 }
 
 // Command gives the subcommand.
@@ -53,8 +53,10 @@ func Command() *cobra.Command {
 	flags.StringVar(&f.caPath, "ca-bundle", "", "a PEM `FILE` with the certificates that kube-apiserver is to trust")
 	flags.StringVar(&f.configPath, "config", "",
 		"the server's configuration `FILE`, whose limits register validate-resource-size")
-	flags.BoolVar(&f.repairable, "repairable", false,
+	flags.BoolVar(&f.registration.Repairable, "repairable", false,
 		"add the chart's match conditions, so that a dead server does not block its own repair")
+	flags.StringVar(&f.registration.Entries, "entries", AllEntries, "which webhooks to print: all; gardener, which "+
+		"Gardener v1.150 registers; or added, the rest, as a second configuration beside gardener-operator's")
 	flags.StringVar(&f.chain.KubeconfigFolder, "kubeconfig-dir", "/etc/kubernetes/gardener-admission-controller",
 		"the `FOLDER` in which kube-apiserver finds AUTHORIZER.kubeconfig")
 	flags.BoolVar(&f.chain.Nodes, "node-authorizer", false,
@@ -96,7 +98,14 @@ func (f *manifestsFlags) webhooks(command *cobra.Command) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Webhooks(cfg, f.server, f.repairable), nil
+	validating, mutating := Webhooks(cfg, f.server, f.registration)
+	switch f.registration.Entries {
+	case AllEntries, GardenersEntries:
+		return []any{validating, mutating}, nil
+	case AddedEntries:
+		return []any{validating}, nil
+	}
+	return nil, fmt.Errorf("--entries must be all, gardener or added, not %q", f.registration.Entries)
 }
 
 func (f *manifestsFlags) authorization(*cobra.Command) ([]any, error) {

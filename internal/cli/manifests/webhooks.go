@@ -2,7 +2,7 @@ package manifests
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,31 +11,76 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 )
 
-// Webhooks gives the two webhook configurations as Gardener registers them. repairable adds match conditions, with
-// which the server's own objects can be written, and its cluster keeps working, while the server is down.
-func Webhooks(cfg *config.Config, server Server, repairable bool) []any {
-	validating, mutating := endpoints.Registrations(cfg, func(path string) registrationv1.WebhookClientConfig {
-		if server.ByService {
-			service := &registrationv1.ServiceReference{Namespace: server.Namespace, Name: Name, Path: &path,
-				Port: new(int32(443))}
-			return registrationv1.WebhookClientConfig{Service: service, CABundle: server.CABundle}
-		}
-		return registrationv1.WebhookClientConfig{URL: new(server.url(path)), CABundle: server.CABundle}
-	})
-	if repairable {
-		for i, hook := range validating.Webhooks {
-			validating.Webhooks[i].MatchConditions = repairConditions(hook.Name, hook.NamespaceSelector, server.Namespace)
-		}
-		for i, hook := range mutating.Webhooks {
-			mutating.Webhooks[i].MatchConditions = repairConditions(hook.Name, hook.NamespaceSelector, server.Namespace)
+// The choices of entries.
+const (
+	AllEntries = "all"
+	// GardenersEntries are those that Gardener v1.150 registers, and AddedEntries the rest.
+	GardenersEntries = "gardener"
+	AddedEntries     = "added"
+)
+
+// Registration says which webhooks to write, and how.
+type Registration struct {
+	Entries string
+	// Repairable adds match conditions, with which the server's own objects can be written, and its cluster keeps
+	// working, while the server is down.
+	Repairable bool
+}
+
+// Webhooks gives the two webhook configurations. The added entries alone get another name, so that they can stand
+// beside those of gardener-operator.
+func Webhooks(cfg *config.Config, server Server, options Registration) (
+	*registrationv1.ValidatingWebhookConfiguration, *registrationv1.MutatingWebhookConfiguration,
+) {
+	name := metav1.ObjectMeta{Name: Name}
+	if options.Entries == AddedEntries {
+		name.Name += "-additions"
+	}
+	validating := &registrationv1.ValidatingWebhookConfiguration{ObjectMeta: name}
+	validating.SetGroupVersionKind(registrationv1.SchemeGroupVersion.WithKind("ValidatingWebhookConfiguration"))
+	mutating := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: name}
+	mutating.SetGroupVersionKind(registrationv1.SchemeGroupVersion.WithKind("MutatingWebhookConfiguration"))
+	for _, e := range endpoints.Admissions {
+		for _, entry := range e.Entries(cfg) {
+			if options.Entries == GardenersEntries && entry.Added || options.Entries == AddedEntries && !entry.Added {
+				continue
+			}
+			hook := registrationv1.ValidatingWebhook{
+				Name: entry.Name + ".gardener.cloud", ClientConfig: server.client(e.Path), Rules: entry.Rules,
+				NamespaceSelector: e.NamespaceSelector, ObjectSelector: e.ObjectSelector, MatchConditions: entry.Conditions,
+				FailurePolicy: new(registrationv1.Fail), MatchPolicy: new(registrationv1.Equivalent),
+				SideEffects: new(registrationv1.SideEffectClassNone), TimeoutSeconds: new(int32(10)),
+				AdmissionReviewVersions: []string{"v1", "v1beta1"},
+			}
+			if options.Repairable {
+				hook.MatchConditions = slices.Concat(entry.Conditions, repairConditions(e, entry, server.Namespace))
+			}
+			if !e.Mutating {
+				validating.Webhooks = append(validating.Webhooks, hook)
+				continue
+			}
+			mutating.Webhooks = append(mutating.Webhooks, registrationv1.MutatingWebhook{
+				Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, MatchConditions: hook.MatchConditions,
+				NamespaceSelector: hook.NamespaceSelector, ObjectSelector: hook.ObjectSelector,
+				FailurePolicy: hook.FailurePolicy, MatchPolicy: hook.MatchPolicy, SideEffects: hook.SideEffects,
+				TimeoutSeconds: hook.TimeoutSeconds, AdmissionReviewVersions: hook.AdmissionReviewVersions,
+			})
 		}
 	}
-	return []any{validating, mutating}
+	return validating, mutating
+}
+
+func (s Server) client(path string) registrationv1.WebhookClientConfig {
+	if s.ByService {
+		service := &registrationv1.ServiceReference{Namespace: s.Namespace, Name: Name, Path: &path, Port: new(int32(443))}
+		return registrationv1.WebhookClientConfig{Service: service, CABundle: s.CABundle}
+	}
+	return registrationv1.WebhookClientConfig{URL: new(s.url(path)), CABundle: s.CABundle}
 }
 
 // notOwnObjects goes by name and place. A label would let any tenant exempt an object.
-const notOwnObjects = "!(has(request.name) && (request.name.startsWith('" + Name +
-	"') || request.name.startsWith('sh.helm.release.v1.')) && " +
+const notOwnObjects = "!(has(request.name) && (request.name.startsWith('" + Name + "') || " +
+	"request.name.startsWith('sh.helm.release.v1.')) && " +
 	"(has(request.namespace) ? request.namespace == '%s' && request.resource.resource != 'namespaces' && " +
 	"!request.resource.group.endsWith('.gardener.cloud') : request.resource.group == 'rbac.authorization.k8s.io'))"
 
@@ -43,24 +88,18 @@ const notOwnObjects = "!(has(request.name) && (request.name.startsWith('" + Name
 // garden.
 const notReviews = "!(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io'])"
 
-func repairConditions(webhook string, namespaces *metav1.LabelSelector,
-	ownNamespace string) []registrationv1.MatchCondition {
-	// The restrictions see every namespace, but allow all who are not their authorizer's clients.
-	for _, e := range endpoints.Authorizations {
-		if webhook == strings.TrimSuffix(e.Name, "-authorizer")+"-restriction.gardener.cloud" {
-			clients := strings.NewReplacer("request.groups", "request.userInfo.groups", "request.user.",
-				"request.userInfo.username.").Replace(e.MatchCondition)
-			return []registrationv1.MatchCondition{{Name: "clients-only", Expression: "has(request.userInfo.groups) && (" +
-				clients + ")"}}
-		}
+func repairConditions(e *endpoints.Admission, entry endpoints.Entry, namespace string) []registrationv1.MatchCondition {
+	switch {
+	case e.JudgesOnly != nil && entry.Added, e.ObjectSelector != nil: // neither meets the server's own objects
+		return nil
+	case e.JudgesOnly != nil:
+		return []registrationv1.MatchCondition{*e.JudgesOnly}
 	}
-	var conditions []registrationv1.MatchCondition
 	// The server's namespace may be a project's, as garden is.
-	if namespaces != nil {
-		conditions = append(conditions, registrationv1.MatchCondition{Name: "not-own-objects",
-			Expression: fmt.Sprintf(notOwnObjects, ownNamespace)})
+	conditions := []registrationv1.MatchCondition{
+		{Name: "not-own-objects", Expression: fmt.Sprintf(notOwnObjects, namespace)},
 	}
-	if webhook == "validate-resource-size.gardener.cloud" {
+	if e.Name == endpoints.ResourceSize {
 		conditions = append(conditions, registrationv1.MatchCondition{Name: "not-reviews", Expression: notReviews})
 	}
 	return conditions

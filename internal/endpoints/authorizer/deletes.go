@@ -27,7 +27,7 @@ func (q *question) unreferencedDelete(ctx context.Context) answer {
 	}
 	switch {
 	case q.Garden.Complete():
-		given.finding = &hardening.Finding{Rule: hardening.RelatedDeletes, Message: q.unrelated(), Excused: isGone}
+		given.findings = []*hardening.Finding{{Rule: hardening.RelatedDeletes, Message: q.unrelated(), Excused: isGone}}
 	case !isGone(ctx): // an object of the missing kind might refer to it
 		return noOpinion(KindMissing, q.unrelated())
 	}
@@ -54,7 +54,7 @@ func (q *question) isLeftover() bool {
 		})
 	case resource == gardener.BackupBuckets && q.authorizer.Serves == gardener.Seeds:
 		seed := view.Seed(q.client.Name)
-		return seed != nil && seed.Metadata.UID == q.Name
+		return seed != nil && seed.UID == q.Name
 	case resource == gardener.BackupEntries:
 		original, isCopy := strings.CutPrefix(q.Name, gardener.SourceEntryPrefix)
 		return isCopy && related(gardener.BackupEntries, q.Namespace, original)

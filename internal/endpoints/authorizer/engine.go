@@ -70,14 +70,14 @@ func decideForBoth(ctx context.Context, world World, client gardener.Client,
 	unselected.FieldSelector, unselected.LabelSelector = nil, nil
 	asSeed := Seed.ask(ctx, world, gardener.Client{Role: gardener.Extension, Key: gardener.Key{Name: client.Name}},
 		&unselected)
-	if asSeed.Outcome != authorization.NoOpinion && asSeed.Finding == nil {
+	if asSeed.Outcome != authorization.NoOpinion && asSeed.Findings == nil {
 		return asSeed
 	}
 	asShoot := Shoot.ask(ctx, world, client, &attributes)
-	if asSeed.Finding == nil || asShoot.Outcome == authorization.Allowed && asShoot.Finding == nil {
+	if asSeed.Findings == nil || asShoot.Outcome == authorization.Allowed && asShoot.Findings == nil {
 		return asShoot
 	}
-	if asShoot.Finding != nil && asShoot.Finding.Rule != asSeed.Finding.Rule {
+	if asShoot.Findings != nil {
 		asSeed.Otherwise = &asShoot
 	}
 	return asSeed
@@ -87,7 +87,7 @@ func (a *Authorizer) ask(ctx context.Context, world World, client gardener.Clien
 	attributes *authorization.Attributes) Result {
 	q := &question{World: world, Attributes: attributes, authorizer: a, client: client}
 	given := q.answer(ctx)
-	return Result{Decision: given.Decision, Finding: given.finding, Authorizer: a, Client: client, Row: q.row,
+	return Result{Decision: given.Decision, Findings: given.findings, Authorizer: a, Client: client, Row: q.row,
 		Special: q.special, Object: q.object}
 }
 
@@ -170,9 +170,25 @@ func (q *question) byPath(ctx context.Context) answer {
 	if reach == graph.Unreachable {
 		return noOpinion(NoPath, q.unrelated())
 	}
-	// Only generated-secret guards edges.
-	return allow(PathFound).unless(reach == graph.Reachable, hardening.GeneratedSecret,
-		"a BackupBucket's status.generatedSecretRef gives access only to the Secret that is named after the bucket")
+	given := allow(PathFound)
+	if reach == graph.Guarded {
+		given = q.objectToGuard(given)
+	}
+	if q.row.harden != nil {
+		given = q.row.harden(q, given)
+	}
+	return given
+}
+
+// objectToGuard names the rule that distrusts the first edge of the object's path. Guards are only on such edges.
+func (q *question) objectToGuard(given answer) answer {
+	for _, edge := range q.authorizer.Graph(q.Garden).Outgoing(q.object) {
+		if edge.Guard != "" && q.reach(edge.To) != graph.Unreachable {
+			return given.unless(false, hardening.Rule(edge.Guard),
+				"only "+edge.Field+" of a "+edge.Owner.Kind+" leads to this object, and a client writes that field itself")
+		}
+	}
+	return noOpinion(NoPath, q.unrelated()) // the graph has changed meanwhile
 }
 
 func (q *question) reach(from graph.Vertex) graph.Reach {

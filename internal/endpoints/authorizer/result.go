@@ -36,9 +36,11 @@ const (
 // Result is a decision and its trace: what the decision had at hand anyway, so that it costs nothing when unused.
 type Result struct {
 	authorization.Decision
-	// Finding is a hardening rule's objection to an allow.
-	Finding *hardening.Finding
-	// Otherwise is the result that holds if the finding is enforced, where a second authorizer had one.
+	// Findings are hardening rules' objections to an allow. Finding is set once modes have been applied, to the one that
+	// refused, or else to the first that was reported.
+	Findings []*hardening.Finding
+	Finding  *hardening.Finding
+	// Otherwise is the result that holds if a finding is enforced, where a second authorizer had one.
 	Otherwise *Result
 
 	// Authorizer is the one whose table decided, and Client is who the user is to it.
@@ -54,7 +56,7 @@ type Result struct {
 // answer is a decision before hardening modes are applied.
 type answer struct {
 	authorization.Decision
-	finding *hardening.Finding
+	findings []*hardening.Finding
 }
 
 func allow(reason string) answer {
@@ -72,7 +74,7 @@ func failure(reason string, err error) answer {
 // unless adds a hardening rule's finding, unless the condition holds.
 func (a answer) unless(holds bool, rule hardening.Rule, message string) answer {
 	if !holds {
-		a.finding = &hardening.Finding{Rule: rule, Message: message}
+		a.findings = append(a.findings, &hardening.Finding{Rule: rule, Message: message})
 	}
 	return a
 }

@@ -46,7 +46,7 @@ var Seed = &Authorizer{
 			Resource: gardener.Gardenlets, Always: create, Path: verbs(read, write), Subresources: status,
 			Namespace: gardener.GardenNamespace, Selector: field("metadata.name", "<seed>"),
 		},
-		{Resource: gardener.InternalSecrets, Always: create, Path: verbs(read, write, remove)},
+		{Resource: gardener.InternalSecrets, Always: create, Path: verbs(read, write, remove), Subresources: metadata},
 		{Resource: gardener.Leases, Role: gardener.Gardenlet, Always: create, Path: verbs(read, write)},
 		{Resource: gardener.Leases, Role: gardener.Extension, Specials: []Special{seedExtensionLeases}},
 		{Resource: gardener.ManagedSeeds, Path: verbs(read, write), Subresources: status, Selector: seedLabel},
@@ -68,8 +68,8 @@ var Seed = &Authorizer{
 			Specials: []Special{
 				grant(get, gardener.GardenNamespace, "<seed>"),
 			}},
-		{Resource: gardener.ShootStates, Always: create, Path: verbs(read, write, remove)},
-		{Resource: gardener.WorkloadIdentities, Path: verbs(read, create, patch), Subresources: []string{"token"}},
+		{Resource: gardener.ShootStates, Always: create, Path: verbs(read, write, remove), Subresources: metadata},
+		identityMetadata, identities,
 	},
 }
 

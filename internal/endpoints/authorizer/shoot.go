@@ -39,7 +39,7 @@ var Shoot = &Authorizer{
 			Resource: gardener.Gardenlets, Always: create, Path: verbs(read, write), Subresources: status,
 			Namespace: "<ns>", Selector: field("metadata.name", gardener.SelfHostedPrefix+"<shoot>"),
 		},
-		{Resource: gardener.InternalSecrets, Always: create, Path: verbs(read, write, remove)},
+		{Resource: gardener.InternalSecrets, Always: create, Path: verbs(read, write, remove), Subresources: metadata},
 		{Resource: gardener.Leases, Role: gardener.Gardenlet, Always: create, Path: verbs(read, write)},
 		{Resource: gardener.Leases, Role: gardener.Extension, Specials: []Special{shootExtensionLeases}},
 		{Resource: gardener.ManagedSeeds, Path: verbs(read, write), Subresources: status, Namespace: "<ns>",
@@ -57,8 +57,8 @@ var Shoot = &Authorizer{
 			}},
 		{Resource: gardener.ServiceAccounts, Role: gardener.Extension, Path: get},
 		{Resource: gardener.Shoots, Path: write, Subresources: status, Specials: []Special{grant(read, "<ns>", "<shoot>")}},
-		{Resource: gardener.ShootStates, Always: create, Path: verbs(read, patch)},
-		{Resource: gardener.WorkloadIdentities, Path: verbs(read, create, patch), Subresources: []string{"token"}},
+		{Resource: gardener.ShootStates, Always: create, Path: verbs(read, patch), Subresources: metadata},
+		identityMetadata, identities,
 	}, gardenadmRows...),
 }
 

@@ -40,6 +40,8 @@ type Row struct {
 	Always, Path []string
 	// Selector lets the client list and watch without a name.
 	Selector *Selector
+	// harden lets a hardening rule object to what a path allows.
+	harden func(*question, answer) answer
 }
 
 // Condition picks requests.
@@ -97,8 +99,9 @@ var (
 	write      = []string{"update", "patch"}
 	leaseVerbs = slices.Concat(create, read, write, remove, []string{"deletecollection"})
 
-	status           = []string{"status"}
-	statusFinalizers = []string{"finalizers", "status"}
+	metadata         = []string{"metadata"}
+	status           = []string{"metadata", "status"}
+	statusFinalizers = []string{"finalizers", "metadata", "status"}
 )
 
 func verbs(groups ...[]string) []string { return slices.Concat(groups...) }

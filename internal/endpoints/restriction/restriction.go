@@ -87,17 +87,6 @@ func (c agentCall) cannotTell() admission.Verdict {
 	return admission.Deny(http.StatusInternalServerError, rule.ObjectMissing, c.notOwn())
 }
 
-func (c agentCall) ownsBucket(name string) bool {
-	switch bucket := c.Garden.BackupBucket(name); {
-	case bucket == nil:
-		return false
-	case c.serves == gardener.Seeds:
-		return bucket.Spec.SeedName == c.seed()
-	default:
-		return c.isOwn(bucket.Spec.ShootRef)
-	}
-}
-
 func invalid(code int32, message string) admission.Verdict {
 	return admission.Deny(code, rule.InvalidObject, message)
 }

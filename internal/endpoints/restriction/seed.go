@@ -2,9 +2,7 @@ package restriction
 
 import (
 	"context"
-	"net/http"
 	"reflect"
-	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -17,7 +15,7 @@ import (
 )
 
 var seedTable = withUpdates(table{
-	create(gardener.BackupBuckets):               decoded(seedBucket),
+	create(gardener.BackupBuckets):               decoded(newBucket),
 	{admissionv1.Delete, gardener.BackupBuckets}: seedBucketDeletion,
 	create(gardener.BackupEntries):               decoded(seedEntry),
 	create(gardener.Bastions):                    decoded(seedBastion),
@@ -42,24 +40,15 @@ func Seed(ctx context.Context, c *rule.Call) admission.Verdict {
 	}
 	verdict := seedTable.decide(agentCall{c, client, c.Known(), gardener.Seeds})
 	kind := gardener.ByKind(c.Kind.Group, c.Kind.Kind)
-	if c.Operation != admissionv1.Create || kind == nil || verdict.Allowed && len(c.Findings) == 0 {
+	if c.Operation != admissionv1.Create || kind == nil || verdict.Allowed {
 		return verdict
 	}
-	// Creating what exists changes nothing, and the client needs to hear AlreadyExists. Secrets are not cached, so
-	// this is read live, and only now, so that a burst of genuine creates does not queue behind the rate limit.
-	live, key := c.Live, c.Key()
-	exists := func(ctx context.Context) bool {
-		_, err := live.Get(ctx, kind, key, state.MetadataOnly)
-		return err == nil
+	// Gardener v1.150 allows creating what exists, so that the client hears AlreadyExists.
+	if _, err := c.Live.Get(ctx, kind, c.Key(), state.MetadataOnly); err != nil {
+		return verdict
 	}
-	if !verdict.Allowed && exists(ctx) {
-		c.Findings = nil
-		return admission.Allow(rule.AlreadyExists)
-	}
-	for _, finding := range c.Findings {
-		finding.Excused = exists
-	}
-	return verdict
+	c.Findings = []*hardening.Finding{{Rule: hardening.JudgedCreates, Code: verdict.Code, Message: verdict.Message}}
+	return admission.Allow(rule.AlreadyExists)
 }
 
 func (c agentCall) seed() string { return c.client.Name }
@@ -69,21 +58,6 @@ func (c agentCall) seedNamespace() string { return gardener.SeedNamespacePrefix 
 func (c agentCall) hosts(key gardener.Key) bool {
 	shoot := c.Garden.Shoot(key)
 	return shoot != nil && shoot.SeedName == c.seed()
-}
-
-func seedBucket(c agentCall, bucket *placed) admission.Verdict {
-	isAnother := func(seed *state.Seed) bool { return seed.Metadata.Name != c.seed() }
-	c.ObjectUnless(c.Name == "" || !slices.ContainsFunc(c.Garden.SeedsWithUID(c.Name), isAnother),
-		hardening.OwnObjects, "the BackupBucket's name is reserved")
-	return c.allowIf(bucket.Spec.SeedName == c.seed())
-}
-
-func seedBucketDeletion(c agentCall) admission.Verdict {
-	seed := c.Garden.Seed(c.seed())
-	if seed == nil {
-		return c.cannotTell()
-	}
-	return c.allowIf(c.Name == seed.Metadata.UID)
 }
 
 func seedEntry(c agentCall, entry *backupEntry) admission.Verdict {
@@ -103,12 +77,15 @@ func seedEntry(c agentCall, entry *backupEntry) admission.Verdict {
 	if shoot == nil {
 		return c.cannotTell()
 	}
-	if !shoot.Restoring {
+	if !shoot.Restoring && !shoot.MigratingLive {
 		return c.allowIf(false)
 	}
-	original := c.Garden.BackupEntry(gardener.Key{Namespace: namespace, Name: strings.TrimPrefix(entry.Metadata.Name,
-		gardener.SourceEntryPrefix)})
-	return c.allowIf(original != nil && reflect.DeepEqual(original.Spec, entry.Spec))
+	original := c.Garden.BackupEntry(entry.Metadata.Key) // once the copy exists, the original moves on
+	if original == nil {
+		name := strings.TrimPrefix(entry.Metadata.Name, gardener.SourceEntryPrefix)
+		original = c.Garden.BackupEntry(gardener.Key{Namespace: namespace, Name: name})
+	}
+	return rule.NewerUnless(shoot.Restoring, c.allowIf(original != nil && reflect.DeepEqual(original.Spec, entry.Spec)))
 }
 
 func seedBastion(c agentCall, bastion *placed) admission.Verdict {
@@ -124,13 +101,6 @@ func seedBastion(c agentCall, bastion *placed) admission.Verdict {
 func seedShootOwned(c agentCall) admission.Verdict {
 	shoot, owned := gardener.OwningShoot(c.resource, c.Name)
 	return c.allowIf(owned && c.hosts(gardener.Key{Namespace: c.Namespace, Name: shoot}))
-}
-
-func seedGardenlet(c agentCall) admission.Verdict {
-	if c.Namespace != gardener.GardenNamespace {
-		return invalid(http.StatusBadRequest, "a seed's Gardenlet must be in the namespace garden")
-	}
-	return c.allowIf(c.Name == c.seed())
 }
 
 func seedLease(c agentCall) admission.Verdict {
@@ -149,6 +119,7 @@ func seedItself(c agentCall) admission.Verdict { return c.allowIf(c.Name == c.se
 
 func seedDeletion(c agentCall) admission.Verdict {
 	if c.Name == c.seed() {
+		c.ObjectUnless(false, hardening.NoSelfManagement, "a client may not delete its own Seed")
 		return c.allowIf(true)
 	}
 	managed := c.Garden.ManagedSeed(gardener.Key{Namespace: gardener.GardenNamespace, Name: c.Name})

@@ -26,7 +26,7 @@ var gardenadmTable = table{
 }
 
 var shootTable = withUpdates(table{
-	create(gardener.BackupBuckets):              decoded(shootBucket),
+	create(gardener.BackupBuckets):              decoded(newBucket),
 	create(gardener.BackupEntries):              decoded(shootEntry),
 	create(gardener.CertificateSigningRequests): gardenletOnly(decoded(ownCertificate)),
 	create(gardener.ConfigMaps):                 shootOwned,
@@ -71,10 +71,6 @@ func (c agentCall) placeGeneratedSecret() {
 
 func shootState(c agentCall) admission.Verdict { return c.allowIf(c.Key() == c.client.Key) }
 
-func shootBucket(c agentCall, bucket *placed) admission.Verdict {
-	return c.allowIf(c.isOwn(bucket.Spec.ShootRef))
-}
-
 func shootEntry(c agentCall, entry *backupEntry) admission.Verdict {
 	ref := entry.Spec.ShootRef
 	return c.allowIf(ref != nil && c.isOwn(&ref.Key) && c.ownsBucket(entry.Spec.BucketName))
@@ -106,10 +102,14 @@ func shootAccount(c agentCall) admission.Verdict {
 }
 
 func shootManagedSeed(c agentCall) admission.Verdict {
-	if verdict := c.runsManagedSeed(c.Key()); !verdict.Allowed {
-		return verdict
+	var old deployment
+	if err := rule.Decode("oldObject", c.OldObject, c.resource, &old); err != nil {
+		return rule.Malformed(err)
 	}
-	return unchangedSpec[seedmanagementv1alpha1.ManagedSeedSpec](c)
+	if shoot := old.Spec.Shoot; shoot == nil || !c.isOwn(&gardener.Key{Namespace: c.Namespace, Name: shoot.Name}) {
+		return c.allowIf(false)
+	}
+	return changedDeployment[seedmanagementv1alpha1.ManagedSeedSpec](c)
 }
 
 func (c agentCall) runsManagedSeed(key gardener.Key) admission.Verdict {

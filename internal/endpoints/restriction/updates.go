@@ -17,12 +17,12 @@ import (
 // withUpdates adds the updates that Gardener sends after v1.151. The authorizer has already tied them to the client.
 func withUpdates(t table) table {
 	updates := table{
-		update(gardener.BackupBuckets):           unchangedSpec[corev1beta1.BackupBucketSpec],
+		update(gardener.BackupBuckets):           changedBucket,
 		update(gardener.BackupEntries):           unchangedEntry,
 		update(gardener.Bastions):                unchangedSpec[operationsv1alpha1.BastionSpec],
 		update(gardener.ControllerInstallations): unchangedSpec[corev1beta1.ControllerInstallationSpec],
-		update(gardener.Gardenlets):              unchangedSpec[seedmanagementv1alpha1.GardenletSpec],
-		update(gardener.ManagedSeeds):            unchangedSpec[seedmanagementv1alpha1.ManagedSeedSpec],
+		update(gardener.Gardenlets):              changedDeployment[seedmanagementv1alpha1.GardenletSpec],
+		update(gardener.ManagedSeeds):            changedDeployment[seedmanagementv1alpha1.ManagedSeedSpec],
 		// Defaulting changes a Shoot's spec, so it is not compared.
 		update(gardener.Shoots): func(agentCall) admission.Verdict { return admission.Allow(rule.Passed) },
 	}
@@ -30,11 +30,14 @@ func withUpdates(t table) table {
 	return updates
 }
 
-func unchangedSpec[Spec any](c agentCall) admission.Verdict {
+func sameSpec[Spec any](c agentCall) bool {
 	spec, readable := specOf(c.Object)
 	old, oldReadable := specOf(c.OldObject)
-	c.ObjectUnless(readable && oldReadable && sameMeaning[Spec](spec, old), hardening.UnchangedSpec,
-		"a client may not change spec")
+	return readable && oldReadable && sameMeaning[Spec](spec, old)
+}
+
+func unchangedSpec[Spec any](c agentCall) admission.Verdict {
+	c.ObjectUnless(sameSpec[Spec](c), hardening.UnchangedSpec, "a client may not change spec")
 	return admission.Allow(rule.Passed)
 }
 

@@ -12,6 +12,7 @@ import (
 const (
 	NotApplicable  = "not-applicable"
 	Passed         = "passed"
+	PassedNewer    = "passed-since-v1.150"
 	Exempt         = "exempt"
 	DeletionStep   = "deletion-step"
 	AlreadyExists  = "already-exists"
@@ -43,8 +44,17 @@ const (
 	NotOwn              = "not-own"
 	InvalidObject       = "invalid-object"
 	AlreadyBootstrapped = "already-bootstrapped"
+	ProtectedFinalizer  = "protected-finalizer"
 	ReservedName        = "reserved-name"
 )
+
+// NewerUnless marks an allow as one that only a Gardener after v1.150 gives, unless the condition holds.
+func NewerUnless(always bool, verdict admission.Verdict) admission.Verdict {
+	if verdict.Allowed && !always {
+		verdict.Reason = PassedNewer
+	}
+	return verdict
+}
 
 // Forbid refuses with 403.
 func Forbid(reason, message string) admission.Verdict {

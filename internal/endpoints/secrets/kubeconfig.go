@@ -72,7 +72,7 @@ func RefuseKubeconfig(reason, message string) admission.Verdict {
 
 // ReferencedKubeconfig keeps a kubeconfig from being emptied while Shoots refer to its Secret.
 var ReferencedKubeconfig = rule.Typed(gardener.Secrets, func(_ context.Context, c *rule.Call, secret,
-	_ *kubeconfigSecret) admission.Verdict {
+	old *kubeconfigSecret) admission.Verdict {
 	if c.Operation != admissionv1.Update || len(secret.Data.Kubeconfig) > 0 {
 		return admission.Allow(rule.NotApplicable)
 	}
@@ -80,8 +80,8 @@ var ReferencedKubeconfig = rule.Typed(gardener.Secrets, func(_ context.Context, 
 	for _, shoot := range c.Garden.ShootsNaming(state.ShootsByKubeconfig, c.Key(), state.All) {
 		names = append(names, shoot.Name)
 	}
-	if len(names) == 0 {
-		return admission.Allow(rule.Passed)
+	if len(names) == 0 || len(old.Data.Kubeconfig) == 0 {
+		return rule.NewerUnless(len(names) == 0, admission.Allow(rule.Passed))
 	}
 	slices.Sort(names)
 	return rule.Forbid(rule.KubeconfigInUse, "data.kubeconfig may not be empty while these Shoots refer to the Secret: "+

@@ -77,7 +77,7 @@ func newTally(cfg *config.Config) *tally {
 	t.expect(unknownEndpoint)
 	for _, e := range endpoints.Admissions {
 		var permissions []Permission
-		for _, r := range e.Rules(cfg) {
+		for _, r := range e.OriginalRules(cfg) {
 			for _, operation := range r.Operations {
 				for _, group := range r.APIGroups {
 					for _, resource := range r.Resources {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -66,3 +67,8 @@ func (s *Snapshot) List(_ context.Context, asked *gardener.Resource, query state
 
 // SelectorsSupported implements state.Live, as a current API server would.
 func (*Snapshot) SelectorsSupported(context.Context) (bool, error) { return true, nil }
+
+// Permits implements state.Live. Roles are not read from manifests, so nobody has one.
+func (*Snapshot) Permits(context.Context, authorizationv1.SubjectAccessReviewSpec) (bool, error) {
+	return false, nil
+}

@@ -195,7 +195,7 @@ func (s *Snapshot) store(document Document, resource *gardener.Resource, object 
 			s.doubt(document, key.String(), "has no UID, so the name of its issuer Secret is not known")
 		}
 	case gardener.Seeds:
-		if view.Seed(key.Name).Metadata.UID == "" {
+		if view.Seed(key.Name).UID == "" {
 			s.doubt(document, key.Name, "has no UID, so the BackupBucket named after that is not recognised")
 		}
 	}

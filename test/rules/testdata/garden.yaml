@@ -3,7 +3,7 @@ apiVersion: v1
 kind: List
 items:
 - {apiVersion: v1, kind: Namespace, metadata: {name: garden-dev, labels: {project.gardener.cloud/name: dev}}}
-- {apiVersion: &core core.gardener.cloud/v1beta1, kind: Seed, metadata: {name: a, uid: uid-a}}
+- {apiVersion: &core core.gardener.cloud/v1beta1, kind: Seed, metadata: {name: a, uid: uid-a}, spec: {backup: {}}}
 - {apiVersion: *core, kind: Seed, metadata: {name: b, uid: uid-b}}
 - apiVersion: *core
   kind: Seed
@@ -13,7 +13,15 @@ items:
     dns: {provider: {secretRef: {namespace: garden, name: older-dns}}}
 - {apiVersion: *core, kind: Shoot, metadata: {namespace: garden-dev, name: app, uid: uid-app}, spec: {seedName: a, credentialsBindingName: infra}}
 - {apiVersion: *core, kind: Shoot, metadata: {namespace: garden-dev, name: other, uid: uid-other}, spec: {seedName: b}}
-- {apiVersion: *core, kind: Shoot, metadata: {namespace: garden-dev, name: root, uid: uid-root}}
+- apiVersion: *core
+  kind: Shoot
+  metadata: {namespace: garden-dev, name: root, uid: uid-root}
+  spec:
+    region: eu
+    provider:
+      workers:
+      - {name: plain}
+      - controlPlane: {backup: {provider: aws, credentialsRef: {apiVersion: v1, kind: Secret, namespace: garden-dev, name: root-backup}}}
 
 # Bindings
 - apiVersion: security.gardener.cloud/v1alpha1

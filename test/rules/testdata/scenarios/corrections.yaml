@@ -1,5 +1,5 @@
 # Where we answer differently from Gardener's own controller, in every mode.
-
+cases:
 # Older fields
 - {as: b, ask: get secrets garden/older, want: allowed path-found}
 - {as: a, ask: get secrets garden/older, want: no-opinion no-path}

@@ -1,5 +1,5 @@
 # Requests that no API server sends.
-
+cases:
 # An object of another type than the request's
 - {to: validate-namespace-deletion, ask: DELETE namespaces gone, old: &pod {kind: Pod}, want: 400 malformed-object}
 - {to: validate-kubeconfig-secrets, ask: CREATE secrets garden-dev/k, object: *pod, want: 400 malformed-object}

@@ -1,5 +1,5 @@
 # Living with a newer Gardener.
-
+cases:
 # Requests without a rule
 - {as: a, to: seed-restriction, ask: UPDATE leases seed-a/x, want: allowed unknown-request, says: no rule, counts: unknown_requests_total}
 - {as: a, to: seed-restriction, ask: UPDATE leases seed-a/x, config: &deny "unknownRequests: deny", want: 400 unlisted, counts: unknown_requests_total}

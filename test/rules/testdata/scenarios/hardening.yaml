@@ -1,6 +1,6 @@
 # A case with a finding is refused when that rule is enforced, and else allowed and counted.
 # Any other must get its answer, and no finding, in every mode.
-
+cases:
 # pinned-selectors
 - {as: a, ask: list shoots, labels: name.seed.gardener.cloud/a=true, want: allowed selector-met}
 - {as: a, ask: watch seeds, labels: "!x,name.seed.gardener.cloud/a in (true)", want: allowed selector-met}
@@ -54,7 +54,7 @@
     metadata: {labels: {shoot.gardener.cloud/name: app, shoot.gardener.cloud/namespace: garden-dev, discovery.gardener.cloud/public: serviceaccount}}
   want: allowed passed
 - {as: a, to: seed-restriction, ask: CREATE secrets gardener-system-shoot-issuer/dev--uid-other, object: *of-app, finding: issuer-secret-name}
-- {as: a, to: seed-restriction, ask: CREATE secrets gardener-system-shoot-issuer/wrong--uid-app, object: *of-app, want: allowed passed} # it exists
+- {as: a, to: seed-restriction, ask: CREATE secrets gardener-system-shoot-issuer/wrong--uid-app, object: *of-app, finding: issuer-secret-name} # though it exists
 
 # gardenadm-scope
 - {as: gardenadm, ask: create shoots garden-dev/, want: allowed special-case}
@@ -120,7 +120,7 @@
 - {as: a, to: seed-restriction, ask: UPDATE backupentries garden-dev/app, object: {spec: {bucketName: theirs}}, finding: unchanged-spec}
 - {as: root, to: shoot-restriction, ask: UPDATE backupentries garden-dev/x, object: {spec: {bucketName: hosted}}, want: allowed passed}
 - {as: root, to: shoot-restriction, ask: UPDATE backupentries garden-dev/x, object: {spec: {shootRef: {name: app}}}, finding: unchanged-spec}
-- {as: root, to: shoot-restriction, ask: UPDATE managedseeds garden-dev/on-root, object: {spec: {shoot: {name: app}}}, finding: unchanged-spec}
+- {as: root, to: shoot-restriction, ask: UPDATE managedseeds garden-dev/on-root, object: {spec: {shoot: {name: app}}}, old: {spec: {shoot: {name: root}}}, finding: unchanged-spec}
 - {as: root, to: shoot-restriction, ask: UPDATE managedseeds garden/child, want: 403 not-own}
 
 # kubeconfig-references

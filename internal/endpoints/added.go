@@ -1,0 +1,68 @@
+package endpoints
+
+import (
+	"slices"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+
+	"example.com/garden-admission/internal/gardener"
+)
+
+// The entries that we register and Gardener v1.150 does not. Their conditions send only what a rule could refuse, so
+// that no other write comes to depend on the server.
+
+type conditions = []registrationv1.MatchCondition
+
+// restricted are the resources whose updates both restrictions judge.
+var restricted = []*gardener.Resource{
+	gardener.BackupBuckets, gardener.BackupEntries, gardener.ControllerInstallations, gardener.Bastions,
+	gardener.Gardenlets, gardener.ManagedSeeds,
+}
+
+// judgedChange looks at more than spec, because a write to status can change metadata, and status holds references.
+var judgedChange = when("judged-change",
+	"request.operation != 'UPDATE'", "request.resource.resource == 'seeds'",
+	differ(".?spec", ".metadata.?annotations", ".?status.?generatedSecretRef"),
+	"request.resource.resource == 'shoots' && "+differ(".?status.?seedName"),
+)
+
+func restrictionEntry(name, users string, rules ...[]registrationv1.RuleWithOperations) []Entry {
+	withShoots := slices.Concat([]*gardener.Resource{gardener.Shoots}, restricted)
+	return []Entry{{
+		Name: name + "-additions", Conditions: conditions{usersOnly(users), judgedChange},
+		Rules: slices.Concat(slices.Concat(rules...), on(update, restricted...),
+			onSubresource("/metadata", update, withShoots...), onSubresource("/status", update, withShoots...)),
+	}}
+}
+
+var (
+	seedRestrictionEntries = restrictionEntry("seed-restriction", seedClients,
+		on(create, gardener.Gardenlets), onSubresource("/metadata", update, gardener.Seeds))
+	shootRestrictionEntries = restrictionEntry("shoot-restriction", "("+shootClients+") && "+notGardenadm,
+		on(create, gardener.CertificateSigningRequests, gardener.Gardenlets, gardener.Leases, gardener.ServiceAccounts,
+			gardener.ShootStates))
+)
+
+var extensionAccountEntries = []Entry{{
+	Name: "self-hosted-shoot-extension-serviceaccounts",
+	Rules: slices.Concat(on(create, gardener.ServiceAccounts),
+		onSubresource("/token", create, gardener.ServiceAccounts)),
+	Conditions: conditions{when("extension-accounts",
+		"request.?name.orValue('').startsWith('"+gardener.ExtensionAccountPrefix+"')",
+		"object.?metadata.?generateName.orValue('').startsWith('"+gardener.ExtensionAccountPrefix+"')")},
+}}
+
+var finalized = []*gardener.Resource{
+	gardener.Shoots, gardener.SecretBindings, {Group: gardener.CoreGroup, Plural: "quotas"},
+	gardener.NamespacedCloudProfiles, gardener.CredentialsBindings, gardener.WorkloadIdentities, gardener.Bastions,
+}
+
+var finalizerEntries = []Entry{{
+	Name: "finalizer-restriction",
+	Rules: inAnyVersion(on(write, gardener.Secrets, gardener.ConfigMaps), on(write, finalized...),
+		on(write, &gardener.Resource{Group: gardener.RBACGroup, Plural: "roles"},
+			&gardener.Resource{Group: gardener.RBACGroup, Plural: "rolebindings"}),
+		onSubresource("/metadata", update, finalized...)),
+	Conditions: conditions{when("has-finalizers",
+		"has(object.metadata.finalizers)", "oldObject != null && has(oldObject.metadata.finalizers)")},
+}}

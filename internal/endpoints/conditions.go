@@ -1,0 +1,94 @@
+package endpoints
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/pkg/admission"
+)
+
+// These CEL expressions pick users. Each may pick more than the rules do, never fewer. GROUPS and USER stand for the
+// request's fields, which the two protocols name differently.
+const (
+	seedClients = "'" + gardener.SeedsGroup + "' in GROUPS || " +
+		"GROUPS.exists(e, e.startsWith('system:serviceaccounts:seed-'))"
+	shootClients = "'" + gardener.ShootsGroup + "' in GROUPS || " +
+		"(GROUPS.exists(e, e == 'system:serviceaccounts:garden' || e.startsWith('system:serviceaccounts:garden-')) && " +
+		"USER.contains(':extension-shoot--'))"
+	notGardenadm = "!USER.startsWith('" + gardener.GardenadmUserPrefix + "')"
+)
+
+var (
+	inAuthorization = strings.NewReplacer("GROUPS", "request.groups", "USER", "request.user")
+	inAdmission     = strings.NewReplacer("GROUPS", "request.userInfo.groups", "USER", "request.userInfo.username")
+)
+
+func usersOnly(users string) registrationv1.MatchCondition {
+	return when("clients-only", inAdmission.Replace("has(GROUPS) && ("+users+")"))
+}
+
+// when holds if any of the expressions does.
+func when(name string, alternatives ...string) registrationv1.MatchCondition {
+	return registrationv1.MatchCondition{Name: name, Expression: strings.Join(alternatives, " || ")}
+}
+
+// differ holds for an UPDATE that changes one of the fields, each written as an optional selection.
+func differ(fields ...string) string {
+	var each []string
+	for _, field := range fields {
+		each = append(each, fmt.Sprintf("object%s != oldObject%[1]s", field))
+	}
+	return strings.Join(each, " || ")
+}
+
+// programs holds compiled match conditions, by expression. They are for the commands: an API server evaluates its own.
+var programs sync.Map
+
+func program(expression string) cel.Program {
+	if known, found := programs.Load(expression); found {
+		return known.(cel.Program)
+	}
+	environment, err := cel.NewEnv(cel.OptionalTypes(),
+		cel.Variable("object", cel.DynType), cel.Variable("oldObject", cel.DynType), cel.Variable("request", cel.DynType))
+	if err != nil {
+		panic(err)
+	}
+	checked, issues := environment.Compile(expression)
+	if issues.Err() != nil {
+		panic(issues.Err()) // the expressions are ours, and the tests compile them all
+	}
+	compiled, err := environment.Program(checked)
+	if err != nil {
+		panic(err)
+	}
+	programs.Store(expression, compiled)
+	return compiled
+}
+
+// conditionsHold is false only if a condition is. A request on which one fails is thus judged.
+func conditionsHold(conditions []registrationv1.MatchCondition, r *admission.Request) bool {
+	parsed := func(data []byte) func() any {
+		return sync.OnceValue(func() (object any) {
+			_ = json.Unmarshal(data, &object) // an absent object is null
+			return object
+		})
+	}
+	variables := map[string]any{"object": parsed(r.Object), "oldObject": parsed(r.OldObject), "request": map[string]any{
+		"operation": string(r.Operation), "name": r.Name, "namespace": r.Namespace,
+		"resource": map[string]any{"group": r.Resource.Group, "resource": r.Resource.Resource},
+		"userInfo": map[string]any{"username": r.User, "groups": r.Groups},
+	}}
+	for _, condition := range conditions {
+		if result, _, _ := program(condition.Expression).Eval(variables); result == types.False {
+			return false
+		}
+	}
+	return true
+}

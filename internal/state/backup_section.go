@@ -1,0 +1,74 @@
+package state
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/pkg/graph"
+)
+
+// Storage is what a backup section and a BackupBucket's spec write alike.
+type Storage struct {
+	Credentials
+	ProviderConfig decode.Raw `json:"providerConfig"`
+}
+
+// backupSection is a Seed's spec.backup, or a self-hosted Shoot's controlPlane.backup.
+type backupSection struct {
+	Storage
+	Provider string  `json:"provider"`
+	Region   *string `json:"region"`
+}
+
+// Backup says where backups go. Two that mean the same are equal.
+type Backup struct {
+	provider, region, config string
+	Credentials              graph.Vertex
+}
+
+// NewBackup keeps no part of the storage's raw JSON.
+func NewBackup(provider, region string, storage Storage) Backup {
+	config := jsontext.Value(storage.ProviderConfig).Clone()
+	_ = config.Canonicalize(jsontext.CanonicalizeRawInts(false)) // what it cannot read is compared as it is written
+	return Backup{provider, region, cmp.Or(string(config), "null"), storage.vertex()}
+}
+
+func (b *backupSection) resolve(defaultRegion string) *Backup {
+	if b == nil {
+		return nil
+	}
+	return new(NewBackup(b.Provider, *cmp.Or(b.Region, &defaultRegion), b.Storage))
+}
+
+// BackupOf gives the backup section of a client's Seed or Shoot, if it has one, and whether that object exists.
+func (v *View) BackupOf(client gardener.Key) (backup *Backup, exists bool) {
+	return backupIn(v.get(gardener.Served(client), client))
+}
+
+// CurrentBackupOf is BackupOf by a live read.
+func CurrentBackupOf(ctx context.Context, live Live, client gardener.Key) *Backup {
+	backup, _ := backupIn(readRecord(ctx, live, gardener.Served(client), client))
+	return backup
+}
+
+func backupIn(r record) (backup *Backup, exists bool) {
+	switch r := r.(type) {
+	case *Seed:
+		return r.backup, true
+	case *Shoot:
+		return r.backup, true
+	}
+	return nil, false
+}
+
+func readRecord(ctx context.Context, live Live, resource *gardener.Resource, key gardener.Key) record {
+	object, err := live.Get(ctx, resource, key, Whole)
+	if err != nil {
+		return nil // which grants nothing
+	}
+	return KindOf(resource).Trim(object).record
+}

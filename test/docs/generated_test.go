@@ -1,0 +1,103 @@
+// Package docs_test holds the manual, and the chart's registrations, to the code.
+package docs_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"example.com/garden-admission/internal/cli/manifests"
+	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/hardening"
+)
+
+var update = flag.Bool("update", false, "rewrite what is generated from the code")
+
+func keepCurrent(t *testing.T, path, want string) {
+	if *update {
+		if err := os.WriteFile("../../"+path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if read(t, "../../"+path) != want {
+		t.Errorf("%s is outdated; run: go test ./test/docs -update", path)
+	}
+}
+
+func TestTheGeneratedTablesAreCurrent(t *testing.T) {
+	section := regexp.MustCompile(`(?s)(<!-- generated: \w+ -->\n).*?(<!-- end -->)`)
+	for path, table := range map[string]string{
+		"docs/permissions.md": permissions(), "docs/hardening.md": rules(), "docs/endpoints.md": registrations(),
+	} {
+		text := read(t, "../../"+path)
+		at := section.FindStringSubmatchIndex(text)
+		if at == nil {
+			t.Fatalf("%s has no generated section", path)
+		}
+		keepCurrent(t, path, text[:at[3]]+table+"\n"+text[at[4]:])
+	}
+}
+
+func rules() string {
+	text := "\n| Rule | Default | Prevents |\n|---|---|---|\n"
+	for _, rule := range hardening.Rules {
+		text += fmt.Sprintf("| `%s` | %s | %s |\n", rule.Name, rule.Default, rule.Prevents)
+	}
+	return text
+}
+
+// registrations leaves out the subresources, which the page mentions once.
+func registrations() string {
+	text := "\n| Added webhook | Gets |\n|---|---|\n"
+	for _, e := range endpoints.Admissions {
+		for _, entry := range e.Entries(&config.Config{}) {
+			var operations []string
+			resources := map[string][]string{}
+			for _, rule := range entry.Rules {
+				operation := strings.ReplaceAll(strings.Trim(fmt.Sprint(rule.Operations), "[]"), " ", ", ")
+				for _, resource := range rule.Resources {
+					if resource, _, _ = strings.Cut(resource, "/"); resources[operation] == nil {
+						operations = append(operations, operation)
+					}
+					if !slices.Contains(resources[operation], resource) {
+						resources[operation] = append(resources[operation], resource)
+					}
+				}
+			}
+			for i, operation := range operations {
+				operations[i] += " of " + strings.Join(resources[operation], ", ")
+			}
+			if entry.Added {
+				text += fmt.Sprintf("| `%s` | %s |\n", entry.Name, strings.Join(operations, "; "))
+			}
+		}
+	}
+	return text
+}
+
+func TestTheChartsRegistrationsAreCurrent(t *testing.T) {
+	cfg := &config.Config{}
+	cfg.Server.ResourceAdmission.Limits = []config.Limit{{}} // the template fills in the rules
+	server := manifests.Server{Namespace: "RELEASE-NAMESPACE", ByService: true}
+	validating, mutating := manifests.Webhooks(cfg, server, manifests.Registration{Repairable: true})
+	added, _ := manifests.Webhooks(cfg, server, manifests.Registration{Entries: manifests.AddedEntries})
+	var names []string
+	for _, hook := range added.Webhooks {
+		names = append(names, hook.Name)
+	}
+	text, err := yaml.Marshal(map[string]any{
+		"Validating": validating.Webhooks, "Mutating": mutating.Webhooks, "added": names,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	keepCurrent(t, "config/chart/webhooks.yaml",
+		"# Generated from internal/endpoints by: go test ./test/docs -update\n"+string(text))
+}
