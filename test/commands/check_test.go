@@ -24,8 +24,8 @@ func object(kind, metadata, rest string) string {
 }
 
 func limitsWith(size, more string) string {
-	return configHeader +
-		`server: {resourceAdmissionConfiguration: {limits: [{apiGroups: [""], apiVersions: ["*"], resources: [secrets], size: "` + size + `"}], ` + more + `}}`
+	return configHeader + `server: {resourceAdmissionConfiguration: {limits: [` +
+		`{apiGroups: [""], apiVersions: ["*"], resources: [secrets], size: "` + size + `"}], ` + more + `}}`
 }
 
 func TestCheck(t *testing.T) {
@@ -70,9 +70,10 @@ func TestCheck(t *testing.T) {
 
 	inUse := object("Secret", "name: policy-engine, namespace: garden-shop", "")
 	term.write("old.yaml", inUse)
-	check(inUse, "", 0, "CREATE")
+	check(inUse, "--operation CREATE", 0, "CREATE")
+	check(inUse, "", 1, "UPDATE", "kubeconfig-in-use")
 	check(inUse, "--old old.yaml", 1, "UPDATE", "kubeconfig-in-use")
-	check(inUse, "--operation UPDATE", 2, "give it with --old")
+	check(object("Secret", "name: new, namespace: garden-shop", ""), "--operation UPDATE", 2, "give it with --old")
 
 	// These two differ only in that the mutating endpoint labels the first, which takes it over the limit.
 	term.write("config.yaml", limitsWith("110", ""))
@@ -87,7 +88,7 @@ func TestCheckGivesTheRecordedVerdicts(t *testing.T) {
 		suite := recorded.Read(t, name)
 		set := open(t, manifest.FS(suite.Manifests(t)), "audit")
 		for _, c := range suite.Cases {
-			submission, err := check.ReadSubmission(check.CheckOptions{Paths: []string{"-"},
+			submission, err := check.ReadSubmission(check.Options{Paths: []string{"-"},
 				Stdin: strings.NewReader(string(c.Review))})
 			if err != nil && strings.Contains(err.Error(), `not "PATCH"`) {
 				continue // no API server sends that operation

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -16,21 +17,29 @@ import (
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/source/manifest"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/admission"
 )
 
 // Checked is what the admission endpoints say of some objects.
 type Checked struct {
-	Allowed bool          `json:"allowed"`
-	Results []CheckResult `json:"results"`
+	Allowed bool     `json:"allowed"`
+	Results []Result `json:"results"`
 	// Skipped counts the documents that are no objects.
-	Skipped      int      `json:"skipped"`
-	MissingKinds []string `json:"lacking"`
+	Skipped      int        `json:"skipped"`
+	MissingKinds []string   `json:"lacking"`
+	LeftOut      []Omission `json:"leftOut"`
 }
 
-// CheckResult is the verdict on one object.
-type CheckResult struct {
+// Omission is something that the verdicts do not cover.
+type Omission struct {
+	What string `json:"what"`
+	Why  string `json:"why"`
+}
+
+// Result is the verdict on one object.
+type Result struct {
 	File string `json:"file"`
 	Line int    `json:"line,omitempty"`
 	Item int    `json:"item,omitempty"`
@@ -45,7 +54,8 @@ type CheckResult struct {
 	Warnings  []string         `json:"warnings"`
 	Endpoints []EndpointAnswer `json:"endpoints"`
 
-	position string
+	position   string
+	isMisspelt bool
 }
 
 // EndpointAnswer is one endpoint's part in a result.
@@ -67,30 +77,39 @@ const NoEndpoint = "no-endpoint"
 func Check(ctx context.Context, set *endpoints.Set, submission *Submission) (*Checked, error) {
 	in := query.NewEvaluator(set)
 	in.Live = submission.besides(in.Live)
+	_, submission.fromManifests = set.Live.(*manifest.Snapshot)
 	checked := &Checked{Allowed: true, Skipped: submission.skipped}
 	for _, request := range submission.requests {
-		result, err := admit(ctx, in, request)
+		var result Result
+		resolved, err := submission.resolve(ctx, in, *request)
+		if err == nil {
+			result, err = admit(ctx, in, resolved)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", request.place.Position(), err)
 		}
 		checked.Results, checked.Allowed = append(checked.Results, result), checked.Allowed && result.Allowed
 	}
-	checked.MissingKinds = in.MissingKinds()
+	checked.MissingKinds, checked.LeftOut = in.MissingKinds(), submission.leftOut
 	return checked, nil
 }
 
-func admit(ctx context.Context, in *query.Evaluator, submitted *submitted) (CheckResult, error) {
+func admit(ctx context.Context, in *query.Evaluator, submitted *submitted) (Result, error) {
 	request, place := *submitted.Request, submitted.place
-	result := CheckResult{
+	result := Result{
 		File: place.File, Line: place.Line, Item: place.Item, position: place.Position(), Kind: request.Kind.Kind,
 		Key:       submitted.key(),
 		Operation: string(request.Operation), Identity: query.Identity{User: request.User,
 			Groups: append([]string{}, request.Groups...)},
 		Allowed: true, Reason: NoEndpoint, Warnings: []string{}, Endpoints: []EndpointAnswer{},
 	}
-	if meant := place.SlipFor(); meant != nil {
-		result.Warnings = append(result.Warnings, "this is no known kind; did you mean "+meant.Kind+" of "+meant.APIVersion()+
-			"?")
+	if meant := place.MeantKind(); meant != nil {
+		result.isMisspelt = true
+		result.Warnings = append(result.Warnings,
+			fmt.Sprintf("this is no known kind; did you mean %s of %s?", meant.Kind, meant.APIVersion()))
+	}
+	if place.RepeatedKey > 0 {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("line %d repeats a key; the last counts", place.RepeatedKey))
 	}
 	for _, mutating := range []bool{true, false} {
 		for _, e := range endpoints.Admissions {
@@ -99,7 +118,8 @@ func admit(ctx context.Context, in *query.Evaluator, submitted *submitted) (Chec
 				continue
 			}
 			if selected, err := selectsNamespace(ctx, in, e.NamespaceSelector, submitted, &result); err != nil {
-				return result, err
+				result.add(e, admission.Deny(http.StatusInternalServerError, rule.ReadFailed, err.Error()))
+				return result, nil
 			} else if !selected {
 				continue
 			}
@@ -113,7 +133,7 @@ func admit(ctx context.Context, in *query.Evaluator, submitted *submitted) (Chec
 	return result, nil
 }
 
-func (r *CheckResult) add(e *endpoints.Admission, verdict admission.Verdict) {
+func (r *Result) add(e *endpoints.Admission, verdict admission.Verdict) {
 	r.Endpoints = append(r.Endpoints, EndpointAnswer{e.Name, verdict.Allowed, verdict.Reason, verdict.Code,
 		verdict.Message, verdict.Detail, verdict.Patch})
 	r.Warnings = append(r.Warnings, verdict.Warnings...)
@@ -154,7 +174,7 @@ func labelsOf(object []byte) labels.Set {
 
 // selectsNamespace warns in the result of what it has to assume.
 func selectsNamespace(ctx context.Context, in *query.Evaluator, selector *metav1.LabelSelector, request *submitted,
-	result *CheckResult) (bool, error) {
+	result *Result) (bool, error) {
 	assume := func(assumed labels.Set, warning string) (bool, error) {
 		if !slices.Contains(result.Warnings, warning) {
 			result.Warnings = append(result.Warnings, warning)
@@ -171,7 +191,7 @@ func selectsNamespace(ctx context.Context, in *query.Evaluator, selector *metav1
 		namespace = request.Name
 	case namespace == "":
 		return true, nil
-	case request.homeless:
+	case request.lacksNamespace:
 		return assume(query.ProjectLabels, "it has no namespace, and was checked as if in a project's; name one with -n")
 	}
 	stored, err := in.Live.Get(ctx, gardener.Namespaces, gardener.Key{Name: namespace}, state.MetadataOnly)
@@ -184,47 +204,4 @@ func selectsNamespace(ctx context.Context, in *query.Evaluator, selector *metav1
 		return assume(query.ProjectLabels, "Namespace "+namespace+" was not found, and by its name counts as a project's")
 	}
 	return assume(labels.Set{}, "Namespace "+namespace+" was not found, and by its name counts as no project's")
-}
-
-type read struct {
-	resource *gardener.Resource
-	key      gardener.Key
-	extent   state.Extent
-}
-
-// together lets objects that are applied together see each other's ConfigMaps and Namespaces.
-type together struct {
-	state.Live
-	objects map[read][]byte
-}
-
-func (s *Submission) besides(live state.Live) state.Live {
-	t := together{live, map[read][]byte{}}
-	for _, request := range s.requests {
-		resource := gardener.ByKind(request.Kind.Group, request.Kind.Kind)
-		if request.isReview || len(request.Object) == 0 {
-			continue
-		}
-		// The seed restriction lets a client create what exists, for which it reads metadata only.
-		switch resource {
-		case gardener.ConfigMaps:
-			t.objects[read{resource, request.key(), state.Whole}] = request.Object
-		case gardener.Namespaces:
-			t.objects[read{resource, request.key(), state.MetadataOnly}] = request.Object
-		}
-	}
-	return t
-}
-
-func (t together) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte,
-	error) {
-	submitted := t.objects[read{resource, key, extent}]
-	if submitted != nil && resource == gardener.ConfigMaps {
-		return submitted, nil
-	}
-	stored, err := t.Live.Get(ctx, resource, key, extent)
-	if submitted != nil && errors.Is(err, state.ErrNotFound) { // a stored Namespace has labels that Gardener adds
-		return submitted, nil
-	}
-	return stored, err
 }

@@ -12,14 +12,14 @@ import (
 	"example.com/garden-admission/internal/words"
 )
 
-func (r CheckResult) isUndecided() bool {
+func (r Result) isUndecided() bool {
 	return r.Reason == rule.ReadFailed || r.Reason == rule.NotReady
 }
 
 // ExitCode implements Report.
 func (c *Checked) ExitCode() int {
 	switch {
-	case slices.ContainsFunc(c.Results, CheckResult.isUndecided):
+	case slices.ContainsFunc(c.Results, Result.isUndecided):
 		return 2
 	case c.Allowed:
 		return 0
@@ -27,7 +27,18 @@ func (c *Checked) ExitCode() int {
 	return 1
 }
 
+// WriteText implements Report. What was left out comes first.
 func (c *Checked) WriteText(p *term.Page) {
+	omissions := omissionLines(c.LeftOut)
+	if len(c.MissingKinds) > 0 {
+		omissions = append(omissions, query.MissingNote(c.MissingKinds))
+	}
+	for _, line := range omissions {
+		p.Lead(term.Yellow, line, "")
+	}
+	if len(omissions) > 0 {
+		p.Line("")
+	}
 	var users []string
 	for _, r := range c.Results {
 		if !slices.Contains(users, r.Identity.String()) {
@@ -37,10 +48,13 @@ func (c *Checked) WriteText(p *term.Page) {
 	counts := map[string]int{}
 	for _, r := range c.Results {
 		tone, verdict := term.Green, "allowed"
-		if r.isUndecided() {
+		switch {
+		case r.isUndecided():
 			tone, verdict = term.Yellow, "undecided"
-		} else if !r.Allowed {
+		case !r.Allowed:
 			tone, verdict = term.Red, "refused"
+		case r.isMisspelt:
+			tone, verdict = term.Yellow, "unchecked"
 		}
 		counts[verdict]++
 		asker := ""
@@ -49,21 +63,33 @@ func (c *Checked) WriteText(p *term.Page) {
 		}
 		p.Lead(tone, verdict, "  %s  %s %s %s%s  %s", r.position, r.Operation, r.Kind, r.Key, asker, r.reasons())
 	}
-	p.Heading("%s: %d allowed, %d refused%s%s", words.Counted(len(c.Results), "object"), counts["allowed"],
-		counts["refused"],
-		words.IfAny(counts["undecided"], ", %d undecided"), words.IfAny(c.Skipped, "; other documents skipped: %d"))
+	p.Heading("%s: %d allowed, %d refused%s%s%s", words.Counted(len(c.Results), "object"), counts["allowed"],
+		counts["refused"], words.IfAny(counts["undecided"], ", %d undecided"),
+		words.IfAny(counts["unchecked"], ", %d unchecked"), words.IfAny(c.Skipped, "; other documents skipped: %d"))
 	for _, user := range words.Abridge(users, 10) {
 		p.Line("Asked as %s", user)
 	}
 	if slices.Contains(users, query.OrdinaryUser.String()) {
 		p.Line("No rule knows that user. Name another with --as, --seed or --shoot.")
 	}
-	if len(c.MissingKinds) > 0 {
-		p.Line("%s", query.MissingNote(c.MissingKinds))
-	}
 }
 
-func (r CheckResult) reasons() string {
+// omissionLines gives one line for each reason.
+func omissionLines(omissions []Omission) (lines []string) {
+	byReason := map[string][]string{}
+	for _, omission := range omissions {
+		byReason[omission.Why] = append(byReason[omission.Why], omission.What)
+	}
+	for _, omission := range omissions {
+		if all := byReason[omission.Why]; all != nil {
+			lines = append(lines, fmt.Sprintf("Not checked: %s (%s)", words.Some(all), omission.Why))
+			delete(byReason, omission.Why)
+		}
+	}
+	return lines
+}
+
+func (r Result) reasons() string {
 	var parts []string
 	for _, answer := range r.Endpoints {
 		if !answer.Allowed {

@@ -37,13 +37,25 @@ type Origin struct {
 	Stdin               io.Reader
 	// Stderr gets warnings, and progress if it is a terminal.
 	Stderr io.Writer
+	// Observe, if set, sees each document of the manifests or the sample as the garden is loaded.
+	Observe func(manifest.Document)
+
+	config *config.Config
+}
+
+// OneStdin fails if the garden's paths and the command's others name standard input twice.
+func (o *Origin) OneStdin(otherPaths ...string) error {
+	paths := slices.Concat(o.Paths, otherPaths)
+	if len(slices.DeleteFunc(paths, func(path string) bool { return path != "-" })) > 1 {
+		return errors.New("only one flag can read standard input")
+	}
+	return nil
 }
 
 // Open loads the garden, given the other paths that the command reads. A live one stays current until ctx ends.
 func (o *Origin) Open(ctx context.Context, otherPaths ...string) (*endpoints.Set, error) {
-	paths := slices.Concat(o.Paths, otherPaths)
-	if len(slices.DeleteFunc(paths, func(path string) bool { return path != "-" })) > 1 {
-		return nil, errors.New("only one flag can read standard input")
+	if err := o.OneStdin(otherPaths...); err != nil {
+		return nil, err
 	}
 	set, err := o.open(ctx)
 	if err != nil {
@@ -82,13 +94,6 @@ func (o *Origin) open(ctx context.Context) (*endpoints.Set, error) {
 	return endpoints.New(cfg, garden.Garden, garden, logr.Discard()), nil
 }
 
-// Config reads the configuration, and prints its warnings.
-func (o *Origin) Config() (*config.Config, error) {
-	cfg, warnings, err := config.Load(o.ConfigPath, o.Overrides)
-	term.Warn(o.Stderr, warnings...)
-	return cfg, err
-}
-
 // Manifests gives nil for a live garden.
 func (o *Origin) Manifests() manifest.Source {
 	switch {
@@ -111,7 +116,15 @@ func (o *Origin) Manifests() manifest.Source {
 // Load reads the manifests or the sample, and warns of what it assumed or skipped.
 func (o *Origin) Load() (*manifest.Snapshot, error) {
 	var oddities []string
-	snapshot, err := manifest.Load(o.Manifests(), funcr.New(func(_, line string) { oddities = append(oddities, line) },
+	observed := func(visit func(manifest.Document) error) error {
+		return o.Manifests()(func(document manifest.Document) error {
+			if o.Observe != nil {
+				o.Observe(document)
+			}
+			return visit(document)
+		})
+	}
+	snapshot, err := manifest.Load(observed, funcr.New(func(_, line string) { oddities = append(oddities, line) },
 		funcr.Options{LogInfoLevel: new("")}))
 	if err != nil {
 		return nil, err
@@ -128,17 +141,33 @@ func (o *Origin) Load() (*manifest.Snapshot, error) {
 	return snapshot, nil
 }
 
-// Connect follows kubectl's rules, except that without a kubeconfig it does not try localhost:8080.
-func (o *Origin) Connect() (*rest.Config, error) {
+func (o *Origin) kubeconfig() (*clientcmd.ClientConfigLoadingRules, clientcmd.ClientConfig) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = o.Kubeconfig, nil, false
+	return rules, clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules,
+		&clientcmd.ConfigOverrides{CurrentContext: o.Context})
+}
+
+// Namespace is the one that a live garden's context names, if any.
+func (o *Origin) Namespace() string {
+	if o.Manifests() == nil {
+		_, kubeconfig := o.kubeconfig()
+		if namespace, _, err := kubeconfig.Namespace(); err == nil && namespace != manifest.DefaultNamespace {
+			return namespace
+		}
+	}
+	return ""
+}
+
+// Connect follows kubectl's rules, except that without a kubeconfig it does not try localhost:8080.
+func (o *Origin) Connect() (*rest.Config, error) {
+	rules, kubeconfig := o.kubeconfig()
 	if _, err := rules.Load(); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	} else if err != nil { // a parser's error may quote a credential
 		return nil, fmt.Errorf("%s cannot be read, or is no kubeconfig", strings.Join(rules.GetLoadingPrecedence(), " or "))
 	}
-	connection, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules,
-		&clientcmd.ConfigOverrides{CurrentContext: o.Context}).ClientConfig()
+	connection, err := kubeconfig.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New(
 			"no garden is named: give --kubeconfig FILE or --context NAME, or --garden PATH for manifests, or try --sample")

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	kubejson "sigs.k8s.io/json"
 
+	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/decode/spelling"
 )
 
@@ -144,6 +145,9 @@ func (d *decoder) custom(path *field.Path, node *yaml.Node, into json.Unmarshale
 	var value any
 	d.value(path, node, reflect.ValueOf(&value).Elem())
 	encoded, err := json.Marshal(value)
+	if _, isQuantity := into.(*resource.Quantity); isQuantity && err == nil {
+		err = decode.CheckQuantity(string(encoded))
+	}
 	if err == nil {
 		err = into.UnmarshalJSON(encoded)
 	}

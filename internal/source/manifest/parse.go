@@ -22,12 +22,13 @@ const (
 )
 
 func readFile(name string, file io.Reader, visit func(Document) error) error {
+	expansion := 0
 	for line, text := range decode.Documents(file) {
 		start, err := io.ReadAll(io.LimitReader(text, largestYAML))
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		u := &unpacker{place: Document{File: name, Line: line}, visit: visit}
+		u := &unpacker{place: Document{File: name, Line: line}, visit: visit, expansion: &expansion}
 		jsonLines, isJSON := sniffJSON(start)
 		if whole := io.MultiReader(bytes.NewReader(start), text); isJSON {
 			err = u.readJSON(whole, bytes.TrimSpace(start)[0])
@@ -132,6 +133,10 @@ func (u *unpacker) takeYAML(text []byte, firstLine int) (rest []byte, err error)
 	value, repeated, err := decode.DocumentToJSON(text, firstLine)
 	if err != nil {
 		return nil, err
+	}
+	// Without aliases, JSON takes at most six bytes for one.
+	if *u.expansion += max(0, len(value)-6*len(text)); *u.expansion > largestYAML {
+		return nil, &decode.LineError{Line: u.place.Line, Cause: "the file's aliases add more than 16 MiB"}
 	}
 	for _, key := range repeated {
 		if u.place.RepeatedKey = key.Line; key.HidesObject && bytes.Contains(text, []byte("apiVersion")) {

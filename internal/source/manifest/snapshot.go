@@ -165,7 +165,7 @@ func (s *Snapshot) skip(document Document) error {
 			return fmt.Errorf("the %s has no apiVersion", resource.Kind)
 		}
 	}
-	if meant := document.SlipFor(); meant != nil {
+	if meant := document.MeantKind(); meant != nil {
 		s.doubt(document, "(did you mean "+meant.Kind+" of "+meant.APIVersion()+"?)", "is no known kind, and is skipped")
 	}
 	s.Skipped++

@@ -23,6 +23,8 @@ type unpacker struct {
 	// untyped items wait for the List's kind, which kubectl writes after them.
 	untyped []Document
 	items   int
+	// expansion is how many bytes aliases have added to the file.
+	expansion *int
 }
 
 // newStream takes an array for a List.

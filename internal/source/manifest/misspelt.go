@@ -7,8 +7,8 @@ import (
 	"example.com/garden-admission/internal/gardener"
 )
 
-// SlipFor gives the resource that a document of an unknown type was probably meant to be, and else nil.
-func (d Document) SlipFor() *gardener.Resource {
+// MeantKind gives the resource that a document of an unknown type was probably meant to be, and else nil.
+func (d Document) MeantKind() *gardener.Resource {
 	if d.Type.Version == "" || gardener.ByKind(d.Type.Group, d.Type.Kind) != nil {
 		return nil
 	}

@@ -8,7 +8,7 @@ import (
 	"example.com/garden-admission/internal/gardener"
 )
 
-func TestASlipIsToldFromAnotherKind(t *testing.T) {
+func TestAMisspeltKindIsToldFromAnotherKind(t *testing.T) {
 	for written, want := range map[[2]string]*gardener.Resource{
 		{"v1", "Secert"}: gardener.Secrets,
 		{"core.gardener.cloud/v1beta1", "shoots"}:         gardener.Shoots,
@@ -21,7 +21,7 @@ func TestASlipIsToldFromAnotherKind(t *testing.T) {
 		{"project.openshift.io/v1", "Project"}:            nil,
 		{"", "Secrets"}:                                   nil,
 	} {
-		if got := (Document{Type: schema.FromAPIVersionAndKind(written[0], written[1])}).SlipFor(); got != want {
+		if got := (Document{Type: schema.FromAPIVersionAndKind(written[0], written[1])}).MeantKind(); got != want {
 			t.Errorf("%s: got %v, want %v", written, got, want)
 		}
 	}

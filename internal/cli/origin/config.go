@@ -1,0 +1,108 @@
+package origin
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/source/manifest"
+)
+
+const largestConfigSource = 16 << 20
+
+// Config reads the configuration, and prints its warnings. It does so once, since the file may be a pipe.
+func (o *Origin) Config() (*config.Config, error) {
+	if o.config != nil {
+		return o.config, nil
+	}
+	var text []byte
+	if o.ConfigPath != "" {
+		file, err := os.Open(o.ConfigPath)
+		if err == nil {
+			defer file.Close()
+			text, err = configIn(file)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the configuration: %w", err)
+		}
+	}
+	cfg, warnings, err := config.Parse(text, o.Overrides)
+	term.Warn(o.Stderr, warnings...)
+	if o.config = cfg; err != nil && o.ConfigPath != "" {
+		err = fmt.Errorf("%s: %w", o.ConfigPath, err)
+	}
+	return cfg, err
+}
+
+// configIn gives the configuration that a file's Garden resource or ConfigMap stands for, and else the file's text.
+func configIn(file io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(file, largestConfigSource+1))
+	if err != nil || len(text) > largestConfigSource {
+		return text, err
+	}
+	var configs, sources []string
+	isBare := true
+	err = manifest.Paths([]string{"-"}, bytes.NewReader(text))(func(document manifest.Document) error {
+		isBare = isBare && (document.Type.Kind == "" || document.Type.GroupVersion().String() == config.APIVersion)
+		name, held, err := heldConfigs(document)
+		for _, text := range held {
+			if !slices.Contains(configs, text) {
+				configs, sources = append(configs, text), append(sources, document.Type.Kind+" "+name)
+			}
+		}
+		return err
+	})
+	switch {
+	case isBare: // the configuration's own parser words its mistakes
+		return text, nil
+	case err != nil:
+		return nil, errors.New(strings.Replace(err.Error(), "standard input", "the file", 1))
+	case len(configs) == 0:
+		return nil, errors.New("the file holds no " + config.Kind + " of " + config.APIVersion +
+			", no ConfigMap with one, and no Garden resource")
+	case len(configs) > 1:
+		return nil, errors.New("these differ, so give only the one in use: " + strings.Join(sources, ", "))
+	}
+	return []byte(configs[0]), nil
+}
+
+func heldConfigs(document manifest.Document) (name string, configs []string, err error) {
+	var object struct {
+		Metadata struct {
+			Name string `json:"name"`
+		} `json:"metadata"`
+		Data map[string]string `json:"data"`
+		Spec struct {
+			VirtualCluster struct {
+				Gardener struct {
+					Controller struct {
+						Limits json.RawMessage `json:"resourceAdmissionConfiguration"`
+					} `json:"gardenerAdmissionController"`
+				} `json:"gardener"`
+			} `json:"virtualCluster"`
+		} `json:"spec"`
+	}
+	switch document.Type.GroupKind().String() {
+	case "Garden.operator.gardener.cloud":
+		err = decode.Into(document.JSON, &object)
+		limits, _ := json.Marshal(object.Spec.VirtualCluster.Gardener.Controller.Limits) // it was JSON
+		configs = append(configs, fmt.Sprintf(`{"apiVersion":%q,"kind":%q,"server":{"resourceAdmissionConfiguration":%s}}`,
+			config.APIVersion, config.Kind, limits))
+	case "ConfigMap":
+		err = decode.Into(document.JSON, &object)
+		for _, value := range object.Data {
+			if strings.Contains(value, config.APIVersion) {
+				configs = append(configs, value)
+			}
+		}
+	}
+	return object.Metadata.Name, configs, err
+}
