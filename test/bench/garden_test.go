@@ -1,7 +1,7 @@
-// Package bench_test measures the state and the handlers on generated gardens.
 package bench_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"runtime"
 	"slices"
@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	corev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/go-logr/logr"
 
 	"example.com/garden-admission/internal/config"
@@ -20,70 +21,33 @@ import (
 	"example.com/garden-admission/test/internal/rig"
 )
 
-// landscape has 100 shoots per seed and 10 per project, but a tenth of all in the project p0, on one Secret.
-// Four seeds in five are managed. Every shoot uses the CloudProfile shared.
-type landscape struct {
-	*state.Garden
-	shoots, seeds int
+func trim(o object) (*state.Kind, state.Trimmed) {
+	kind := state.KindOf(o.resource)
+	return kind, kind.Trim([]byte(o.json))
 }
 
-func trim(resource *gardener.Resource, namespace, name, more string) (*state.Kind, state.Trimmed) {
-	kind := state.KindOf(resource)
-	return kind, kind.Trim(fmt.Appendf(nil, `{"metadata":{"namespace":%q,"name":%q},%s}`, namespace, name, more))
-}
-
-func shootFields(name, seed string) string {
-	return fmt.Sprintf(`"metadata":{"uid":"%036s","annotations":{"authentication.gardener.cloud/issuer":"managed"}},
-		"spec":{"seedName":%[2]q,"cloudProfile":{"name":"shared"},"credentialsBindingName":"infra",
-		"resources":[{"resourceRef":{"apiVersion":"v1","kind":"Secret","name":"dns"}}],
-		"kubernetes":{"kubeAPIServer":{"auditConfig":{"auditPolicy":{"configMapRef":{"name":"audit-policy"}}}}}},"status":{"seedName":%[2]q}`, name, seed)
-}
-
-func generate(shoots int) landscape {
-	l := landscape{state.NewGarden(logr.Discard()), shoots, shoots / 100}
+func (l landscape) inMemory() *state.Garden {
+	garden := state.NewGarden(logr.Discard())
 	for _, kind := range state.Kinds {
-		l.Replace(kind, nil)
+		garden.Replace(kind, nil)
 	}
-	for i := range l.seeds {
-		seed := fmt.Sprint("s", i)
-		l.Apply(trim(gardener.Seeds, "", seed, `"status":{"clientCertificateExpirationTimestamp":"2099-01-01T00:00:00Z"}`))
-		l.Apply(trim(gardener.BackupBuckets, "", seed,
-			fmt.Sprintf(`"spec":{"seedName":%q,"secretRef":{"namespace":"garden","name":"backup"}}`, seed)))
-		if i%5 != 0 {
-			l.Apply(trim(gardener.ManagedSeeds, "garden", seed,
-				fmt.Sprintf(`"spec":{"shoot":{"name":%q},"gardenlet":{"bootstrap":"BootstrapToken"}}`, seed)))
-			l.Apply(trim(gardener.Shoots, "garden", seed, shootFields(seed, fmt.Sprint("s", i/5*5))))
-		}
+	for o := range l.objects {
+		garden.Apply(trim(o))
 	}
-	for i := range shoots {
-		project, name, seed := "p0", fmt.Sprint("c", i), fmt.Sprint("s", i%l.seeds)
-		if i >= shoots/10 {
-			project = fmt.Sprint("p", i/10)
-		}
-		namespace := "garden-" + project
-		l.Apply(trim(gardener.Namespaces, "", namespace,
-			fmt.Sprintf(`"metadata":{"labels":{"project.gardener.cloud/name":%q}}`, project)))
-		l.Apply(trim(gardener.Projects, "", project, fmt.Sprintf(`"spec":{"namespace":%q}`, namespace)))
-		l.Apply(trim(gardener.CredentialsBindings, namespace, "infra",
-			fmt.Sprintf(
-				`"provider":{"type":"aws"},"credentialsRef":{"apiVersion":"v1","kind":"Secret","namespace":%q,"name":"infra"}`,
-				namespace)))
-		l.Apply(trim(gardener.Shoots, namespace, name, shootFields(name, seed)))
-		l.Apply(trim(gardener.BackupEntries, namespace, name,
-			fmt.Sprintf(
-				`"metadata":{"ownerReferences":[{"kind":"Shoot","name":%q}]},"spec":{"seedName":%[2]q,"bucketName":%[2]q}`, name,
-				seed)))
-	}
-	return l
+	return garden
 }
 
-var large = sync.OnceValue(func() landscape { return generate(100_000) })
+// In the largest landscape, all Shoots share one CloudProfile.
+var (
+	largest       = landscape{shoots: 100_000, clouds: 1}
+	largestGarden = sync.OnceValue(largest.inMemory)
+)
 
-func (l landscape) endpoints(b *testing.B) *endpoints.Set {
-	cfg, _, err := config.Parse([]byte("apiVersion: "+config.APIVersion+"\nkind: "+config.Kind+`
-server: {resourceAdmissionConfiguration: {limits: [{apiGroups: ["*"], apiVersions: ["*"], resources: [shoots], size: 100Ki}]}}`), config.Overrides{})
+func endpointsOn(b *testing.B, garden *state.Garden) *endpoints.Set {
+	cfg, _, err := config.Parse(marshal(b, map[string]any{"apiVersion": config.APIVersion, "kind": config.Kind,
+		"server": map[string]any{"resourceAdmissionConfiguration": map[string]any{"limits": limits}}}), config.Overrides{})
 	rig.Must(b, err)
-	return endpoints.New(cfg, l.Garden, nil, logr.Discard())
+	return endpoints.New(cfg, garden, nil, logr.Discard())
 }
 
 func liveHeap() float64 {
@@ -100,7 +64,7 @@ func BenchmarkRetainedMemory(b *testing.B) {
 			var retained float64
 			for range b.N {
 				before := liveHeap()
-				garden := generate(shoots)
+				garden := landscape{shoots, 4}.inMemory()
 				retained = liveHeap() - before
 				runtime.KeepAlive(garden)
 			}
@@ -124,8 +88,8 @@ func timeEach(b *testing.B, step func(i int)) {
 
 // The asking seed exists but hosts nothing, so the search visits all 1,000 seeds before it gives up.
 func BenchmarkWorstRefusalDuringWrites(b *testing.B) {
-	garden := large()
-	garden.Apply(trim(gardener.Seeds, "", "idle", `"spec":{}`))
+	garden := largestGarden()
+	garden.Apply(trim(seed("idle")))
 	var writer sync.WaitGroup
 	defer writer.Wait()
 	done := make(chan struct{})
@@ -136,13 +100,13 @@ func BenchmarkWorstRefusalDuringWrites(b *testing.B) {
 			case <-done:
 				return
 			case <-tick:
-				garden.Apply(trim(gardener.Shoots, "garden-p0", "moving", shootFields("moving", fmt.Sprint("s", i%garden.seeds))))
+				garden.Apply(trim(largest.shoot(bigProject, "moving", i%largest.seeds())))
 			}
 		}
 	})
-	set, user := garden.endpoints(b), rig.Gardenlet("idle")
+	set, user := endpointsOn(b, garden), rig.Gardenlet("idle")
 	request := &authorization.Request{User: user.Username, Groups: user.Groups, Attributes: authorization.Attributes{
-		Verb: "get", Group: gardener.CoreGroup, Resource: "cloudprofiles", Name: "shared",
+		Verb: "get", Group: gardener.CoreGroup, Resource: "cloudprofiles", Name: "cloud0",
 	}}
 	timeEach(b, func(int) {
 		if result := set.Authorize(b.Context(), authorizer.Seed, request); result.Reason != authorizer.NoPath {
@@ -153,10 +117,45 @@ func BenchmarkWorstRefusalDuringWrites(b *testing.B) {
 
 // Each Shoot is the first on its seed, so that the counts change all the way up to the Secret, and is deleted again.
 func BenchmarkNewShootOnSharedSecret(b *testing.B) {
-	garden := large()
+	garden := largestGarden()
 	timeEach(b, func(i int) {
-		kind, shoot := trim(gardener.Shoots, "garden-p0", "new", shootFields("new", fmt.Sprint("new-", i)))
+		kind, shoot := trim(largest.shoot(bigProject, "new", largest.seeds()+i))
 		garden.Apply(kind, shoot)
 		garden.Delete(kind, shoot.Key)
+	})
+}
+
+// BenchmarkRequest is for profiles: it sends the workloads of BenchmarkServers to the handlers, without a network.
+func BenchmarkRequest(b *testing.B) {
+	l := landscape{shoots: 10_000, clouds: 4}
+	client := rig.InProcess(endpointsOn(b, l.inMemory()).Handler(nil)).Client
+	for _, w := range l.workloads(b) {
+		b.Run(w.name, func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				rig.Must(b, w.requests[i%len(w.requests)].send(client, "https://webhooks.invalid"))
+			}
+		})
+	}
+}
+
+func BenchmarkTrimShoot(b *testing.B) {
+	kind, text := state.KindOf(gardener.Shoots), []byte(shootJSON)
+	var shoot corev1beta1.Shoot
+	rig.Must(b, json.Unmarshal(text, &shoot))
+	message, err := shoot.Marshal()
+	rig.Must(b, err)
+	projection, err := kind.Projection()
+	rig.Must(b, err)
+	b.Run("JSON", func(b *testing.B) {
+		for b.Loop() {
+			kind.Trim(text)
+		}
+	})
+	b.Run("protobuf", func(b *testing.B) {
+		for b.Loop() {
+			picked, err := projection.JSON(message)
+			rig.Must(b, err)
+			kind.Trim(picked)
+		}
 	})
 }

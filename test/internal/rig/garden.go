@@ -36,13 +36,18 @@ type Garden struct {
 // StartGarden starts a garden that ends with the test. configure may change kube-apiserver's flags.
 func StartGarden(t testing.TB, configure ...func(*envtest.Arguments)) *Garden {
 	t.Helper()
-	ctrllog.SetLogger(logr.Discard())
 	env := &envtest.Environment{}
 	for _, resource := range gardener.Resources {
-		if strings.HasSuffix(resource.Group, ".gardener.cloud") {
+		if IsGardeners(resource) {
 			env.CRDs = append(env.CRDs, CRD(resource))
 		}
 	}
+	return startGarden(t, env, configure...)
+}
+
+func startGarden(t testing.TB, env *envtest.Environment, configure ...func(*envtest.Arguments)) *Garden {
+	t.Helper()
+	ctrllog.SetLogger(logr.Discard())
 	for _, change := range configure {
 		change(env.ControlPlane.GetAPIServer().Configure())
 	}
