@@ -1,10 +1,11 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -13,7 +14,6 @@ import (
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/protocol/authorization"
-	"example.com/garden-admission/internal/source/manifest"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/graph"
 )
@@ -21,45 +21,24 @@ import (
 // Evaluator is the endpoints for the length of one command: unrecorded, at one instant, and reading each object once.
 type Evaluator struct {
 	*endpoints.Set
+	// Reviewer, if set, lets answers include RBAC.
+	Reviewer Reviewer
+
 	now    time.Time
 	source state.Live
 	// consulted holds the kinds on which the answers so far depend.
 	consulted map[*gardener.Resource]bool
+	// contentMatters says that a write was asked about without its object.
+	contentMatters bool
+	caveats        []string
 }
 
 // NewEvaluator stops the clock.
 func NewEvaluator(set *endpoints.Set) *Evaluator {
-	ev := &Evaluator{set.Unrecorded(), set.Now(), set.Live, map[*gardener.Resource]bool{}}
+	ev := &Evaluator{Set: set.Unrecorded(), now: set.Now(), source: set.Live, consulted: map[*gardener.Resource]bool{}}
 	ev.Live = readOnce{set.Live, ev, map[read]func() ([]byte, error){}}
 	ev.Now, ev.Consulted = func() time.Time { return ev.now }, ev.consult
 	return ev
-}
-
-func (ev *Evaluator) consult(kinds ...*gardener.Resource) {
-	for _, kind := range kinds {
-		ev.consulted[kind] = true
-	}
-}
-
-// MissingKinds names the kinds on which the answers so far depend, and of which the manifests hold no object.
-func (ev *Evaluator) MissingKinds() []string {
-	missing := []string{}
-	manifests, areManifests := ev.source.(*manifest.Snapshot)
-	for _, kind := range gardener.Resources {
-		if areManifests && ev.consulted[kind] && manifests.Lacks(kind) {
-			missing = append(missing, kind.Plural)
-		}
-	}
-	slices.Sort(missing)
-	return missing
-}
-
-// MissingNote words what a dump lacks. It is empty if that is nothing.
-func MissingNote(missing []string) string {
-	if len(missing) == 0 {
-		return ""
-	}
-	return "The manifests hold no " + strings.Join(missing, ", ") + ". If the garden has any, the answer may differ."
 }
 
 // Decide asks the authorizers in kube-apiserver's order. The first allow wins; else the first that knows the user.
@@ -112,18 +91,24 @@ func KeyOf(v graph.Vertex) gardener.Key { return gardener.Key{Namespace: v.Names
 
 // ListSecrets reads their names only.
 func (ev *Evaluator) ListSecrets(ctx context.Context, query state.Query) ([]graph.Vertex, error) {
-	items, err := ev.Live.List(ctx, gardener.Secrets, query)
-	var secrets []graph.Vertex
+	return ev.List(ctx, gardener.Secrets, query)
+}
+
+// List reads the names of objects. Without a limit it reads all.
+func (ev *Evaluator) List(ctx context.Context, kind *gardener.Resource, query state.Query) ([]graph.Vertex, error) {
+	query.Limit = cmp.Or(query.Limit, math.MaxInt32)
+	items, err := ev.Live.List(ctx, kind, query)
+	var objects []graph.Vertex
 	for _, item := range items {
-		var secret struct {
+		var object struct {
 			Metadata gardener.Key `json:"metadata"`
 		}
-		if err := decode.Into(item, &secret); err != nil {
+		if err := decode.Into(item, &object); err != nil {
 			return nil, err
 		}
-		secrets = append(secrets, state.Vertex(gardener.Secrets, secret.Metadata.Namespace, secret.Metadata.Name))
+		objects = append(objects, state.Vertex(kind, object.Metadata.Namespace, object.Metadata.Name))
 	}
-	return secrets, err
+	return objects, err
 }
 
 // GardenletOf gives the identity of a Seed's or a Shoot's gardenlet.
@@ -147,7 +132,7 @@ type read struct {
 	extent   state.Extent
 }
 
-const readTimeout = 10 * time.Second
+const readTimeout = 30 * time.Second
 
 func (r readOnce) Get(ctx context.Context, kind *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte,
 	error) {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 
 	"example.com/garden-admission/internal/endpoints"
@@ -9,36 +10,21 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// RBACNote goes with every authorization answer.
-const RBACNote = "RBAC is left out: kube-apiserver asks it first, and it may allow more."
-
 // mostEnds bounds an explanation: a CloudProfile leads to every seed.
 const mostEnds = 5
-
-// Finding is a hardening rule's objection.
-type Finding struct {
-	Rule    string `json:"rule"`
-	Mode    string `json:"mode"`
-	Message string `json:"message"`
-}
 
 // Explanation is a verdict and how it came about.
 type Explanation struct {
 	Allowed bool `json:"allowed"`
-	// Reason is the code that the server logs and counts, and Message what it tells the client.
-	Reason   string   `json:"reason"`
-	Message  string   `json:"message,omitempty"`
+	Omissions
 	Question Question `json:"question"`
-	// Authorizer is "seed" or "shoot", and Client the Seed or Shoot that the user acts for. Both are empty for other
-	// users.
-	Authorizer string       `json:"authorizer,omitempty"`
-	Client     graph.Vertex `json:"client,omitzero"`
-	// Rule words the permission that applied.
-	Rule    string   `json:"rule"`
-	Finding *Finding `json:"finding,omitempty"`
-	// Object is set if the graph was asked about it. Path leads from there to Client.
+	Permission
+	// Message is what the server tells the client.
+	Message string `json:"message,omitempty"`
+	// Authorizer is "seed" or "shoot", and empty for a user who is no client.
+	Authorizer string `json:"authorizer,omitempty"`
+	// Object is set if the graph was asked about it.
 	Object graph.Vertex `json:"object,omitzero"`
-	Path   []Hop        `json:"path"`
 	// Ends are the nearest of the places where the object's paths stop short of Client. MoreEnds counts the rest.
 	Ends     []End `json:"ends"`
 	MoreEnds int   `json:"moreEnds,omitempty"`
@@ -46,44 +32,66 @@ type Explanation struct {
 	// Shoots is filled only if a shoot's client asked.
 	Seeds  []string `json:"seeds"`
 	Shoots []string `json:"shoots"`
-	// Lacking names the resources that the answer depends on and of which a dump holds no object.
-	MissingKinds []string `json:"lacking"`
 	// Hints say what to look at next.
 	Hints []string `json:"hints"`
-	Note  string   `json:"note"`
 }
 
-// Explain asks the authorizers as kube-apiserver would after RBAC. Nothing is logged or counted.
-// Its error says that they could not decide.
+// Explain is Evaluator.Explain without RBAC.
 func Explain(ctx context.Context, set *endpoints.Set, question Question) (*Explanation, error) {
+	return NewEvaluator(set).Explain(ctx, question)
+}
+
+// Explain asks the authorizers and then, for a write, the restrictions. Its error says that they could not decide.
+func (ev *Evaluator) Explain(ctx context.Context, question Question) (*Explanation, error) {
 	if err := question.Validate(); err != nil {
 		return nil, err
 	}
-	ev := NewEvaluator(set)
+	v, err := ev.judge(ctx, question, true)
+	if err != nil {
+		return nil, err
+	}
+	if v.Outcome == authorization.Allowed {
+		if allowed, reason, asked := ev.review(ctx, question); asked && !allowed {
+			ev.caveat("The garden itself refuses this (" + cmp.Or(reason, "it gives no reason") + "): its running " +
+				"authorizers have other settings or another view of it, or are not asked. The command compare tells which.")
+		}
+	}
+	return ev.explain(ctx, question, v)
+}
+
+// ExplainAuthorization is Explain for the authorizers alone.
+func (ev *Evaluator) ExplainAuthorization(ctx context.Context, question Question) (*Explanation, error) {
 	result, err := ev.Ask(ctx, question)
 	if err != nil {
 		return nil, err
 	}
-	e := &Explanation{
-		Allowed: result.Outcome == authorization.Allowed, Reason: result.Reason, Message: result.Message, Question: question,
-		Rule: ev.describeRule(ctx, result, question.Action), Finding: ev.finding(result), Object: result.Object,
-		Path: ev.Path(result), Ends: []End{}, Seeds: []string{}, Shoots: []string{}, Note: RBACNote,
+	return ev.explain(ctx, question, verdict{Result: result})
+}
+
+func (ev *Evaluator) explain(ctx context.Context, question Question, v verdict) (*Explanation, error) {
+	e := &Explanation{Allowed: v.allowed(), Question: question, Permission: ev.permission(ctx, v, question.Action),
+		Object: v.Object, Ends: []End{}, Seeds: []string{}, Shoots: []string{}}
+	if e.Path = ev.Path(v.Result); !v.authorized() {
+		e.Message = v.Message
+	} else if !e.Allowed {
+		e.Reason, e.Message = v.admission.Reason, v.admission.Message
 	}
-	if result.Reason != authorizer.NotAClient {
-		e.Authorizer, e.Client = result.Authorizer.Name, result.Authorizer.Target(result.Client)
+	if v.Reason != authorizer.NotAClient {
+		e.Authorizer = v.Authorizer.Name
+		ev.caveat(ev.unknownClient(v.Authorizer, e.Client), scopeCaveat(question.Action))
 	}
-	if e.Object != (graph.Vertex{}) && result.Reason != authorizer.PathFound {
-		w := ev.walkFrom(e.Object, result.Authorizer)
-		if !e.Allowed && len(e.Path) == 0 {
+	if e.Object != (graph.Vertex{}) && v.Reason != authorizer.PathFound {
+		ev.caveat(ev.typoIn(e.Object, v.Authorizer.Graph(ev.Garden)))
+		w := ev.walkFrom(e.Object, v.Authorizer)
+		if !v.authorized() && len(e.Path) == 0 {
 			e.Ends = w.ends(mostEnds)
 			e.MoreEnds = len(w.stops) - len(e.Ends)
 		}
 	}
-	e.MissingKinds = ev.MissingKinds()
 	if !e.Allowed && question.Name != "" && e.Authorizer != "" {
 		seeds, err := ev.Grantees(ctx, authorizer.Seed, question.Action)
 		var shoots []Grantee
-		if err == nil && e.Authorizer == authorizer.Shoot.Name {
+		if err == nil && v.Authorizer == authorizer.Shoot {
 			shoots, err = ev.Grantees(ctx, authorizer.Shoot, question.Action)
 		}
 		if err != nil {
@@ -91,45 +99,8 @@ func Explain(ctx context.Context, set *endpoints.Set, question Question) (*Expla
 		}
 		e.Seeds, e.Shoots = granteeNames(seeds), granteeNames(shoots)
 	}
-	e.Hints = ev.hints(e, result)
+	e.Hints, e.Omissions = ev.hints(e, v), ev.omissions()
 	return e, nil
-}
-
-// Grantee is a Seed or Shoot whose gardenlet is allowed something.
-type Grantee struct {
-	Client graph.Vertex
-	Result authorizer.Result
-}
-
-// Grantees asks for the gardenlet of each of an authorizer's clients.
-func (ev *Evaluator) Grantees(ctx context.Context, a *authorizer.Authorizer, action Action) ([]Grantee, error) {
-	var found []Grantee
-	for _, client := range ev.Clients(a) {
-		result, err := ev.Ask(ctx, Question{GardenletOf(client), action})
-		if err != nil {
-			return nil, err
-		}
-		if result.Outcome == authorization.Allowed {
-			found = append(found, Grantee{client, result})
-		}
-	}
-	return found, nil
-}
-
-func granteeNames(grantees []Grantee) []string {
-	clients := make([]graph.Vertex, len(grantees))
-	for i, g := range grantees {
-		clients[i] = g.Client
-	}
-	return names(clients)
-}
-
-func (ev *Evaluator) finding(result authorizer.Result) *Finding {
-	if result.Finding == nil {
-		return nil
-	}
-	return &Finding{string(result.Finding.Rule), string(ev.Config.Hardening.ModeOf(result.Finding.Rule)),
-		result.Finding.Message}
 }
 
 // Path is empty unless the graph was asked and has one, be it one that a hardening rule refuses.

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,36 +14,28 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// hints say what to look at next, the likeliest mistakes first.
-func (ev *Evaluator) hints(e *Explanation, result authorizer.Result) []string {
+// hints say what to look at next. The explorer shows them too, so they name no flags.
+func (ev *Evaluator) hints(e *Explanation, v verdict) []string {
 	hints := []string{}
 	add := func(format string, values ...any) { hints = append(hints, fmt.Sprintf(format, values...)) }
-	q := e.Question
-	if e.Authorizer == "" {
-		usual := UsualIdentity(q.User)
-		if len(ev.rolesOf(usual)) > 0 {
-			add("This user is a client only in its groups: add --as-group %s.", strings.Join(usual.Groups[:len(usual.Groups)-1],
-				" --as-group "))
-		} else {
-			add("RBAC alone decides for this user: ask kubectl auth can-i.")
-		}
-		return hints
-	}
-	if note := ev.unknownClient(result.Authorizer, e.Client); note != "" {
-		add("%s", note)
-	}
-	hints = append(hints, scopeHints(q.Action)...)
-	switch {
+	switch usual := UsualIdentity(e.Question.User); {
+	case e.Reason == ByRBAC:
+		add("The authorizers alone would not allow this (%s).", v.Reason)
+	case e.Authorizer == "" && IsClient(usual):
+		add("This user is a client only as a member of %s.", strings.Join(usual.Groups[:len(usual.Groups)-1], " and "))
+	case e.Authorizer == "":
+		add("RBAC alone decides for this user: ask kubectl auth can-i.")
+	case v.authorized() && !e.Allowed:
+		add("The authorizer sees only the verb and the name, and lets it pass. RBAC cannot overrule admission.")
 	case e.Finding != nil && e.Allowed:
 		add("The hardening rule %s will refuse this once it is enforced.", e.Finding.Rule)
 	case e.Finding != nil:
-		add("Gardener's own controller allows this. To allow it here, set hardening.rules.%s to audit in the configuration.",
-			e.Finding.Rule)
+		add("Gardener's controller allows this. To allow it here, set hardening.rules.%s to audit.", e.Finding.Rule)
 	case e.Reason == authorizer.NoPath:
-		hints = append(hints, ev.pathHints(e, result.Authorizer)...)
+		hints = append(hints, ev.pathHints(e)...)
 	case e.Reason == authorizer.SelectorMissing:
-		add("The client must send %s. A log line shows no selectors, so give them as flags.",
-			describeSelector(result.Row.Selector, result.Client))
+		add("The client must send %s. A forbidden message shows no selectors, so ask again with the client's.",
+			describeSelector(v.Row.Selector, v.Client))
 	case e.Reason == authorizer.NameMissing:
 		add("Ask again with the name of one object.")
 	case e.Reason == authorizer.KindMissing:
@@ -59,24 +52,22 @@ func (ev *Evaluator) unknownClient(a *authorizer.Authorizer, client graph.Vertex
 		return ""
 	}
 	name := KeyOf(client).String()
-	return fmt.Sprintf("The garden has no %s %q%s", client.Kind, name,
-		words.OrElse(spelling.Suggest(name, names(ev.Clients(a))), "",
-			"."))
+	suggestion := spelling.Suggest(name, names(ev.Clients(a)))
+	return fmt.Sprintf("The garden has no %s %q%s", client.Kind, name, cmp.Or(suggestion, "."))
 }
 
-func scopeHints(action Action) []string {
+func scopeCaveat(action Action) string {
 	switch resource := gardener.ByPlural(action.Group, action.Resource); {
 	case resource == nil, resource == gardener.Namespaces:
 	case resource.Namespaced && action.Namespace == "" && action.Name != "":
-		return []string{"The question names no namespace, but every " + resource.Kind + " is in one: add -n."}
+		return "The question names no namespace, but every " + resource.Kind + " is in one."
 	case !resource.Namespaced && action.Namespace != "":
-		return []string{"The question names a namespace, but no " + resource.Kind + " is in one: drop -n."}
+		return "The question names a namespace, but no " + resource.Kind + " is in one."
 	}
-	return nil
+	return ""
 }
 
-func (ev *Evaluator) pathHints(e *Explanation, a *authorizer.Authorizer) []string {
-	hints := ev.nameHints(e.Object, a.Graph(ev.Garden))
+func (ev *Evaluator) pathHints(e *Explanation) (hints []string) {
 	for _, end := range e.Ends {
 		var hint string
 		switch last := len(end.Path) - 1; {
@@ -110,24 +101,21 @@ func deadEndHint(at graph.Vertex) string {
 	return "Look at the objects that could refer to " + Describe(at) + ": " + strings.Join(kinds, ", ") + "."
 }
 
-// nameHints look for the object that was meant, if nothing names this one.
-func (ev *Evaluator) nameHints(object graph.Vertex, g *graph.Graph) []string {
+// typoIn looks for the object that was meant, if nothing names this one.
+func (ev *Evaluator) typoIn(object graph.Vertex, g *graph.Graph) string {
 	if g.Exists(object, ev.now) {
-		return nil
+		return ""
 	}
 	var neighbours []string
 	for _, v := range g.Vertices(ev.now, func(v graph.Vertex) bool {
 		return v.Kind == object.Kind && (v.Namespace == object.Namespace) != (v.Name == object.Name)
 	}) {
 		if v.Name == object.Name {
-			return []string{"The namespace may be misspelt: there is a " + Describe(v) + "."}
+			return "The namespace may be misspelt: there is a " + Describe(v) + "."
 		}
 		neighbours = append(neighbours, v.Name)
 	}
-	if suggestion := spelling.Suggest(object.Name, neighbours); suggestion != "" {
-		return []string{"The name may be misspelt" + suggestion}
-	}
-	return nil
+	return words.OrElse(spelling.Suggest(object.Name, neighbours), "The name may be misspelt", "")
 }
 
 // Describe gives Kind namespace/name.

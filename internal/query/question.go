@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/protocol/authorization"
 )
@@ -152,23 +153,10 @@ func (q Question) Request() *authorization.Request {
 	return request
 }
 
-// WithArguments fills in VERB RESOURCE [NAME], or VERB RESOURCE/NAME.
-func (a Action) WithArguments(arguments []string) (Action, error) {
-	if len(arguments) < 2 || len(arguments) > 3 {
-		return a, errors.New("give a verb, a resource and, for one object, its name: get secret my-secret -n garden-dev")
-	}
-	written, name, _ := strings.Cut(arguments[1], "/")
-	if len(arguments) == 3 {
-		if name != "" {
-			return a, errors.New("the object is named twice; a subresource goes after --subresource")
-		}
-		name = arguments[2]
-	}
-	verb, verbErr := ResolveVerb(arguments[0])
-	resource, resourceErr := ResolveResource(written)
-	if err := errors.Join(verbErr, resourceErr); err != nil {
-		return a, err
-	}
-	a.Verb, a.Group, a.Resource, a.Name = verb, resource.Group, resource.Plural, name
-	return a.AsAsked()
+// IsClient reports whether an authorizer knows the user.
+func IsClient(who Identity) bool {
+	return slices.ContainsFunc(endpoints.Authorizations, func(e *endpoints.Authorization) bool {
+		_, isClient := e.Authorizer.Identify(who.User, who.Groups)
+		return isClient
+	})
 }

@@ -44,18 +44,17 @@ func (s Scope) keep(resource *gardener.Resource, verbs []string) []string {
 
 // Reach is all that a client can touch.
 type Reach struct {
+	Omissions
 	Identity
 	Client graph.Vertex `json:"client"`
 	// Narrowed says that a verb or a resource was given, which narrows Credentials too.
 	Narrowed bool `json:"narrowed"`
 	// ChildSeeds are the other seeds from which a path leads to Client.
-	ChildSeeds   []string       `json:"childSeeds"`
-	Objects      []Reached      `json:"objects"`
-	Grants       []Grant        `json:"grants"`
-	MissingKinds []string       `json:"lacking"`
-	Hints        []string       `json:"hints"`
-	Note         string         `json:"note"`
-	Credentials  []graph.Vertex `json:"credentials"`
+	ChildSeeds  []string       `json:"childSeeds"`
+	Objects     []Reached      `json:"objects"`
+	Grants      []Grant        `json:"grants"`
+	Hints       []string       `json:"hints"`
+	Credentials []graph.Vertex `json:"credentials"`
 }
 
 // Reached is an object from which a path leads to the client. It need not exist.
@@ -83,7 +82,7 @@ func ReachOf(ctx context.Context, set *endpoints.Set, who Identity, scope Scope)
 			"RBAC alone decides for %s: the authorizers answer only for gardenlets, their extensions and gardenadm", who)
 	}
 	r := &Reach{
-		Identity: who, Client: roles[0].target(), Narrowed: scope != Scope{}, Note: RBACNote,
+		Identity: who, Client: roles[0].target(), Narrowed: scope != Scope{},
 		ChildSeeds: []string{}, Objects: []Reached{}, Grants: []Grant{}, Hints: []string{}, Credentials: []graph.Vertex{},
 	}
 	if note := ev.unknownClient(roles[0].authorizer, r.Client); note != "" {
@@ -116,7 +115,7 @@ func ReachOf(ctx context.Context, set *endpoints.Set, who Identity, scope Scope)
 	for _, kind := range state.Kinds {
 		ev.consult(kind.Resource)
 	}
-	r.MissingKinds = ev.MissingKinds()
+	r.Omissions = ev.omissions()
 	return r, nil
 }
 

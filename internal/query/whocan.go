@@ -1,93 +1,176 @@
 package query
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"maps"
 	"slices"
+	"strings"
 
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
-// Audience is the gardenlets that may do something.
+// Audience is the clients that may do something.
 type Audience struct {
+	Omissions
 	Question Action `json:"question"`
 	// Seeds and Shoots are sorted names. Gardenlets has the same, seeds first, with their reasons.
-	Seeds        []string     `json:"seeds"`
-	Shoots       []string     `json:"shoots"`
-	Gardenlets   []Permission `json:"gardenlets"`
-	MissingKinds []string     `json:"lacking"`
-	Hints        []string     `json:"hints"`
-	Note         string       `json:"note"`
+	Seeds      []string     `json:"seeds"`
+	Shoots     []string     `json:"shoots"`
+	Gardenlets []Permission `json:"gardenlets"`
+	Extensions []Extension  `json:"extensions"`
+	Hints      []string     `json:"hints"`
+
+	// One walk gives every client's path: a search for each would visit a CloudProfile's 10,000 Shoots 10,000 times.
+	walks map[*authorizer.Authorizer]*walk
 }
 
-// Permission says why the gardenlet of a Seed or Shoot may.
-type Permission struct {
-	Client  graph.Vertex `json:"client"`
-	Reason  string       `json:"reason"`
-	Rule    string       `json:"rule"`
-	Finding *Finding     `json:"finding,omitempty"`
-	Path    []Hop        `json:"path"`
+// Extension is an extension's permission. A User that ends in * stands for any extension of the client.
+type Extension struct {
+	User string `json:"user"`
+	Permission
+}
+
+// Grantee is a Seed or Shoot whose gardenlet is allowed something.
+type Grantee struct {
+	Client graph.Vertex
+	verdict
+}
+
+// Grantees asks for the gardenlet of each of an authorizer's clients.
+func (ev *Evaluator) Grantees(ctx context.Context, a *authorizer.Authorizer, action Action) ([]Grantee, error) {
+	var found []Grantee
+	for _, client := range ev.Clients(a) {
+		v, err := ev.judge(ctx, Question{GardenletOf(client), action}, ev.hasAgents(client))
+		if err != nil {
+			return nil, err
+		}
+		if v.allowed() {
+			found = append(found, Grantee{client, v})
+		}
+	}
+	return found, nil
+}
+
+// hasAgents is false for a Shoot that runs on a seed, which has no gardenlet or extension of its own.
+func (ev *Evaluator) hasAgents(client graph.Vertex) bool {
+	view := ev.Garden.View()
+	shoot := view.Shoot(KeyOf(client))
+	return shoot == nil || shoot.SeedName == ""
+}
+
+func granteeNames(grantees []Grantee) []string {
+	clients := make([]graph.Vertex, len(grantees))
+	for i, g := range grantees {
+		clients[i] = g.Client
+	}
+	return names(clients)
+}
+
+// WhoCan is Evaluator.WhoCan without RBAC.
+func WhoCan(ctx context.Context, set *endpoints.Set, action Action) (*Audience, error) {
+	return NewEvaluator(set).WhoCan(ctx, action)
 }
 
 // WhoCan asks for the gardenlet of every Seed and Shoot that exists, or that some object names.
-func WhoCan(ctx context.Context, set *endpoints.Set, action Action) (*Audience, error) {
-	ev := NewEvaluator(set)
+func (ev *Evaluator) WhoCan(ctx context.Context, action Action) (*Audience, error) {
+	ev.consult(gardener.Seeds, gardener.Shoots)
 	seeds, seedErr := ev.Grantees(ctx, authorizer.Seed, action)
 	shoots, shootErr := ev.Grantees(ctx, authorizer.Shoot, action)
-	if err := errors.Join(seedErr, shootErr); err != nil {
+	if err := cmp.Or(seedErr, shootErr); err != nil {
 		return nil, err
 	}
-	a := &Audience{
-		Question: action, Seeds: granteeNames(seeds), Shoots: granteeNames(shoots), Gardenlets: []Permission{},
-		Hints: append([]string{}, scopeHints(action)...), Note: RBACNote,
-	}
-	ev.consult(gardener.Seeds, gardener.Shoots)
-	// One walk gives every client's path: a search for each would visit a CloudProfile's 10,000 Shoots 10,000 times.
-	walks := map[*authorizer.Authorizer]*walk{}
+	a := &Audience{Question: action, Seeds: granteeNames(seeds), Shoots: granteeNames(shoots), Gardenlets: []Permission{},
+		Extensions: []Extension{}, Hints: []string{}, walks: map[*authorizer.Authorizer]*walk{}}
 	if resource := gardener.ByPlural(action.Group, action.Resource); resource != nil {
 		object := state.Vertex(resource, action.Namespace, action.Name)
 		if resource == gardener.Namespaces {
 			object.Namespace = ""
 		}
 		for _, e := range endpoints.Authorizations {
-			walks[e.Authorizer] = ev.walkFrom(object, e.Authorizer)
+			a.walks[e.Authorizer] = ev.walkFrom(object, e.Authorizer)
 		}
-		if len(a.Hints) == 0 {
-			a.Hints = append(a.Hints, ev.objectHints(object, action)...)
+		if hint := cmp.Or(scopeCaveat(action), ev.objectHint(object, action)); hint != "" {
+			a.Hints = append(a.Hints, hint)
 		}
 	}
 	for _, g := range slices.Concat(seeds, shoots) {
-		permission := Permission{g.Client, g.Result.Reason, ev.describeRule(ctx, g.Result, action),
-			ev.finding(g.Result), []Hop{}}
-		if g.Result.Reason == authorizer.PathFound {
-			permission.Path = hopsOf(walks[g.Result.Authorizer].pathTo(g.Client))
-			if slices.ContainsFunc(permission.Path, func(h Hop) bool { return h.Guard != "" }) {
-				permission.Path = ev.Path(g.Result) // which prefers a longer, trusted one
-			}
-		}
-		a.Gardenlets = append(a.Gardenlets, permission)
+		a.Gardenlets = append(a.Gardenlets, ev.permissionIn(ctx, a, g.verdict))
 	}
-	a.MissingKinds = ev.MissingKinds()
+	a.Omissions = ev.omissions()
 	return a, nil
 }
 
-// objectHints keep a typo from reading as "nobody uses it".
-func (ev *Evaluator) objectHints(object graph.Vertex, action Action) []string {
+func (ev *Evaluator) permissionIn(ctx context.Context, a *Audience, v verdict) Permission {
+	p := ev.permission(ctx, v, a.Question)
+	if p.Reason == authorizer.PathFound {
+		p.Path = hopsOf(a.walks[v.Authorizer].pathTo(p.Client))
+		if slices.ContainsFunc(p.Path, func(h Hop) bool { return h.Guard != "" }) {
+			p.Path = ev.Path(v.Result) // which prefers a longer, trusted one
+		}
+	}
+	return p
+}
+
+// AddExtensions asks for each extension's ServiceAccount. For a client of which none is known it asks for any.
+func (ev *Evaluator) AddExtensions(ctx context.Context, a *Audience) error {
+	accounts, err := ev.List(ctx, gardener.ServiceAccounts, state.Query{})
+	if err != nil {
+		ev.caveat("RBAC that names a single extension is left out: " + err.Error())
+	}
+	users := map[graph.Vertex][]string{}
+	for _, account := range accounts {
+		user := gardener.ServiceAccountPrefix + account.Namespace + ":" + account.Name
+		if roles := ev.rolesOf(UsualIdentity(user)); len(roles) > 0 {
+			users[roles[0].target()] = append(users[roles[0].target()], user)
+		}
+	}
+	for _, client := range slices.Concat(ev.Clients(authorizer.Seed), ev.Clients(authorizer.Shoot)) {
+		if namespace, prefix := extensionAccounts(client); len(users[client]) == 0 && ev.hasAgents(client) {
+			users[client] = []string{gardener.ServiceAccountPrefix + namespace + ":" + prefix + "*"}
+		}
+	}
+	for _, client := range slices.SortedFunc(maps.Keys(users), graph.Compare) {
+		for _, user := range users[client] {
+			v, err := ev.judge(ctx, Question{UsualIdentity(strings.Replace(user, "*", "any", 1)), a.Question}, true)
+			if err != nil {
+				return err
+			}
+			if v.allowed() && v.Reason != authorizer.NotAClient {
+				a.Extensions = append(a.Extensions, Extension{user, ev.permissionIn(ctx, a, v)})
+			}
+		}
+	}
+	missing := a.MissingKinds // manifests need no ServiceAccounts for this
+	a.Omissions = ev.omissions()
+	a.MissingKinds = missing
+	return nil
+}
+
+// extensionAccounts says where the ServiceAccounts of a client's extensions are, and how their names start.
+func extensionAccounts(client graph.Vertex) (namespace, prefix string) {
+	if client.Kind == gardener.Seeds.Kind {
+		return gardener.SeedNamespacePrefix + client.Name, "extension-"
+	}
+	return client.Namespace, gardener.ExtensionAccountPrefix + client.Name + "--"
+}
+
+// objectHint keeps a typo from reading as "nobody uses it".
+func (ev *Evaluator) objectHint(object graph.Vertex, action Action) string {
+	seeds, shoots := ev.Garden.SeedGraph, ev.Garden.ShootGraph
 	switch {
 	case object.Name == "" && (action.IsListing() || action.Verb == "create" || action.Verb == "deletecollection"):
-		return nil
+		return ""
 	case object.Name == "":
-		return []string{"The question names no object, so only blanket grants count: add a name."}
-	case ev.Garden.SeedGraph.Exists(object, ev.now), ev.Garden.ShootGraph.Exists(object, ev.now):
-		return nil
+		return "The question names no object, so only blanket grants count: add a name."
+	case seeds.Exists(object, ev.now), shoots.Exists(object, ev.now):
+		return ""
 	}
-	hints := ev.nameHints(object, ev.Garden.SeedGraph)
-	if hints == nil {
-		hints = ev.nameHints(object, ev.Garden.ShootGraph)
-	}
-	return append([]string{"Nothing in the garden refers to " + Describe(object) + "."}, hints...)
+	return "Nothing in the garden refers to " + Describe(object) + "." +
+		words.OrElse(cmp.Or(ev.typoIn(object, seeds), ev.typoIn(object, shoots)), " ", "")
 }

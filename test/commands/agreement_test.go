@@ -150,10 +150,11 @@ func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, v
 		return r.Vertex == object && slices.Contains(r.Verbs, verb)
 	})
 	granted := slices.ContainsFunc(who.reach.Grants, func(g query.Grant) bool {
-		return g.Resource == question.Resource && g.Reason == e.Reason && slices.Contains(g.Verbs, verb)
+		return g.Resource == question.Resource && (g.Reason == e.Reason || e.Admission != nil) &&
+			slices.Contains(g.Verbs, verb)
 	})
-	if served := server.Authorize(t, who.path, review).Allowed; e.Allowed != served || named != served ||
-		served && !listed && !granted || listed && !served {
+	if served := server.Authorize(t, who.path, review).Allowed; authorized(e) != served ||
+		named != e.Allowed || served && !listed && !granted || listed && !served {
 		t.Errorf("%s: HTTPS %t, explain %t (%s), who-can %t, reach lists it %t, or a grant %t", question, served, e.Allowed,
 			e.Reason, named, listed, granted)
 	}
@@ -165,7 +166,7 @@ func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, v
 		t.Errorf("%s: explain names %v, and who-can %v", question, e.Seeds, audience.Seeds)
 	}
 	if e.Reason == authorizer.PathFound {
-		expectChain(t, question, e.Path, object, e.Client)
+		expectPath(t, question, e.Path, object, e.Client)
 	}
 	if (e.Reason == authorizer.NoPath) != (len(e.Ends) > 0) && !strings.HasPrefix(e.Reason, endpoints.HardeningPrefix) {
 		t.Errorf("%s: %s, with %d ends", question, e.Reason, len(e.Ends))
@@ -174,25 +175,28 @@ func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, v
 		if end.Why == query.WindowClosed {
 			end.Path = end.Path[:len(end.Path)-1]
 		}
-		expectChain(t, question, end.Path, object, end.At)
+		expectPath(t, question, end.Path, object, end.At)
 	}
 	for _, permission := range audience.Gardenlets {
 		if permission.Reason == authorizer.PathFound {
-			expectChain(t, question, permission.Path, object, permission.Client)
+			expectPath(t, question, permission.Path, object, permission.Client)
 		}
 	}
 	return e
 }
 
-func expectChain(t *testing.T, question query.Question, path []query.Hop, from, to graph.Vertex) {
+// authorized is true also where admission then refuses.
+func authorized(e *query.Explanation) bool { return e.Allowed || e.Admission != nil }
+
+func expectPath(t *testing.T, question query.Question, path []query.Hop, from, to graph.Vertex) {
 	for _, hop := range path {
 		if hop.From != from || hop.Field == "" || hop.StatedBy.Name == "" {
-			t.Errorf("%s: the chain %+v is broken", question, path)
+			t.Errorf("%s: the path %+v is broken", question, path)
 		}
 		from = hop.To
 	}
 	if from != to {
-		t.Errorf("%s: the chain %+v does not lead to %s", question, path, to)
+		t.Errorf("%s: the path %+v does not lead to %s", question, path, to)
 	}
 }
 
@@ -216,7 +220,7 @@ func TestExplainGivesTheRecordedVerdicts(t *testing.T) {
 				t.Errorf("%s: %v", question, err)
 			// The row is of the authorizer that does not know the user.
 			case err != nil, !want && !strings.HasSuffix(row.Path, "/"+e.Authorizer):
-			case e.Allowed != want:
+			case authorized(e) != want:
 				t.Errorf("%s: got %t (%s), recorded %t", question, e.Allowed, e.Reason, want)
 			default:
 				asked++
@@ -243,7 +247,7 @@ func TestADumpWithoutAKindSaysSoWhereThatChangesTheAnswer(t *testing.T) {
 				})
 			}, "audit")
 			for _, who := range []gardenlet{clients[0], clients[1], clients[len(clients)-1]} {
-				changed += expectLackNamed(t.Context(), t, partial, who, left)
+				changed += expectKindNamed(t.Context(), t, partial, who, left)
 			}
 		}
 	}
@@ -252,7 +256,7 @@ func TestADumpWithoutAKindSaysSoWhereThatChangesTheAnswer(t *testing.T) {
 	}
 }
 
-func expectLackNamed(ctx context.Context, t *testing.T, partial *endpoints.Set, who gardenlet,
+func expectKindNamed(ctx context.Context, t *testing.T, partial *endpoints.Set, who gardenlet,
 	left *gardener.Resource) (changed int) {
 	for _, object := range who.reach.Objects {
 		question := query.Question{Identity: who.Identity, Action: actionOn(object.Verbs[0], object.Vertex)}

@@ -2,12 +2,15 @@ package commands_test
 
 import (
 	"bufio"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -16,7 +19,8 @@ import (
 
 const (
 	credentials = " aws-credentials -n garden-shop --sample"
-	forbidden   = `secrets "aws-credentials" is forbidden: User "gardener.cloud:system:seed:aws-eu" cannot get resource "secrets" in API group "" in the namespace "garden-shop"`
+	forbidden   = `secrets "aws-credentials" is forbidden: User "gardener.cloud:system:seed:aws-eu" cannot get ` +
+		`resource "secrets" in API group "" in the namespace "garden-shop"`
 )
 
 func TestExplain(t *testing.T) {
@@ -27,12 +31,12 @@ func TestExplain(t *testing.T) {
 		"Seeds that may: aws-eu, aws-eu-2", "!manifests hold no")
 	term.expect("gac explain get secret/edge-credentials -n garden-shop --shoot garden-shop/edge --sample", 0,
 		"-> Shoot garden-shop/edge")
-	term.expect("gac explain get secret aws-credentials --seed aws-eu --sample", 1, "add -n",
+	term.expect("gac explain get secret aws-credentials --seed aws-eu --sample", 1, "names no namespace",
 		"there is a Secret garden-shop/aws-credentials")
 	term.expect("gac explain get secret aws-credential -n garden-shop --seed aws-eu --sample", 1,
 		`did you mean "aws-credentials"?`)
 	term.expect("gac explain get secret"+credentials+" --as gardener.cloud:system:seed:aws-eu", 1, "not-a-client",
-		"add --as-group gardener.cloud:system:seeds.")
+		"only as a member of gardener.cloud:system:seeds.")
 	term.expect("gac explain get secret"+credentials+
 		" --as gardener.cloud:system:seed:aws-eu --as-group gardener.cloud:system:seeds", 0)
 	term.expect("gac explain get pods --seed aws-eu --sample", 1, "no-rule")
@@ -99,6 +103,26 @@ func TestWhatCannotBeAnsweredExitsWith2(t *testing.T) {
 	}
 }
 
+func TestAnOIDCKubeconfigLogsIn(t *testing.T) {
+	part := base64.RawURLEncoding.EncodeToString
+	token := part([]byte(`{"alg":"none"}`)) + "." + part([]byte(`{"exp":4102444800}`)) + ".x"
+	var sent atomic.Bool
+	garden := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		sent.Store(r.Header.Get("Authorization") == "Bearer "+token)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	defer garden.Close()
+	term := newTerminal(t)
+	term.write(".kubeconfig", fmt.Sprintf(`
+clusters: [{name: c, cluster: {server: %q, insecure-skip-tls-verify: true}}]
+users: [{name: u, user: {auth-provider: {name: oidc, config: {client-id: c, idp-issuer-url: %[1]q, id-token: %s}}}}]
+contexts: [{name: c, context: {cluster: c, user: u}}]
+current-context: c`, garden.URL, token))
+	if term.expect("gac who-can get seed a", 2, "!"+token); !sent.Load() {
+		t.Error("the token was not sent")
+	}
+}
+
 func TestTheServerFailsWith1(t *testing.T) {
 	term := newTerminal(t)
 	for _, arguments := range []string{"", "--config check", "--config=absent extra",
@@ -114,8 +138,8 @@ func TestOneNameAndItsSelectorGoTogether(t *testing.T) {
 	term.expect("gac explain --seed gcp-us"+watch, 1, "no-path")
 	term.expect("gac who-can"+watch, 0, "aws-eu  path-found")
 
-	const line = `gac explain --sample --error '"%s" is forbidden: User "gardener.cloud:system:seed:aws-eu" cannot list resource "gardenlets" ` +
-		`in API group "seedmanagement.gardener.cloud" in the namespace "garden"'`
+	const line = `gac explain --sample --error '"%s" is forbidden: User "gardener.cloud:system:seed:aws-eu" ` +
+		`cannot list resource "gardenlets" in API group "seedmanagement.gardener.cloud" in the namespace "garden"'`
 	term.expect(fmt.Sprintf(line, "aws-eu"), 0, "--field-selector metadata.name=aws-eu\n")
 	term.expect(fmt.Sprintf(line, "aws-eu")+" --field-selector a=b", 0, "--field-selector metadata.name=aws-eu,a=b\n")
 	term.expect(fmt.Sprintf(line, "gcp-us"), 1)
@@ -146,9 +170,8 @@ func TestEveryCommandSaysWhatItAssumedOfManifests(t *testing.T) {
 
 func TestNamesCannotControlTheTerminal(t *testing.T) {
 	term := newTerminal(t)
-	term.write(
-		"garden.yaml",
-		`{apiVersion: core.gardener.cloud/v1beta1, kind: Shoot, metadata: {name: "x\e[2J\u009b\u202e\nAllowed", namespace: garden}, spec: {seedName: a, cloudProfileName: p}}`)
+	term.write("garden.yaml", object("Shoot", `name: "x\e[2J\u009b\u202e\nAllowed", namespace: garden`,
+		"spec: {seedName: a, cloudProfileName: p}"))
 	for _, command := range []string{"explain get cloudprofile p --seed a", "who-can get cloudprofile p", "reach --seed a",
 		"sizes --limit 1", "check -f garden.yaml"} {
 		term.expect("gac "+command+" --garden garden.yaml", 0, `x\x1b[2J\u009b\u202e\nAllowed`, "!\x1b", "!\u009b", "!\u202e")

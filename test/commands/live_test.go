@@ -57,6 +57,33 @@ func TestOnALiveGarden(t *testing.T) {
 		newTerminal(t).expect("gac sizes --kubeconfig "+kubeconfig, 2, "forbidden")
 	})
 
+	t.Run("RBAC", func(t *testing.T) {
+		garden.Put(t, rig.YAML(object("ServiceAccount", "name: extension-dns, namespace: seed-gcp-us", "")+`---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: peek, namespace: garden-shop},
+ rules: [{apiGroups: [""], resources: [secrets], resourceNames: [unused], verbs: [get]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: peek, namespace: garden-shop},
+ roleRef: {kind: Role, name: peek}, subjects: [{kind: User, name: "gardener.cloud:system:seed:aws-eu"},
+ {kind: ServiceAccount, name: extension-dns, namespace: seed-gcp-us}]}`))
+		term, unused := newTerminal(t), " get secret unused -n garden-shop"+live
+		term.expect("for i in {1..100}; do gac explain --seed aws-eu"+unused+" > out && break; done; cat out", 0,
+			"Allowed", `RoleBinding "peek/garden-shop"`, "RBAC is included", "!left out")
+		term.expect("gac who-can"+unused, 0, "1 seed and 0 shoots", "aws-eu  rbac", "seed-gcp-us:extension-dns  rbac")
+		term.expect("gac explain --seed gcp-us"+unused, 1, "Seeds that may: aws-eu\n")
+		term.expect("gac explain --seed gcp-us --hardening enforce delete secret unused -n garden-shop"+live, 1,
+			"The garden allows more")
+
+		_, reader := garden.AddUser(t, "reader")
+		name := metav1.ObjectMeta{Name: "reader"}
+		rig.Must(t, garden.Admin.Create(t.Context(), &rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
+			{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"}}}}))
+		rig.Must(t, garden.Admin.Create(t.Context(), &rbacv1.ClusterRoleBinding{ObjectMeta: name,
+			RoleRef:  rbacv1.RoleRef{Kind: "ClusterRole", Name: "reader"},
+			Subjects: []rbacv1.Subject{{Kind: "User", Name: "reader"}}}))
+		garden.AwaitRBAC(t, rig.User{Username: "reader"}, gardener.Projects)
+		term.expect("gac who-can"+unused+" --kubeconfig "+reader, 0, "could not be asked about RBAC", "RBAC is left out")
+	})
+
 	t.Run("compare", func(t *testing.T) {
 		name := metav1.ObjectMeta{Name: "seeds-read-projects"}
 		rig.Must(t, garden.Admin.Create(t.Context(), &rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{

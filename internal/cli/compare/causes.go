@@ -48,7 +48,7 @@ func (c *comparer) causeOf(ctx context.Context, d Difference) (Cause, error) {
 	if d.Ours.Reason == authorizer.ReadFailed {
 		return unexplained, nil
 	}
-	e, err := query.Explain(ctx, c.set, d.Question)
+	e, err := query.NewEvaluator(c.set).ExplainAuthorization(ctx, d.Question)
 	if err != nil {
 		return Cause{}, err
 	}

@@ -2,13 +2,20 @@
 package explain
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/fields"
 
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/words"
 )
 
 // Command gives the subcommand.
@@ -19,33 +26,101 @@ func Command() *cobra.Command {
 		line   string
 	)
 	command := &cobra.Command{
-		Use:   "explain (VERB RESOURCE [NAME] | --error LINE)",
-		Short: "Say why a gardenlet is allowed or refused something",
-		Long: "Gives the authorizers' verdict, the rule, and the path of objects that leads to the client, or where it " +
-			"ends.\n" +
+		Use:   "explain (VERB RESOURCE [NAME] | --error TEXT)",
+		Short: "Say why a request is allowed or refused",
+		Long: "Gives the verdict, the rule, and the path of objects that leads to the client, or where it ends.\n" +
+			"For a write it adds the restriction's verdict, and on a live garden that of RBAC.\n" +
 			"Exits with 0 if allowed, 1 if refused, and 2 if it cannot answer.",
 		Example: term.Examples(
 			"explain get secret aws-credentials -n garden-shop --seed aws-eu --sample",
+			"explain create secret checkout.monitoring -n garden-shop --seed gcp-us --sample",
 			"explain list shoots -l name.seed.gardener.cloud/aws-eu=true --seed aws-eu --sample",
-			`explain --sample --error 'secrets "aws-credentials" is forbidden: User "gardener.cloud:system:seed:gcp-us" cannot get resource "secrets" in API group "" in the namespace "garden-shop"'`,
+			`explain --sample --error 'secrets "aws-credentials" is forbidden: User "gardener.cloud:system:seed:gcp-us" `+
+				`cannot get resource "secrets" in API group "" in the namespace "garden-shop"'`,
 		),
 	}
 	command.Flags().StringVar(&line, "error", "",
-		"a `LINE` of a log that says: is forbidden: User ... cannot ...; - reads standard input")
+		"the `TEXT` of a refusal, from kubectl or a client's or the server's log; - reads standard input")
 	garden.AddActionFlags(command, &action)
 	garden.AddAskerFlags(command)
 	garden.AddFlags(command)
 	term.Answer(command, func(ctx context.Context, arguments []string) (term.Report, error) {
-		question, err := ReadQuestion(garden.Asker, action, arguments, line, garden.Stdin)
+		r, err := read(&garden, action, arguments, line)
 		if err != nil {
 			return nil, err
 		}
-		set, err := garden.Open(ctx, line)
+		if r.question == nil || r.admission != nil && !query.IsClient(r.question.Identity) {
+			return quote(r), nil // which needs no garden, so that a project member can ask
+		}
+		ev, err := garden.Evaluator(ctx, line)
 		if err != nil {
 			return nil, err
 		}
-		answer, err := query.Explain(ctx, set, question)
-		return report{answer}, err
+		e, err := ev.Explain(ctx, *r.question)
+		switch {
+		case err != nil:
+			return nil, err
+		case r.admission != nil && e.Allowed:
+			return quote(r, "By its name alone the write is allowed now: the object's content was refused, "+
+				"or the garden has changed."), nil
+		case r.assumed != "":
+			e.Caveats = slices.Insert(e.Caveats, 0, r.assumed)
+		}
+		return report{e}, nil
 	})
 	return command
+}
+
+const longestLog = 16 << 20
+
+// read takes the question from the arguments or from --error, to which flags add selectors and the user's true groups.
+func read(garden *origin.Origin, flags query.Action, arguments []string, text string) (refusal, error) {
+	asker := garden.Asker
+	if text == "" {
+		action, err := garden.Action(flags, arguments)
+		who, whoErr := asker.Required()
+		return refusal{question: &query.Question{Identity: who, Action: action}}, cmp.Or(err, whoErr)
+	}
+	if len(arguments) > 0 || flags.Namespace != "" || flags.Subresource != "" {
+		return refusal{}, errors.New(
+			"--error holds the whole request, so it takes no arguments, -n or --subresource; is the text in single quotes?")
+	}
+	if text == "-" {
+		all, err := io.ReadAll(io.LimitReader(garden.Stdin, longestLog))
+		if err != nil {
+			return refusal{}, err
+		}
+		text = string(all)
+	}
+	r, err := parseRefusal(text)
+	q := r.question
+	if err != nil || q == nil {
+		return r, err
+	}
+	q.LabelSelector = cmp.Or(flags.LabelSelector, q.LabelSelector)
+	q.FieldSelector = cmp.Or(flags.FieldSelector, q.FieldSelector)
+	if q.IsListing() && q.Name != "" && !strings.Contains(q.FieldSelector, query.NameField) {
+		// The text names an object only because the request selected it.
+		q.FieldSelector = query.NameField + "=" + fields.EscapeValue(q.Name) + words.OrElse(q.FieldSelector, ",", "")
+	}
+	q.Action, err = q.AsAsked()
+	if asker.User == "" && len(asker.Groups) > 0 {
+		asker.User = q.User
+	}
+	who, whoErr := asker.Identity()
+	q.Identity = *cmp.Or(who, &q.Identity)
+	return r, cmp.Or(err, whoErr)
+}
+
+// quote explains a refusal by admission that cannot be tried again.
+func quote(r refusal, caveats ...string) report {
+	e := &query.Explanation{Message: r.admission.Message, Ends: []query.End{}, Seeds: []string{}, Shoots: []string{}}
+	e.Question = *cmp.Or(r.question, &query.Question{Identity: query.Identity{Groups: []string{}}})
+	e.Permission = query.Permission{Reason: r.admission.Reason, Admission: r.admission, Path: []query.Hop{},
+		Rule: "the admission endpoint " + r.admission.Endpoint + ", which docs/endpoints.md describes"}
+	e.MissingKinds = []string{}
+	e.Caveats = slices.Insert(caveats, 0, "This is the text's own verdict. It holds no object that could be tried again.")
+	e.Hints = []string{"RBAC cannot overrule admission. Change the object, and try it with: check -f FILE",
+		"For a client's write, add --seed or --shoot."}
+	return report{e}
 }

@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"slices"
+
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/query"
@@ -19,16 +21,30 @@ func (e report) ExitCode() int {
 }
 
 func (e report) WriteText(p *term.Page) {
-	q := e.Question
-	if e.Allowed {
-		p.Lead(term.Green, "Allowed", ": %s", q.Action)
-	} else {
-		p.Lead(term.Red, "Refused", ": %s", q.Action)
+	tone, verdict := term.Green, "Allowed"
+	switch {
+	case !e.Allowed && e.Admission != nil:
+		tone, verdict = term.Red, "Refused in admission"
+	case !e.Allowed:
+		tone, verdict = term.Red, "Refused"
+	case e.Admission != nil && e.Admission.Reason == query.DependsOnObject:
+		tone, verdict = term.Yellow, "Authorized, but admission decides"
 	}
-	facts := [][]string{{"User:", q.Identity.String()}, {"Rule:", e.Rule},
-		{"Reason:", e.Reason + words.OrElse(e.Message, ": ", "")}}
+	facts := [][]string{{"Rule:", e.Rule}, {"Reason:", e.Reason + words.OrElse(e.Message, ": ", "")}}
+	if q := e.Question; q.Verb == "" {
+		p.Lead(tone, verdict, " by %s", e.Admission.Endpoint)
+	} else {
+		p.Lead(tone, verdict, ": %s", q.Action)
+		facts = slices.Insert(facts, 0, []string{"User:", q.Identity.String()})
+	}
+	p.Caveats(e.Sentences()...)
 	if e.Finding != nil && e.Allowed {
 		facts = append(facts, []string{"Finding:", e.Finding.Rule + " (" + e.Finding.Mode + "): " + e.Finding.Message})
+	}
+	if a := e.Admission; a != nil && a.Allowed {
+		facts = append(facts, []string{"Admission:", a.Reason + " (" + a.Endpoint + ")" + words.OrElse(a.Message, ": ", "")})
+	} else if a != nil && e.Authorizer != "" {
+		facts = append(facts, []string{"Admission:", "refused by " + a.Endpoint})
 	}
 	p.Table(facts)
 	if len(e.Path) > 0 {
@@ -51,16 +67,12 @@ func (e report) WriteText(p *term.Page) {
 			p.Lead(term.Bold, "Shoots that may:", " %s", words.OrElse(words.Some(e.Shoots), "", "none"))
 		}
 	}
-	if len(e.Hints)+len(e.MissingKinds) > 0 {
+	if len(e.Hints) > 0 {
 		p.Heading("Next")
-		if len(e.MissingKinds) > 0 {
-			p.Line("  %s", query.MissingNote(e.MissingKinds))
-		}
-		for _, hint := range e.Hints {
-			p.Line("  %s", hint)
-		}
 	}
-	p.Notes(e.Note)
+	for _, hint := range e.Hints {
+		p.Line("  %s", hint)
+	}
 }
 
 func title(end query.End, client graph.Vertex) string {

@@ -50,17 +50,6 @@ func (o *Origin) AddAskerFlags(command *cobra.Command) {
 	o.CompleteNames(command, "shoot", gardener.Shoots)
 }
 
-// AddActionFlags lets the user say what the arguments VERB RESOURCE NAME leave open.
-func (o *Origin) AddActionFlags(command *cobra.Command, action *query.Action) {
-	flags := command.Flags()
-	flags.StringVarP(&action.Namespace, "namespace", "n", "", "the object's `NAMESPACE`")
-	flags.StringVar(&action.Subresource, "subresource", "", "a `SUBRESOURCE`, such as status")
-	flags.StringVarP(&action.LabelSelector, "selector", "l", "", "the label `SELECTOR` of a list or watch")
-	flags.StringVar(&action.FieldSelector, "field-selector", "", "the field `SELECTOR` of a list or watch")
-	o.CompleteNames(command, "namespace", gardener.Namespaces)
-	command.ValidArgsFunction = o.completeAction(action)
-}
-
 func (o *Origin) prepare(stdin io.Reader, stderr io.Writer) {
 	telemetry.SetupLog(io.Discard, "error", "text") // client-go would log what the commands report
 	o.Stdin, o.Stderr = stdin, stderr
@@ -79,27 +68,6 @@ func (o *Origin) CompleteNames(command *cobra.Command, flag string, resource *ga
 			}
 			return term.StartingWith(typed, keys)
 		}))
-}
-
-func (o *Origin) completeAction(action *query.Action) cobra.CompletionFunc {
-	return func(command *cobra.Command, arguments []string, typed string) ([]string, cobra.ShellCompDirective) {
-		var choices []string
-		switch len(arguments) {
-		case 0:
-			choices = query.Verbs
-		case 1:
-			choices = query.ResourceNames()
-		case 2:
-			if resource, err := query.ResolveResource(arguments[1]); err == nil {
-				for _, object := range o.objects(command.Context(), resource) {
-					if action.Namespace == "" || action.Namespace == object.Namespace {
-						choices = append(choices, object.Name)
-					}
-				}
-			}
-		}
-		return term.StartingWith(typed, choices)
-	}
 }
 
 // objects lists those that the graphs know, and none if the garden cannot be read: a shell has no place for an error.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // the auth-providers that kubectl has
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -174,7 +175,7 @@ func (o *Origin) Connect() (*rest.Config, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	connection.QPS, connection.Burst, connection.WarningHandler = 50, 100, rest.NoWarnings{}
+	connection.QPS, connection.Burst, connection.WarningHandler = 200, 400, rest.NoWarnings{}
 	return connection, nil
 }
 

@@ -88,16 +88,12 @@ func (s *Sizes) writeBlocked(p *term.Page) {
 		return cmp.Or(len(homes[b])-len(homes[a]), strings.Compare(a, b))
 	}) {
 		blocked := homes[home]
-		p.Heading("Blocked %s: %s", home, words.Counted(len(blocked), "object"))
 		var rows [][]string
-		for _, sized := range blocked[:min(len(blocked), mostBlockedPerHome)] {
+		for _, sized := range blocked {
 			rows = append(rows, []string{inBytes(sized.Bytes), query.Describe(sized.Vertex),
 				words.OrElse(words.Some(sized.Managers), "written by ", "")})
 		}
-		p.Table(rows)
-		if len(blocked) > len(rows) {
-			p.Line("  and %d more, which -o json lists", len(blocked)-len(rows))
-		}
+		p.Section("Blocked "+home+": "+words.Counted(len(blocked), "object"), rows, mostBlockedPerHome)
 	}
 	if !s.Limited {
 		return

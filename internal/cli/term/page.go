@@ -97,6 +97,13 @@ func (p *Page) Heading(format string, values ...any) {
 	fmt.Fprintf(p.out, "\n%s\n", p.paint(Bold, fmt.Sprintf(format, values...)))
 }
 
+// Caveats follow an answer's first line, and say what it leaves out.
+func (p *Page) Caveats(caveats ...string) {
+	for _, caveat := range caveats {
+		p.Lead(Yellow, "  Note:", " %s", caveat)
+	}
+}
+
 // Notes close a section. Empty ones are left out.
 func (p *Page) Notes(notes ...string) {
 	p.Line("")
@@ -104,6 +111,17 @@ func (p *Page) Notes(notes ...string) {
 		if note != "" {
 			p.Lead(Faint, note, "")
 		}
+	}
+}
+
+// Section is a heading and a table of at most so many rows. Without rows it is nothing.
+func (p *Page) Section(title string, rows [][]string, most int) {
+	if len(rows) > 0 {
+		p.Heading("%s", title)
+		p.Table(rows[:min(len(rows), most)])
+	}
+	if len(rows) > most {
+		p.Line("  and %d more, which -o json lists", len(rows)-most)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/words"
 )
@@ -22,7 +23,7 @@ func Command() *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:   "who-can VERB RESOURCE NAME",
-		Short: "List the gardenlets that may do something, each with its reason",
+		Short: "List the gardenlets and extensions that may do something, each with its reason",
 		Example: term.Examples(
 			"who-can get secret aws-credentials -n garden-shop --sample",
 			"who-can update shoots.core.gardener.cloud archive -n garden-research --sample -o json",
@@ -31,16 +32,19 @@ func Command() *cobra.Command {
 	garden.AddActionFlags(command, &flags)
 	garden.AddFlags(command)
 	term.Answer(command, func(ctx context.Context, arguments []string) (term.Report, error) {
-		action, err := flags.WithArguments(arguments)
+		action, err := garden.Action(flags, arguments)
 		if err != nil {
 			return nil, err
 		}
-		set, err := garden.Open(ctx)
+		ev, err := garden.Evaluator(ctx)
 		if err != nil {
 			return nil, err
 		}
-		answer, err := query.WhoCan(ctx, set, action)
-		return report{answer}, err
+		audience, err := ev.WhoCan(ctx, action)
+		if err == nil {
+			err = ev.AddExtensions(ctx, audience)
+		}
+		return report{audience}, err
 	})
 	return command
 }
@@ -50,47 +54,53 @@ type report struct{ *query.Audience }
 // ExitCode implements Report.
 func (report) ExitCode() int { return 0 }
 
-// mostShoots bounds the text: most Shoots have no gardenlet of their own.
-const mostShoots = 20
+// mostRows bounds the lists of shoots and of extensions.
+const mostRows = 20
 
 func (a report) WriteText(p *term.Page) {
-	if len(a.Gardenlets) == 0 {
-		p.Lead(term.Bold, "No gardenlet", " may %s", a.Question)
-	} else {
-		p.Lead(term.Bold, "The gardenlets of "+words.Counted(len(a.Seeds), "seed")+" and "+words.Counted(len(a.Shoots),
-			"shoot"), " may %s",
-			a.Question)
+	who := "No gardenlet"
+	if len(a.Gardenlets) > 0 {
+		who = "The gardenlets of " + words.Counted(len(a.Seeds), "seed") + " and " + words.Counted(len(a.Shoots), "shoot")
 	}
-	seeds, shoots := a.Gardenlets[:len(a.Seeds)], a.Gardenlets[len(a.Seeds):]
-	if len(seeds) > 0 {
-		p.Heading("Seeds")
-		p.Table(permissionRows(seeds))
+	extensions := "no extension may"
+	if len(a.Extensions) > 0 {
+		extensions = "the extensions below may"
 	}
-	if len(shoots) > 0 {
-		p.Heading("Shoots (only a self-hosted one has a gardenlet of its own)")
-		p.Table(permissionRows(shoots[:min(len(shoots), mostShoots)]))
-		if len(shoots) > mostShoots {
-			p.Line("  and %d more, which -o json lists", len(shoots)-mostShoots)
-		}
+	p.Lead(term.Bold, who, " may %s; %s", a.Question, extensions)
+	p.Caveats(slices.Concat(a.Hints, a.Sentences())...)
+	var rows [][]string
+	for _, gardenlet := range a.Gardenlets {
+		rows = append(rows, row(query.KeyOf(gardenlet.Client).String(), gardenlet))
 	}
-	p.Notes(append(slices.Clip(a.Hints), query.MissingNote(a.MissingKinds), a.Note)...)
+	for _, extension := range a.Extensions {
+		rows = append(rows, row(strings.TrimPrefix(extension.User, gardener.ServiceAccountPrefix), extension.Permission))
+	}
+	seeds, gardenlets := len(a.Seeds), len(a.Gardenlets)
+	p.Section("Seeds", rows[:seeds], seeds)
+	p.Section("Shoots (only a self-hosted one has a gardenlet of its own)", byRBACFirst(rows[seeds:gardenlets]), mostRows)
+	p.Section("Extensions, by ServiceAccount", byRBACFirst(rows[gardenlets:]), mostRows)
 }
 
-func permissionRows(permissions []query.Permission) [][]string {
-	var rows [][]string
-	for _, permission := range permissions {
-		why := permission.Rule
-		if len(permission.Path) > 0 {
-			var steps []string
-			for _, hop := range permission.Path {
-				steps = append(steps, query.Describe(hop.To))
-			}
-			why = "by " + strings.Join(steps, " -> ")
+// byRBACFirst keeps the surprises from being cut off.
+func byRBACFirst(rows [][]string) [][]string {
+	others := slices.DeleteFunc(slices.Clone(rows), func(row []string) bool { return row[1] == query.ByRBAC })
+	return append(slices.DeleteFunc(rows, func(row []string) bool { return row[1] != query.ByRBAC }), others...)
+}
+
+func row(name string, permission query.Permission) []string {
+	why := permission.Rule
+	if len(permission.Path) > 0 {
+		var steps []string
+		for _, hop := range permission.Path {
+			steps = append(steps, query.Describe(hop.To))
 		}
-		if permission.Finding != nil {
-			why += " (until " + permission.Finding.Rule + " is enforced)"
-		}
-		rows = append(rows, []string{query.KeyOf(permission.Client).String(), permission.Reason, why})
+		why = "by " + strings.Join(steps, " -> ")
 	}
-	return rows
+	if permission.Finding != nil {
+		why += " (until " + permission.Finding.Rule + " is enforced)"
+	}
+	if a := permission.Admission; a != nil && a.Message != "" {
+		why += " (" + a.Endpoint + ": " + a.Message + ")"
+	}
+	return []string{name, permission.Reason, why}
 }

@@ -20,7 +20,7 @@ func TestProtocol(t *testing.T) {
 	handler := Handler{Observe: func(*Request, Decision) {}, Authorize: func(_ context.Context, r *Request) Decision {
 		switch strings.Join(r.Groups, ",") {
 		case "friends":
-			return Decision{Outcome: Allowed}
+			return Decision{Outcome: Allowed, Reason: "friend", Message: "never sent"}
 		case "rivals":
 			return Decision{Outcome: NoOpinion, Message: `a "rival"`, Detail: "never sent"}
 		case "crash":
@@ -30,7 +30,7 @@ func TestProtocol(t *testing.T) {
 	}}
 	const v1, beta = `{"kind":"SubjectAccessReview","apiVersion":"authorization.k8s.io/v1",`,
 		`{"kind":"SubjectAccessReview","apiVersion":"authorization.k8s.io/v1beta1",`
-	const allowed, silent = `{"allowed":true}`, `{"allowed":false}`
+	const allowed, silent = `{"allowed":true,"reason":"gardener-admission-controller: friend"}`, `{"allowed":false}`
 	failed := func(cause string) string {
 		return `{"allowed":false,"reason":"cannot decide: ` + cause + `","evaluationError":"` + cause + `"}`
 	}

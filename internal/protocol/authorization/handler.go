@@ -72,19 +72,17 @@ func (h Handler) decide(w http.ResponseWriter, r *http.Request, parsed *review) 
 	return request, h.Authorize(ctx, request)
 }
 
-var allowedReview = []byte(`{"kind":"` + reviewKind + `","apiVersion":"` + defaultVersion +
-	`","metadata":{},"spec":{},"status":{"allowed":true}}` + "\n")
+// allowedBy starts an allow's reason, which kube-apiserver puts in its audit log. The rest is the reason code alone, so
+// it names no object.
+const allowedBy = "gardener-admission-controller: "
 
 func encode(kind, apiVersion string, decision Decision) []byte {
-	if decision.Outcome == Allowed && kind == reviewKind && apiVersion == defaultVersion {
-		return allowedReview
-	}
 	out := protocol.AppendString(append(make([]byte, 0, 256), `{"kind":`...), kind)
 	out = protocol.AppendString(append(out, `,"apiVersion":`...), apiVersion)
 	out = append(out, `,"metadata":{},"spec":{},"status":{"allowed":`...)
 	switch {
 	case decision.Outcome == Allowed:
-		out = append(out, "true"...)
+		out = protocol.AppendString(append(out, `true,"reason":`...), allowedBy+decision.Reason)
 	case decision.Outcome == Failed:
 		// kube-apiserver shows its caller only the reason.
 		out = protocol.AppendString(append(out, `false,"reason":`...), "cannot decide: "+decision.Message)

@@ -39,7 +39,7 @@ type Request struct {
 // give a request an extra, so a client cannot mark its own.
 const HypotheticalKey = "garden-admission/hypothetical"
 
-// String describes the request for a log.
+// String describes the request for a log. The command explain reads it back.
 func (a *Attributes) String() string {
 	text := a.Verb + " " + a.Resource
 	if a.Group != "" {
@@ -49,9 +49,11 @@ func (a *Attributes) String() string {
 		text += "/" + a.Subresource
 	}
 	if a.Namespace != "" {
-		return text + " " + a.Namespace + "/" + a.Name
+		text += " " + a.Namespace + "/" + a.Name
+	} else {
+		text += " " + a.Name
 	}
-	return text + " " + a.Name
+	return text + a.describeSelectors()
 }
 
 type review struct {

@@ -66,3 +66,15 @@ var labelOperators = map[metav1.LabelSelectorOperator]selection.Operator{
 	metav1.LabelSelectorOpExists:       selection.Exists,
 	metav1.LabelSelectorOpDoesNotExist: selection.DoesNotExist,
 }
+
+// describeSelectors gives the valid requirements as kubectl's flags.
+func (a *Attributes) describeSelectors() (text string) {
+	if requirements := a.LabelRequirements(); len(requirements) > 0 {
+		text = " -l " + labels.NewSelector().Add(requirements...).String()
+	}
+	separator := " --field-selector "
+	for _, r := range a.FieldRequirements() {
+		text, separator = text+separator+r.Field+string(r.Operator)+fields.EscapeValue(r.Value), ","
+	}
+	return text
+}

@@ -1,0 +1,66 @@
+package explain
+
+import (
+	"reflect"
+	"strconv"
+	"strings"
+	"testing"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/query"
+)
+
+func TestARefusalIsReadHoweverItWasEscaped(t *testing.T) {
+	const denied = `admission webhook "seed-restriction.gardener.cloud" denied the request: `
+	seed, shoot := query.SeedGardenlet("s"), query.ShootGardenlet(gardener.Key{Namespace: "p", Name: "a"})
+	extension := query.Identity{User: "system:serviceaccount:seed-s:extension-x",
+		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:seed-s", "system:authenticated"}}
+	for _, c := range []struct {
+		line   string
+		who    query.Identity
+		action string
+	}{
+		{`shoots.core.gardener.cloud "a" is forbidden: User "gardener.cloud:system:seed:s" cannot patch ` +
+			`resource "shoots/status" in API group "core.gardener.cloud" in the namespace "p": no`,
+			seed, "patch shoots.core.gardener.cloud a -n p --subresource status"},
+		{`failed to list "x": secrets is forbidden: User "gardener.cloud:system:shoot:p:a" cannot list ` +
+			`resource "secrets" in API group "" at the cluster scope`, shoot, "list secrets"},
+		{`namespaces "p" is forbidden: User "system:serviceaccount:seed-s:extension-x" cannot get ` +
+			`resource "namespaces" in API group "" in the namespace "p"`, extension, "get namespaces p -n p"},
+		{"Error from server: " + denied + "Secret p/a.monitoring does not belong to s",
+			seed, "create secrets a.monitoring -n p"},
+		{denied + "BackupBucket b does not belong to p/a.", shoot, "create backupbuckets.core.gardener.cloud b"},
+		{`INFO Hardening finding {"rule": "own-objects", "mode": "audit", "user": "gardener.cloud:system:seed:s", ` +
+			`"request": "CREATE leases.coordination.k8s.io n/l", "message": "m"}`,
+			seed, "create leases.coordination.k8s.io l -n n"},
+	} {
+		for _, text := range []string{
+			c.line, `{"error":` + strconv.Quote(c.line) + `,"more":"x"}`, strconv.Quote(strconv.Quote(c.line)),
+			strings.ReplaceAll(c.line, `"`, `\u0022`), strings.NewReplacer(" cannot", "\r\n  cannot", " does", "\n does").
+				Replace(c.line), "starting\n" + c.line + "\nstopping\n",
+		} {
+			got, err := parseRefusal(text)
+			if err != nil || got.question == nil || !reflect.DeepEqual(got.question.Identity, c.who) ||
+				got.question.Action.String() != c.action {
+				t.Errorf("%s: got %+v, %v", text, got.question, err)
+			}
+		}
+	}
+}
+
+func TestALoggedRequestIsReadBack(t *testing.T) {
+	for _, want := range []query.Action{
+		{Verb: "get", Resource: "secrets", Namespace: "p", Name: "a.b"},
+		{Verb: "patch", Group: gardener.CoreGroup, Resource: "seeds", Subresource: "status", Name: "s"},
+		{Verb: "delete", Group: gardener.RBACGroup, Resource: "clusterrolebindings", Name: "a:b:c"},
+		{Verb: "list", Resource: "secrets", LabelSelector: "a in (b,c),!d"},
+		{Verb: "watch", Resource: "secrets", Namespace: "p", FieldSelector: `a=b\,c,d!=e`},
+		{Verb: "list", Resource: "secrets", Namespace: "p", Name: "n", LabelSelector: "a/b=true", FieldSelector: "c=d"},
+	} {
+		var got query.Action
+		logged := query.Question{Action: want}.Request().String()
+		if err := readRequest(&got, logged); err != nil || got != want {
+			t.Errorf("%s: got %+v, %v", logged, got, err)
+		}
+	}
+}
