@@ -21,8 +21,7 @@ const (
 
 // DecisionContext ends just before the caller gives up, so that it still hears the cause.
 func DecisionContext(r *http.Request) (context.Context, context.CancelFunc) {
-	ctx := &lazyDeadline{inner: r.Context(), deadline: time.Now().Add(callerTimeout(r, decisionTimeout))}
-	return ctx, ctx.release
+	return context.WithTimeout(r.Context(), callerTimeout(r, decisionTimeout))
 }
 
 // callerTimeout is a little less than the timeout that kube-apiserver puts into the query, or than longest.
@@ -49,12 +48,9 @@ func DescribePanic(value any) string {
 	return "panic: " + cause + "\npanic(" + stack
 }
 
-var jsonContentType = []string{"application/json"}
-
 // WriteJSON answers with status 200.
 func WriteJSON(w http.ResponseWriter, body []byte) {
-	header := w.Header()
-	header["Content-Type"], header["Date"] = jsonContentType, dateHeader(time.Now())
+	w.Header().Set("Content-Type", "application/json")
 	_, _ = w.Write(body) // a caller that has gone needs no answer
 }
 

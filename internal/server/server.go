@@ -124,7 +124,7 @@ func (s *Server) listen(certificate *certs.Watcher) (listeners []listener, err e
 		return mux
 	}
 	https := open("webhooks", config.Listener{BindAddress: cfg.Server.Webhooks.BindAddress,
-		Port: cfg.Server.Webhooks.Port}, withGrownStack(s.closingWhileDraining(webhooks)))
+		Port: cfg.Server.Webhooks.Port}, s.closingWhileDraining(webhooks))
 	https.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: certificate.GetCertificate}
 	https.HTTP2 = &http.HTTP2Config{
 		// The streams' windows add up to less than the connection's, so bodies that wait for room cannot starve the others.
