@@ -383,7 +383,11 @@ Validating:
   failurePolicy: Fail
   matchConditions:
   - expression: has(request.userInfo.groups) && ('gardener.cloud:system:seeds' in
-      request.userInfo.groups || request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-')))
+      request.userInfo.groups || request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-'))
+      || request.resource.resource in ['seeds', 'bastions'] && request.userInfo.username.startsWith('system:serviceaccount:garden:extension-shoot--')
+      || request.resource.resource == 'certificatesigningrequests' && (request.userInfo.username.startsWith('system:bootstrap:')
+      || request.userInfo.username.contains(':gardenlet-bootstrap-')) && object.spec.signerName
+      != 'kubernetes.io/kube-apiserver-client-kubelet')
     name: clients-only
   matchPolicy: Equivalent
   name: seed-restriction.gardener.cloud
@@ -473,7 +477,8 @@ Validating:
   failurePolicy: Fail
   matchConditions:
   - expression: has(request.userInfo.groups) && ('gardener.cloud:system:seeds' in
-      request.userInfo.groups || request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-')))
+      request.userInfo.groups || request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-'))
+      || request.resource.resource in ['seeds', 'bastions'] && request.userInfo.username.startsWith('system:serviceaccount:garden:extension-shoot--'))
     name: clients-only
   - expression: request.operation != 'UPDATE' || request.resource.resource == 'seeds'
       || object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations
@@ -920,8 +925,95 @@ Validating:
     - bastions/metadata
   sideEffects: None
   timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gardener-admission-controller
+      namespace: RELEASE-NAMESPACE
+      path: /webhooks/admission/clientwrites
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: has(request.userInfo.groups) && ('gardener.cloud:system:seeds' in
+      request.userInfo.groups || request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-'))
+      || 'gardener.cloud:system:shoots' in request.userInfo.groups || (request.userInfo.groups.exists(e,
+      e == 'system:serviceaccounts:garden' || e.startsWith('system:serviceaccounts:garden-'))
+      && request.userInfo.username.contains(':extension-shoot--')))
+    name: clients-only
+  - expression: object.metadata.?labels[?'gardener.cloud/role'] != oldObject.metadata.?labels[?'gardener.cloud/role']
+      || object.metadata.?annotations[?'garden-admission/allowed-seeds'] != oldObject.metadata.?annotations[?'garden-admission/allowed-seeds']
+      || object.?secrets != oldObject.?secrets || !(request.resource.resource == 'serviceaccounts'
+      && !request.name.startsWith('gardenlet-bootstrap-') || request.resource.resource
+      == 'secrets' && (request.namespace == 'gardener-system-shoot-issuer' || request.name.startsWith('generated-bucket-'))
+      || request.resource.resource == 'configmaps' && ['.ca-cluster', '.ca-kubelet'].exists(suffix,
+      request.name.endsWith(suffix)) || request.resource.resource == 'internalsecrets'
+      && ['.ca-client'].exists(suffix, request.name.endsWith(suffix)) || request.resource.resource
+      == 'secrets' && ['.ca-cluster', '.ssh-keypair', '.ssh-keypair.old', '.monitoring'].exists(suffix,
+      request.name.endsWith(suffix))) && (object.metadata.?labels != oldObject.metadata.?labels
+      || object.metadata.?annotations != oldObject.metadata.?annotations || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences || size(object) != size(oldObject) ||
+      object.exists(key, key != 'metadata' && object[?key] != oldObject[?key]))
+    name: judged-change
+  matchPolicy: Equivalent
+  name: client-writes.gardener.cloud
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - secrets
+    - configmaps
+    - serviceaccounts
+  - apiGroups:
+    - rbac.authorization.k8s.io
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - clusterrolebindings
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - UPDATE
+    resources:
+    - internalsecrets
+  - apiGroups:
+    - security.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - workloadidentities
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - UPDATE
+    resources:
+    - internalsecrets/metadata
+  - apiGroups:
+    - security.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - workloadidentities/metadata
+  sideEffects: None
+  timeoutSeconds: 10
 added:
 - seed-restriction-additions.gardener.cloud
 - shoot-restriction-additions.gardener.cloud
 - self-hosted-shoot-extension-serviceaccounts.gardener.cloud
 - finalizer-restriction.gardener.cloud
+- client-writes.gardener.cloud

@@ -60,6 +60,12 @@ func validateHardening(settings hardening.Settings, path *field.Path) (errs fiel
 			oneOf(path.Child("rules"), rule, hardening.Names()...),
 			oneOf(path.Child("rules").Key(string(rule)), settings.Rules[rule], hardening.Audit, hardening.Enforce))
 	}
+	for i, exception := range settings.Exceptions {
+		at := path.Child("exceptions").Index(i)
+		if errs = append(errs, oneOf(at.Child("rule"), exception.Rule, hardening.Names()...)...); exception.User == "" {
+			errs = append(errs, field.Required(at.Child("user"), "a user's name, in which * stands for any text"))
+		}
+	}
 	return errs
 }
 

@@ -2,6 +2,7 @@ package endpoints
 
 import (
 	"slices"
+	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 
@@ -36,7 +37,7 @@ func restrictionEntry(name, users string, rules ...[]registrationv1.RuleWithOper
 }
 
 var (
-	seedRestrictionEntries = restrictionEntry("seed-restriction", seedClients,
+	seedRestrictionEntries = restrictionEntry("seed-restriction", seedWriters,
 		on(create, gardener.Gardenlets), onSubresource("/metadata", update, gardener.Seeds))
 	shootRestrictionEntries = restrictionEntry("shoot-restriction", "("+shootClients+") && "+notGardenadm,
 		on(create, gardener.CertificateSigningRequests, gardener.Gardenlets, gardener.Leases, gardener.ServiceAccounts,
@@ -66,3 +67,35 @@ var finalizerEntries = []Entry{{
 	Conditions: conditions{when("has-finalizers",
 		"has(object.metadata.finalizers)", "oldObject != null && has(oldObject.metadata.finalizers)")},
 }}
+
+var clientWriteEntries = []Entry{{
+	Name: "client-writes",
+	Rules: slices.Concat(
+		on(update, gardener.Secrets, gardener.ConfigMaps, gardener.ServiceAccounts, gardener.ClusterRoleBindings,
+			gardener.InternalSecrets, gardener.WorkloadIdentities),
+		onSubresource("/metadata", update, gardener.InternalSecrets, gardener.WorkloadIdentities)),
+	Conditions: conditions{usersOnly(seedClients + " || " + shootClients), when("judged-change",
+		differ(".metadata.?labels[?'"+gardener.RoleLabel+"']", ".metadata.?annotations[?'"+gardener.GrantAnnotation+"']",
+			".?secrets"),
+		"!("+routinelyWritten()+") && ("+changesMoreThanFinalizers+")")},
+}}
+
+var changesMoreThanFinalizers = differ(".metadata.?labels", ".metadata.?annotations", ".metadata.?ownerReferences") +
+	" || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && object[?key] != oldObject[?key])"
+
+// routinelyWritten holds for the objects that gardenlets write in every reconciliation.
+func routinelyWritten() string {
+	each := []string{
+		"request.resource.resource == 'serviceaccounts' && " +
+			"!request.name.startsWith('" + gardener.BootstrapAccountPrefix + "')",
+		"request.resource.resource == 'secrets' && (request.namespace == '" + gardener.IssuerNamespace + "' || " +
+			"request.name.startsWith('" + gardener.GeneratedSecretPrefix + "'))",
+	}
+	for _, resource := range gardener.Resources {
+		if suffixes := gardener.ShootOwnedSuffixes[resource]; suffixes != nil {
+			each = append(each, "request.resource.resource == '"+resource.Plural+"' && "+
+				"['"+strings.Join(suffixes, "', '")+"'].exists(suffix, request.name.endsWith(suffix))")
+		}
+	}
+	return strings.Join(each, " || ")
+}

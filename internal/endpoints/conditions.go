@@ -22,6 +22,13 @@ const (
 	shootClients = "'" + gardener.ShootsGroup + "' in GROUPS || " +
 		"(GROUPS.exists(e, e == 'system:serviceaccounts:garden' || e.startsWith('system:serviceaccounts:garden-')) && " +
 		"USER.contains(':extension-shoot--'))"
+	seedWriters = seedClients + " || request.resource.resource in ['seeds', 'bastions'] && " +
+		"USER.startsWith('system:serviceaccount:garden:" + gardener.ExtensionAccountPrefix + "')"
+	// bootstrappers leaves out kubelets, whose signer issues no other certificate.
+	bootstrappers = "request.resource.resource == 'certificatesigningrequests' && " +
+		"(USER.startsWith('" + gardener.BootstrapUserPrefix + "') || " +
+		"USER.contains(':" + gardener.BootstrapAccountPrefix + "')) && " +
+		"object.spec.signerName != 'kubernetes.io/kube-apiserver-client-kubelet'"
 	notGardenadm = "!USER.startsWith('" + gardener.GardenadmUserPrefix + "')"
 )
 

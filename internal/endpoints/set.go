@@ -44,8 +44,12 @@ type Set struct {
 func New(cfg *config.Config, garden *state.Garden, live state.Live, log logr.Logger) *Set {
 	s := &Set{
 		Config: cfg, Garden: garden, Live: live, Now: time.Now,
-		rules: map[*Admission]rule.Func{}, judge: hardening.NewJudge(cfg.Hardening, log), log: telemetry.NewLog(log),
+		rules: map[*Admission]rule.Func{}, log: telemetry.NewLog(log),
 	}
+	s.judge = hardening.NewJudge(func() hardening.Settings {
+		fromGarden, _ := garden.Settings() // a broken ConfigMap leaves its last good settings
+		return fromGarden.Over(cfg.Hardening)
+	}, log)
 	for _, e := range Admissions {
 		s.rules[e] = e.newRule(cfg)
 	}
@@ -57,6 +61,16 @@ func (s *Set) Unrecorded() *Set {
 	unrecorded := *s
 	unrecorded.judge = s.judge.Unrecorded()
 	return &unrecorded
+}
+
+// Hardening gives the settings in force.
+func (s *Set) Hardening() hardening.Settings { return s.judge.Settings() }
+
+// WithHardening is Unrecorded with exactly those settings.
+func (s *Set) WithHardening(settings hardening.Settings) *Set {
+	other := s.Unrecorded()
+	other.judge.Settings = func() hardening.Settings { return settings }
+	return other
 }
 
 // Admit decides an admission request. A refusal's Detail names the objects that were looked for in vain.
@@ -74,31 +88,34 @@ func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Reques
 	case verdict.Reason == rule.Unlisted && !e.OriginallyCovers(s.Config, request):
 		return s.unknownRequest(e.Path, request, verdict)
 	}
-	for _, finding := range call.Findings {
-		if verdict.Allowed {
-			verdict = s.applyFinding(ctx, e, call, finding, verdict)
-		}
-	}
+	verdict = s.applyFindings(ctx, e, call, verdict)
 	if !verdict.Allowed && len(call.Garden.Absent) > 0 {
 		verdict.Detail = "not found: " + strings.Join(call.Garden.Absent, ", ")
 	}
 	return verdict
 }
 
-func (s *Set) applyFinding(ctx context.Context, e *Admission, call *rule.Call, finding *hardening.Finding,
+// applyFindings reports each rule once, and stops at a refusal.
+func (s *Set) applyFindings(ctx context.Context, e *Admission, c *rule.Call,
 	verdict admission.Verdict) admission.Verdict {
-	name := string(finding.Rule)
-	switch s.judge.Rule(ctx, finding, call.User, call.String()) {
-	case hardening.Reported:
-		verdict.Warnings = append(verdict.Warnings, "hardening rule "+name+" will refuse this once it is enforced: "+
-			finding.Message)
-	case hardening.Refused:
-		refuse := e.refuse
-		if refuse == nil {
-			refuse = rule.Forbid
+	var reported []hardening.Rule
+	for _, finding := range c.Findings {
+		if !verdict.Allowed || slices.Contains(reported, finding.Rule) {
+			continue
 		}
-		verdict = refuse(HardeningPrefix+name, "hardening rule "+name+": "+finding.Message)
-		verdict.Code = cmp.Or(finding.Code, verdict.Code)
+		name := "hardening rule " + string(finding.Rule)
+		switch s.judge.Rule(ctx, finding, hardening.Request{User: c.User, Groups: c.Groups, Text: c.String()}) {
+		case hardening.Reported:
+			reported = append(reported, finding.Rule)
+			verdict.Warnings = append(verdict.Warnings, name+" will refuse this once it is enforced: "+finding.Message)
+		case hardening.Refused:
+			refuse := e.refuse
+			if refuse == nil {
+				refuse = rule.Forbid
+			}
+			verdict = refuse(HardeningPrefix+string(finding.Rule), name+": "+finding.Message)
+			verdict.Code = cmp.Or(finding.Code, verdict.Code)
+		}
 	}
 	return verdict
 }
@@ -112,13 +129,16 @@ func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer,
 	}
 	ctx = fair.WithTenant(ctx, tenant)
 	result := a.Decide(ctx, authorizer.World{Garden: s.Garden, Live: s.Live, Now: s.Now()}, request)
-	enforced := func(finding *hardening.Finding) bool { return s.judge.Enforces(finding.Rule) }
+	enforced := func(finding *hardening.Finding) bool {
+		return s.Hardening().ModeFor(finding.Rule, request.User) == hardening.Enforce
+	}
 	if result.Otherwise != nil && slices.ContainsFunc(result.Findings, enforced) &&
 		!slices.ContainsFunc(result.Otherwise.Findings, enforced) {
 		result = *result.Otherwise
 	}
 	for _, finding := range result.Findings {
-		switch s.judge.Rule(ctx, finding, request.User, request.String()) {
+		switch s.judge.Rule(ctx, finding, hardening.Request{User: request.User, Groups: request.Groups,
+			Text: request.String()}) {
 		case hardening.Reported:
 			result.Finding = cmp.Or(result.Finding, finding)
 		case hardening.Refused:

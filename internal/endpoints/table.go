@@ -61,7 +61,7 @@ var Admissions = []*Admission{
 	{
 		Name: "audit-policies", Path: "/webhooks/audit-policies", rules: shootConfigRules, NamespaceSelector: projects,
 		newRule: func(c *config.Config) rule.Func {
-			return shootconfig.AuditPolicy(c.FeatureGates[config.StrictAuditPolicyValidation])
+			return restriction.WithShootUpdates(shootconfig.AuditPolicy(c.FeatureGates[config.StrictAuditPolicyValidation]))
 		},
 	},
 	{
@@ -87,7 +87,7 @@ var Admissions = []*Admission{
 	},
 	{
 		Name: "seed-restriction", Path: "/webhooks/admission/seedrestriction", newRule: fixed(restriction.Seed),
-		added: seedRestrictionEntries, JudgesOnly: new(usersOnly(seedClients)),
+		added: seedRestrictionEntries, JudgesOnly: new(usersOnly(seedWriters + " || " + bootstrappers)),
 		rules: slices.Concat(
 			on(create, gardener.ConfigMaps, gardener.Secrets, gardener.ServiceAccounts, gardener.ClusterRoleBindings,
 				gardener.Leases, gardener.CertificateSigningRequests, gardener.BackupEntries, gardener.InternalSecrets,
@@ -116,6 +116,10 @@ var Admissions = []*Admission{
 	{
 		Name: "finalizer-restriction", Path: "/webhooks/finalizer-restriction",
 		added: finalizerEntries, newRule: fixed(finalizers.Restrict),
+	},
+	{
+		Name: "client-writes", Path: "/webhooks/admission/clientwrites",
+		added: clientWriteEntries, JudgesOnly: &clientWriteEntries[0].Conditions[0], newRule: fixed(restriction.ClientWrites),
 	},
 }
 

@@ -37,3 +37,19 @@ func TokenShoot(description string) (shoot Key, owned bool, err error) {
 	target.Name = strings.TrimPrefix(target.Name, SelfHostedPrefix)
 	return target, resource == Gardenlets, nil
 }
+
+// DeployedClient gives the seed or self-hosted shoot whose gardenlet a ManagedSeed or Gardenlet deploys.
+func DeployedClient(resource *Resource, key Key) Key {
+	shoot, selfHosted := strings.CutPrefix(key.Name, SelfHostedPrefix)
+	if resource == Gardenlets && (selfHosted || key.Namespace != GardenNamespace) {
+		return Key{key.Namespace, shoot}
+	}
+	return Key{Name: key.Name}
+}
+
+// BootstrapAccountSeed gives the seed that a user's ServiceAccount is to bootstrap.
+func BootstrapAccountSeed(user string) (string, bool) {
+	account, isAccount := cutPair(user, ServiceAccountPrefix)
+	seed, prefixed := strings.CutPrefix(account.Name, BootstrapAccountPrefix)
+	return seed, isAccount && prefixed
+}

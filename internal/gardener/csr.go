@@ -15,15 +15,32 @@ type CSRSpec struct {
 	Username string   `json:"username"`
 }
 
-// Subject gives the Seed or Shoot whose gardenlet the request would certify. The resource is nil for any other request.
-func (spec CSRSpec) Subject() (*Resource, Key, error) {
+func (spec CSRSpec) parse() (*x509.CertificateRequest, error) {
 	block, _ := pem.Decode(spec.Request)
 	if block == nil || block.Type != "CERTIFICATE REQUEST" {
-		return nil, Key{}, errors.New("spec.request does not start with a PEM block of type CERTIFICATE REQUEST")
+		return nil, errors.New("spec.request does not start with a PEM block of type CERTIFICATE REQUEST")
 	}
 	csr, err := x509.ParseCertificateRequest(block.Bytes)
 	if err != nil {
-		return nil, Key{}, errors.New("spec.request does not hold a PKCS #10 request")
+		return nil, errors.New("spec.request does not hold a PKCS #10 request")
+	}
+	return csr, nil
+}
+
+// Client gives the client that the certificate would stand for, whatever else the request holds.
+func (spec CSRSpec) Client() (Client, bool) {
+	csr, err := spec.parse()
+	if err != nil {
+		return Client{}, false
+	}
+	return AnyClient(csr.Subject.CommonName, csr.Subject.Organization)
+}
+
+// Subject gives the Seed or Shoot whose gardenlet the request would certify. The resource is nil for any other request.
+func (spec CSRSpec) Subject() (*Resource, Key, error) {
+	csr, err := spec.parse()
+	if err != nil {
+		return nil, Key{}, err
 	}
 	usages := slices.Compact(slices.Sorted(slices.Values(spec.Usages)))
 	if len(csr.DNSNames)+len(csr.EmailAddresses)+len(csr.IPAddresses) > 0 || len(csr.Subject.Organization) != 1 ||

@@ -34,6 +34,12 @@ type Client struct {
 	Key
 }
 
+// MayBeSeedExtension reports whether a shoot's client is also an extension of the seed of the shoot's name, if that
+// exists.
+func (c Client) MayBeSeedExtension() bool {
+	return c.Role == Extension && c.Namespace == GardenNamespace
+}
+
 // SeedClient recognises a seed's gardenlet or extension.
 func SeedClient(user string, groups []string) (Client, bool) {
 	if slices.Contains(groups, SeedsGroup) {

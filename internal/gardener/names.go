@@ -18,6 +18,7 @@ const (
 // Names, and prefixes of derived names.
 const (
 	InfoConfigMap          = "gardener-info"
+	BootstrapUserPrefix    = "system:bootstrap:"
 	InternalUser           = "system:serviceaccount:kube-system:gardener-internal"
 	BootstrapperRole       = "gardener.cloud:system:seed-bootstrapper"
 	SeedNamespacePrefix    = "seed-"
@@ -35,6 +36,12 @@ const (
 	SeedLabelPrefix = "name.seed.gardener.cloud/"
 	IssuerRole      = "shoot-service-account-issuer"
 )
+
+// GrantAnnotation lists the clients that may name an object.
+const GrantAnnotation = "garden-admission/allowed-seeds"
+
+// SettingsConfigMap holds hardening settings.
+var SettingsConfigMap = Key{SystemNamespace, "garden-admission"}
 
 // Key is an object's namespace and name.
 type Key struct {
@@ -74,6 +81,12 @@ func OwningShoot(resource *Resource, name string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// IsRoutinelyWritten reports whether a Secret has one of the names that gardenlets write in every reconciliation.
+func IsRoutinelyWritten(secret Key) bool {
+	_, owned := OwningShoot(Secrets, secret.Name)
+	return owned || secret.Namespace == IssuerNamespace || strings.HasPrefix(secret.Name, GeneratedSecretPrefix)
 }
 
 // ExtensionAccountShoot gives <shoot> of a service account named extension-shoot--<shoot>--<anything>.

@@ -30,6 +30,9 @@ func (r *Resource) String() string {
 	return schema.GroupResource{Group: r.Group, Resource: r.Plural}.String()
 }
 
+// HoldsData reports whether the resource is Secrets, InternalSecrets or ConfigMaps.
+func (r *Resource) HoldsData() bool { return r == Secrets || r == InternalSecrets || r == ConfigMaps }
+
 // The resources that some rule speaks of.
 var (
 	BackupBuckets              = &Resource{CoreGroup, "v1beta1", "backupbuckets", "BackupBucket", false, true}

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/garden-admission/internal/fair"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/telemetry"
 )
 
@@ -17,16 +17,6 @@ const (
 	auditPatience = 250 * time.Millisecond
 	auditDeadline = 10 * time.Second
 )
-
-var findings = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
-	Name: telemetry.Prefix + "hardening_findings_total",
-	Help: "Requests that a hardening rule objected to.",
-}, []string{"mode", "rule"})
-
-var skippedAudits = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
-	Name: telemetry.Prefix + "hardening_skipped_total",
-	Help: "Requests that a hardening rule in audit mode did not judge, because its live read was over the rate limit.",
-}, []string{"rule"})
 
 // Ruling is what becomes of a finding.
 type Ruling int
@@ -38,46 +28,47 @@ const (
 	Refused
 )
 
+// Request is what a finding is about.
+type Request struct {
+	User   string
+	Groups []string
+	// Text describes it for the log.
+	Text string
+}
+
 // Judge is the one place where modes are applied.
 type Judge struct {
-	settings Settings
+	// Settings gives those in force.
+	Settings func() Settings
 	log      *telemetry.Log // nil if nothing is recorded
 }
 
 // NewJudge applies settings.
-func NewJudge(settings Settings, log logr.Logger) *Judge {
-	for _, rule := range Names() {
-		findings.WithLabelValues(string(settings.ModeOf(rule)), string(rule)) // an alert needs the series to start at 0
-		skippedAudits.WithLabelValues(string(rule))
-	}
-	return &Judge{settings: settings, log: telemetry.NewLog(log)}
+func NewJudge(settings func() Settings, log logr.Logger) *Judge {
+	judge := &Judge{Settings: settings, log: telemetry.NewLog(log)}
+	startSeries(settings())
+	modes.judge.Store(judge)
+	return judge
 }
 
 // Unrecorded gives a judge for hypothetical requests. It rules alike, waits for every read, and logs and counts
 // nothing.
-func (j *Judge) Unrecorded() *Judge { return &Judge{settings: j.settings} }
+func (j *Judge) Unrecorded() *Judge { return &Judge{Settings: j.Settings} }
 
-// Enforces reports whether a finding of the rule refuses the request.
-func (j *Judge) Enforces(rule Rule) bool {
-	return j.settings.ModeOf(rule) == Enforce
-}
-
-// Rule decides on a finding, and logs and counts it. request describes the request for the log.
-func (j *Judge) Rule(ctx context.Context, finding *Finding, user, request string) Ruling {
-	enforced := j.Enforces(finding.Rule)
+// Rule decides on a finding, and logs and counts it.
+func (j *Judge) Rule(ctx context.Context, finding *Finding, request Request) Ruling {
+	mode := j.Settings().ModeFor(finding.Rule, request.User)
 	switch {
-	case finding.Excused != nil && !enforced && j.log != nil:
-		return j.audit(ctx, finding, user, request)
+	case finding.Excused != nil && mode == Audit && j.log != nil:
+		return j.audit(ctx, finding, request)
 	case finding.Excused != nil && finding.Excused(ctx):
 		return Withdrawn
-	case enforced:
-		return j.record(finding, user, request, Refused)
 	}
-	return j.record(finding, user, request, Reported)
+	return j.record(finding, request, mode)
 }
 
 // audit makes a finding's live read, on which the verdict does not depend.
-func (j *Judge) audit(ctx context.Context, finding *Finding, user, request string) Ruling {
+func (j *Judge) audit(ctx context.Context, finding *Finding, request Request) Ruling {
 	settled := make(chan Ruling, 1)
 	go func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditDeadline)
@@ -90,7 +81,7 @@ func (j *Judge) audit(ctx context.Context, finding *Finding, user, request strin
 			skippedAudits.WithLabelValues(string(finding.Rule)).Inc()
 			settled <- Withdrawn
 		default:
-			settled <- j.record(finding, user, request, Reported)
+			settled <- j.record(finding, request, Audit)
 		}
 	}()
 	select {
@@ -101,16 +92,31 @@ func (j *Judge) audit(ctx context.Context, finding *Finding, user, request strin
 	}
 }
 
-func (j *Judge) record(finding *Finding, user, request string, ruling Ruling) Ruling {
-	if j.log == nil {
-		return ruling
+func (j *Judge) record(finding *Finding, request Request, mode Mode) Ruling {
+	rule := string(finding.Rule)
+	if j.log != nil {
+		findings.WithLabelValues(string(mode), rule).Inc()
+		findingsByClient.WithLabelValues(clientLabel(request), rule).Inc()
 	}
-	rule, mode := string(finding.Rule), string(j.settings.ModeOf(finding.Rule))
-	findings.WithLabelValues(mode, rule).Inc()
-	if ruling == Reported { // a refusal has its own log line
+	if mode == Enforce {
+		return Refused // which has its own log line
+	}
+	if j.log != nil {
 		j.log.Info(rule, "Hardening finding", func() []any {
-			return []any{"rule", rule, "mode", mode, "user", user, "request", request, "message", finding.Message}
+			return []any{"rule", rule, "mode", string(mode), "user", request.User, "request", request.Text,
+				"message", finding.Message}
 		})
 	}
-	return ruling
+	return Reported
+}
+
+func clientLabel(request Request) string {
+	switch client, isClient := gardener.AnyClient(request.User, request.Groups); {
+	case !isClient:
+		return "(none)"
+	case gardener.Served(client.Key) == gardener.Seeds:
+		return seedLabels.Value(client.Name)
+	default:
+		return shootLabels.Value(client.Key.String())
+	}
 }

@@ -22,7 +22,8 @@ func TestASkippedReadIsNoFindingAndAFailedOneIs(t *testing.T) {
 			mode Mode
 			want Ruling
 		}{{Audit, Reported}, {Audit, Withdrawn}, {Enforce, Refused}} {
-			if got := NewJudge(Settings{Mode: step.mode}, logr.Discard()).Rule(t.Context(), finding, "", ""); got != step.want {
+			judge := NewJudge(func() Settings { return Settings{Mode: step.mode} }, logr.Discard())
+			if got := judge.Rule(t.Context(), finding, Request{}); got != step.want {
 				t.Errorf("read %d, in %s mode: got %v, want %v", i, step.mode, got, step.want)
 			}
 		}

@@ -23,6 +23,10 @@ const (
 	NoSelfManagement     Rule = "no-self-management"
 	IdentityTokens       Rule = "identity-tokens"
 	AccountSecrets       Rule = "account-secrets"
+	GrantedReferences    Rule = "granted-references"
+	ReadOnlyReferences   Rule = "read-only-references"
+	PlainSecrets         Rule = "plain-secrets"
+	BootstrapIdentity    Rule = "bootstrap-identity"
 	RelatedDeletes       Rule = "related-deletes"
 	OwnObjects           Rule = "own-objects"
 	KubeconfigReferences Rule = "kubeconfig-references"
@@ -53,6 +57,10 @@ var Rules = []Description{
 	{NoSelfManagement, Enforce, false, "Forcing a redeployment, asking for new credentials, or deleting one's own Seed"},
 	{IdentityTokens, Enforce, true, "Creating a WorkloadIdentity, or using its token subresource with other verbs"},
 	{AccountSecrets, Enforce, true, "Reading any Secret of a namespace by listing it in a bootstrap ServiceAccount"},
+	{GrantedReferences, Audit, false, "Reading any Secret by naming it in one's own Seed, Gardenlet, bucket or Shoot"},
+	{ReadOnlyReferences, Audit, true, "Overwriting or deleting tenants' credentials, and Secrets that seeds share"},
+	{PlainSecrets, Audit, false, "Obtaining a ServiceAccount's token, or having a Secret copied to every seed"},
+	{BootstrapIdentity, Audit, false, "Obtaining another seed's certificate with one's own bootstrap credentials"},
 	{RelatedDeletes, Audit, true, "Deleting any Secret, ConfigMap or backup that nothing refers to"},
 	{OwnObjects, Audit, false, "Opening a Bastion to a foreign Shoot, or taking a name that another seed will need"},
 	{KubeconfigReferences, Audit, false, "Reading a component's files, or impersonating, through a tenant's kubeconfig"},

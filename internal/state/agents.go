@@ -72,7 +72,9 @@ func (a *Agent) seed(s *statement) *Seed {
 }
 
 func (a *Agent) indexKeys() []indexKey {
-	return []indexKey{{dependentsOfSeed, gardener.Key{Name: a.Name}}}
+	token := gardener.BootstrapTokenName(
+		gardener.Key{Namespace: a.Namespace, Name: strings.TrimPrefix(a.Name, gardener.SelfHostedPrefix)})
+	return []indexKey{{dependentsOfSeed, gardener.Key{Name: a.Name}}, {agentsByToken, gardener.Key{Name: token}}}
 }
 
 // ManagedSeed is what is kept of a ManagedSeed.
@@ -110,7 +112,7 @@ func (m *ManagedSeed) identify() (*gardener.Resource, gardener.Key) {
 
 func (m *ManagedSeed) relate(s *statement) {
 	const template, bootstrap = "spec.gardenlet.config.seedConfig.spec", "spec.gardenlet.bootstrap"
-	s.uses(bothGraphs, byName, seedVertex(m.Name))
+	s.usesDerived(bothGraphs, byName, seedVertex(m.Name))
 	s.belongsTo(bothGraphs, byName, seedVertex(m.Name))
 	if m.Shoot != nil {
 		s.belongsTo(bothGraphs, "spec.shoot.name", Vertex(gardener.Shoots, m.Shoot.Namespace, m.Shoot.Name))
@@ -119,12 +121,13 @@ func (m *ManagedSeed) relate(s *statement) {
 	}
 	token := Vertex(gardener.Secrets, gardener.SystemNamespace, gardener.BootstrapTokenName(m.Key))
 	if m.bootstrap == "BootstrapToken" {
-		s.uses(shootGraph, bootstrap, token)
+		s.usesDerived(shootGraph, bootstrap, token)
 	}
 	if !m.configReadable {
 		s.odd("spec.gardenlet.config is not a readable GardenletConfiguration")
 		return
 	}
+	s.grantsTemplate("spec.gardenlet.config.seedConfig.", m.template)
 	s.usesEitherRef(seedGraph, template+".backup", m.template.backup)
 	s.resourcesOf(seedGraph, template+".resources[].resourceRef", m.template.resources, gardener.GardenNamespace,
 		seedVertex(m.Name))
@@ -188,6 +191,7 @@ func (g *Gardenlet) relate(s *statement) {
 		s.odd("spec.config is not a readable GardenletConfiguration")
 		return
 	}
+	s.grantsTemplate("spec.config.seedConfig.", g.template)
 	s.usesEitherRef(seedGraph, "spec.config.seedConfig.spec.backup", g.template.backup)
 	s.usesNamed(seedGraph, chart+"pullSecretRef", gardener.Secrets, g.Namespace, g.chart.PullSecretRef.Name)
 	s.usesNamed(seedGraph, chart+"caBundleSecretRef", gardener.Secrets, g.Namespace, g.chart.CABundleSecretRef.Name)

@@ -64,11 +64,3 @@ func backupIn(r record) (backup *Backup, exists bool) {
 	}
 	return nil, false
 }
-
-func readRecord(ctx context.Context, live Live, resource *gardener.Resource, key gardener.Key) record {
-	object, err := live.Get(ctx, resource, key, Whole)
-	if err != nil {
-		return nil // which grants nothing
-	}
-	return KindOf(resource).Trim(object).record
-}

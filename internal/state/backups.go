@@ -46,14 +46,26 @@ func (b *BackupBucket) relate(s *statement) {
 	if secret := b.Status.GeneratedSecretRef; secret != nil {
 		edge := graph.Edge{From: Vertex(gardener.Secrets, secret.Namespace, secret.Name), To: s.self,
 			Field: "status.generatedSecretRef"}
-		// The client writes this status itself, and could name any Secret.
-		usualNamespace := secret.Namespace == gardener.GardenNamespace || b.Spec.ShootRef != nil &&
-			secret.Namespace == gardener.SystemNamespace
-		if !usualNamespace || secret.Name != gardener.GeneratedSecretPrefix+b.Metadata.Name {
+		if b.generates(*secret) {
+			s.addDerived(bothGraphs, edge)
+		} else { // The client writes this status itself, and could name any Secret.
 			edge.Guard = string(hardening.GeneratedSecret)
+			s.add(bothGraphs, edge)
 		}
-		s.add(bothGraphs, edge)
 	}
+}
+
+func (b *BackupBucket) generates(secret gardener.Key) bool {
+	return secret.Name == gardener.GeneratedSecretPrefix+b.Metadata.Name &&
+		(secret.Namespace == gardener.GardenNamespace ||
+			b.Spec.ShootRef != nil && secret.Namespace == gardener.SystemNamespace)
+}
+
+func (b *BackupBucket) indexKeys() []indexKey {
+	if secret := b.Spec.vertex(); secret.Kind == gardener.Secrets.Kind {
+		return []indexKey{{bucketsBySecret, gardener.Key{Namespace: secret.Namespace, Name: secret.Name}}}
+	}
+	return nil
 }
 
 // BackupEntry is what is kept of a BackupEntry.

@@ -30,7 +30,8 @@ type Garden struct {
 	mu      sync.RWMutex
 	indexes indexes
 
-	unseen, missing atomic.Int32 // numbers of kinds
+	unseen, missing atomic.Int32 // numbers of kinds; awaited settings count as one
+	settings        atomic.Pointer[settings]
 }
 
 type table struct {
@@ -55,6 +56,7 @@ func NewGarden(log logr.Logger) *Garden {
 	for _, kind := range Kinds {
 		g.tables[kind.Resource] = &table{records: map[gardener.Key]record{}}
 	}
+	g.settings.Store(&settings{})
 	g.unseen.Store(int32(len(Kinds)))
 	return g
 }

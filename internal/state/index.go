@@ -20,6 +20,8 @@ const (
 	bindingsBySecret
 	bindingsByInternalSecret
 	managedSeedsByBackupSecret
+	bucketsBySecret
+	agentsByToken
 	csrsByRequester
 	dependentsOfNamespace
 	dependentsOfSeed

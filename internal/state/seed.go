@@ -81,9 +81,9 @@ func (seed *Seed) relate(s *statement) {
 		s.odd("status.clientCertificateExpirationTimestamp is not a time")
 	}
 	name := seed.Name
-	s.uses(seedGraph, byName, Vertex(gardener.Namespaces, "", gardener.SeedNamespacePrefix+name))
-	s.uses(seedGraph, byName, Vertex(gardener.Leases, gardener.SeedLeaseNamespace, name))
-	s.uses(seedGraph, "always", clusterIdentity)
+	s.usesDerived(seedGraph, byName, Vertex(gardener.Namespaces, "", gardener.SeedNamespacePrefix+name))
+	s.usesDerived(seedGraph, byName, Vertex(gardener.Leases, gardener.SeedLeaseNamespace, name))
+	s.usesDerived(seedGraph, "always", clusterIdentity)
 	seed.references.relate(s)
 }
 

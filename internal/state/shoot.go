@@ -5,6 +5,7 @@ import (
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/pkg/graph"
 )
 
 // Shoot is what is kept of a Shoot. Of its status only what rarely changes is kept, so most events change nothing.
@@ -27,6 +28,7 @@ type Shoot struct {
 	cloudProfileName   string
 	cloudProfile       *cloudProfileRef
 	dnsCredentials     []localReference
+	dnsSecrets         []string
 	resources          []namedResource
 	pluginSecrets      []string
 	// backup is a self-hosted Shoot's.
@@ -94,8 +96,8 @@ func (sh *Shoot) relate(s *statement) {
 	ns := sh.Namespace
 	s.onSeed(bothGraphs, "spec.seedName", sh.SeedName)
 	s.onSeed(bothGraphs, "status.seedName", sh.StatusSeedName)
-	s.uses(bothGraphs, "metadata.namespace", Vertex(gardener.Namespaces, "", ns))
-	s.uses(shootGraph, "always", clusterIdentity)
+	s.usesDerived(bothGraphs, "metadata.namespace", Vertex(gardener.Namespaces, "", ns))
+	s.usesDerived(shootGraph, "always", clusterIdentity)
 	s.usesNamed(bothGraphs, "spec.secretBindingName", gardener.SecretBindings, ns, sh.secretBinding)
 	s.usesNamed(bothGraphs, "spec.credentialsBindingName", gardener.CredentialsBindings, ns, sh.credentialsBinding)
 	s.usesNamed(bothGraphs, "spec.exposureClassName", gardener.ExposureClasses, "", sh.exposureClass)
@@ -117,10 +119,16 @@ func (sh *Shoot) relate(s *statement) {
 	}
 	s.resourcesOf(bothGraphs, "spec.resources[].resourceRef", sh.resources, ns, s.self)
 	sh.relateCloudProfile(s)
+	for _, name := range sh.dnsSecrets { // gardener-apiserver copies it to credentialsRef in anyone's write
+		s.grants("spec.dns.providers[].secretName", Vertex(gardener.Secrets, ns, name))
+	}
+	if sh.backup != nil && sh.backup.Credentials != (graph.Vertex{}) {
+		s.grants("spec.provider.workers[].controlPlane.backup", sh.backup.Credentials)
+	}
 	if sh.ManagedIssuer {
 		if name, known := sh.IssuerSecretName(find[*Namespace](s.garden, gardener.Namespaces,
 			gardener.Key{Name: ns})); known {
-			s.uses(bothGraphs, "metadata.annotations[authentication.gardener.cloud/issuer]",
+			s.usesDerived(bothGraphs, "metadata.annotations[authentication.gardener.cloud/issuer]",
 				Vertex(gardener.Secrets, gardener.IssuerNamespace, name))
 		}
 	}

@@ -30,6 +30,7 @@ type shootWire struct {
 		DNS struct {
 			Providers []struct {
 				CredentialsRef *localReference `json:"credentialsRef"`
+				SecretName     string          `json:"secretName"`
 			} `json:"providers"`
 		} `json:"dns"`
 		Kubernetes struct {
@@ -93,6 +94,8 @@ func (w *shootWire) shoot() *Shoot {
 	for _, provider := range spec.DNS.Providers {
 		if provider.CredentialsRef != nil {
 			shoot.dnsCredentials = append(shoot.dnsCredentials, *provider.CredentialsRef)
+		} else if provider.SecretName != "" {
+			shoot.dnsSecrets = append(shoot.dnsSecrets, provider.SecretName)
 		}
 	}
 	for _, pool := range spec.Provider.Workers {

@@ -13,6 +13,13 @@ func Vertex(resource *gardener.Resource, namespace, name string) graph.Vertex {
 	return graph.Vertex{Kind: resource.Kind, Namespace: namespace, Name: name}
 }
 
+// ResourceOf gives the resource of a vertex.
+func ResourceOf(v graph.Vertex) *gardener.Resource {
+	return gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool {
+		return r.Kind == v.Kind
+	})]
+}
+
 func seedVertex(name string) graph.Vertex { return Vertex(gardener.Seeds, "", name) }
 
 // layers orders the kinds so that nearly every edge leads to a later layer, and so is counted. A kind that no edge
@@ -70,9 +77,39 @@ type statement struct {
 	listed graphs
 	// oddities say where an edge is undefined.
 	oddities []string
+	// references are collected only while describing. They are the edges from objects whose names the writer chose,
+	// and those that the object would let a client add.
+	describing bool
+	references []graph.Edge
 }
 
 func (s *statement) add(in graphs, edge graph.Edge) {
+	if edge.From != s.self {
+		s.grants(edge.Field, edge.From)
+	}
+	s.addDerived(in, edge)
+}
+
+// grants notes a reference that may be no edge: the object's client may name that vertex elsewhere.
+func (s *statement) grants(field string, named graph.Vertex) {
+	if s.describing {
+		s.references = append(s.references, graph.Edge{From: named, To: s.self, Field: field})
+	}
+}
+
+// grantsTemplate notes all that a Seed made from a template would name.
+func (s *statement) grantsTemplate(field string, template seedReferences) {
+	if s.describing {
+		seed := statement{kind: KindOf(gardener.Seeds), describing: true}
+		template.relate(&seed)
+		for _, edge := range seed.references {
+			s.grants(field+edge.Field, edge.From)
+		}
+	}
+}
+
+// addDerived is add for an edge from an object whose name follows from the stating object's.
+func (s *statement) addDerived(in graphs, edge graph.Edge) {
 	if !slices.Contains(s.kind.opens, edge.From.Kind) {
 		s.odd(edge.Field + " adds an edge from a " + edge.From.Kind + ", which its row in state.Kinds does not list")
 		return
@@ -88,6 +125,11 @@ func (s *statement) add(in graphs, edge graph.Edge) {
 // uses states that whoever may use the object may use that vertex.
 func (s *statement) uses(in graphs, field string, used graph.Vertex) {
 	s.add(in, graph.Edge{From: used, To: s.self, Field: field})
+}
+
+// usesDerived is uses for a name that follows from the object's own.
+func (s *statement) usesDerived(in graphs, field string, used graph.Vertex) {
+	s.addDerived(in, graph.Edge{From: used, To: s.self, Field: field})
 }
 
 // usesNamed is uses for an optional name.
@@ -145,7 +187,7 @@ func (s *statement) resourcesOf(in graphs, field string, resources []namedResour
 // usesWhileBootstrapping states edges of the seed graph that hold only in the bootstrap window.
 func (s *statement) usesWhileBootstrapping(opensAfter time.Time, field string, used ...graph.Vertex) {
 	for _, v := range used {
-		s.add(seedGraph, graph.Edge{From: v, To: s.self, Field: field, OpensAfter: opensAfter})
+		s.addDerived(seedGraph, graph.Edge{From: v, To: s.self, Field: field, OpensAfter: opensAfter})
 	}
 }
 

@@ -18,6 +18,8 @@ type View struct {
 	Absent []string
 	// Discreet keeps names out of Absent, for when they come from a Secret's value.
 	Discreet bool
+	// catchUp, if set, looks for an object that the watch has not delivered.
+	catchUp func(*gardener.Resource, gardener.Key) record
 }
 
 // View starts a view.
@@ -34,11 +36,18 @@ func (v *View) need(resources ...*gardener.Resource) {
 	}
 }
 
-func (v *View) get(resource *gardener.Resource, key gardener.Key) record {
+func (v *View) cached(resource *gardener.Resource, key gardener.Key) record {
 	v.need(resource)
 	v.garden.mu.RLock()
-	found := find[record](v.garden, resource, key)
-	v.garden.mu.RUnlock()
+	defer v.garden.mu.RUnlock()
+	return find[record](v.garden, resource, key)
+}
+
+func (v *View) get(resource *gardener.Resource, key gardener.Key) record {
+	found := v.cached(resource, key)
+	if found == nil && v.catchUp != nil && v.Unloaded == nil && !v.Discreet {
+		found = v.catchUp(resource, key)
+	}
 	if found == nil && v.Discreet {
 		v.Absent = append(v.Absent, "a "+resource.Kind+" that the Secret leads to")
 	} else if found == nil {
@@ -111,19 +120,9 @@ func (v *View) ShootsNaming(index Index, named gardener.Key, limit int) []*Shoot
 	return members[*Shoot](v, index, named, limit, gardener.Shoots)
 }
 
-// ShootsWithUID lists the Shoots that have a UID: one at most, except among manifests.
-func (v *View) ShootsWithUID(uid string) []*Shoot {
-	return v.ShootsNaming(shootsByUID, gardener.Key{Name: uid}, All)
-}
-
 // SeedsWithUID lists the Seeds that have a UID.
 func (v *View) SeedsWithUID(uid string) []*Seed {
 	return members[*Seed](v, seedsByUID, gardener.Key{Name: uid}, All, gardener.Seeds)
-}
-
-// ManagedSeedsBackedUpWith lists the ManagedSeeds whose seed template names a Secret as its backup credentials.
-func (v *View) ManagedSeedsBackedUpWith(secret gardener.Key) []*ManagedSeed {
-	return members[*ManagedSeed](v, managedSeedsByBackupSecret, secret, All, gardener.ManagedSeeds)
 }
 
 // CSRsRequestedBy names the requests for gardenlet certificates that a user made.

@@ -36,7 +36,9 @@ import (
 // scenario is a file of testdata/scenarios. Its objects join those of testdata/garden.yaml.
 type scenario struct {
 	Garden []map[string]any
-	Cases  []ruleCase
+	// Audit are rules that the file is not about. They stay in audit mode, and their findings are passed over.
+	Audit []hardening.Rule
+	Cases []ruleCase
 }
 
 // ruleCase is a request, and what must come of it.
@@ -88,7 +90,8 @@ func readScenario(t *testing.T, name string) (s scenario) {
 	text, err = yaml.YAMLToJSON(text) // strict YAML would refuse overriding a merged key
 	rig.Must(t, err)
 	rig.Must(t, yaml.UnmarshalStrict(text, &s))
-	for _, c := range s.Cases {
+	for i, c := range s.Cases {
+		s.Cases[i].Also = append(c.Also, s.Audit...)
 		if (c.Want == "") == (c.Finding == "") {
 			t.Fatalf("%v needs either want or finding", c)
 		}

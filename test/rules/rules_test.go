@@ -34,7 +34,7 @@ func (g unevenGarden) Get(ctx context.Context, resource *gardener.Resource, key 
 	switch {
 	case key.Name == "unreadable":
 		return nil, errors.New("the read failed")
-	case resource == gardener.BackupEntries && strings.HasPrefix(key.Name, "source-"):
+	case resource == gardener.BackupEntries && (key.Name == "source-app" || key.Name == "source-other"):
 		return []byte("{}"), nil
 	}
 	return g.Snapshot.Get(ctx, resource, key, extent)
@@ -164,7 +164,9 @@ func problems(c ruleCase, o observation, enforced bool) map[string]bool {
 	}
 	if c.Finding == "" {
 		found["want "+c.Want] = o.verdict != c.Want
-		found["it has a finding"] = c.Also == nil && strings.Contains(o.counted, "hardening_findings_total")
+		found["it has a finding"] = slices.ContainsFunc(hardening.Names(), func(rule hardening.Rule) bool {
+			return !slices.Contains(c.Also, rule) && strings.Contains(o.counted, " "+string(rule)+"\n")
+		})
 		return found
 	}
 	mode, refusal := hardening.Audit, "403"

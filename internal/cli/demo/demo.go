@@ -2,6 +2,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/server"
 	"example.com/garden-admission/internal/telemetry"
 )
@@ -85,6 +87,9 @@ func run(ctx context.Context, garden *origin.Origin, listener config.HTTPSListen
 	cfg.Server.HealthProbes, cfg.Server.Metrics, cfg.Server.EnableDebugHandlers = nil, nil, true
 	if garden.ConfigPath == "" {
 		cfg.Server.ResourceAdmission.Limits = []config.Limit{tinyLimit}
+		cfg.Hardening.Rules = map[hardening.Rule]hardening.Mode{
+			hardening.ReadOnlyReferences: cmp.Or(cfg.Hardening.Mode, hardening.Enforce),
+		}
 	}
 	s := &server.Server{
 		Endpoints: endpoints.New(cfg, snapshot.Garden, snapshot, log), Log: log,

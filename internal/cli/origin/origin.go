@@ -192,7 +192,7 @@ func (o *Origin) await(ctx context.Context, garden *cluster.Cluster, host string
 		} else if time.Since(healthy) > failurePatience {
 			return fmt.Errorf("cannot read the garden at %s:\n  %s", host, strings.Join(words.Abridge(failures, 3), "\n  "))
 		}
-		meter.Show("Loading the garden at %s: %d of %d kinds", host, len(state.Kinds)-pending, len(state.Kinds))
+		meter.Show("Loading the garden at %s: %d of %d kinds", host, max(len(state.Kinds)-pending, 0), len(state.Kinds))
 		if time.Sleep(20 * time.Millisecond); ctx.Err() != nil {
 			return ctx.Err()
 		}

@@ -19,16 +19,17 @@ func (q *question) unreferencedDelete(ctx context.Context) answer {
 	if q.isLeftover() {
 		return given
 	}
-	// Deleting what does not exist is harmless, and the client needs to hear NotFound.
+	// Deleting what does not exist is harmless, and the client needs to hear NotFound. So is deleting an
+	// object of its own that our watch has not delivered.
 	live, resource, key := q.Live, q.row.Resource, gardener.Key{Namespace: q.Namespace, Name: q.Name}
-	isGone := func(ctx context.Context) bool {
+	isHarmless := func(ctx context.Context) bool {
 		_, err := live.Get(ctx, resource, key, state.MetadataOnly)
-		return errors.Is(err, state.ErrNotFound)
+		return errors.Is(err, state.ErrNotFound) || err == nil && q.reachesUnseen(ctx)
 	}
 	switch {
 	case q.Garden.Complete():
-		given.findings = []*hardening.Finding{{Rule: hardening.RelatedDeletes, Message: q.unrelated(), Excused: isGone}}
-	case !isGone(ctx): // an object of the missing kind might refer to it
+		given.findings = []*hardening.Finding{{Rule: hardening.RelatedDeletes, Message: q.unrelated(), Excused: isHarmless}}
+	case !isHarmless(ctx): // an object of the missing kind might refer to it
 		return noOpinion(KindMissing, q.unrelated())
 	}
 	return given
@@ -42,13 +43,10 @@ func (q *question) isLeftover() bool {
 	}
 	switch resource := q.row.Resource; {
 	case resource == gardener.Secrets && q.Namespace == gardener.IssuerNamespace:
-		uid := q.Name[strings.LastIndex(q.Name, "--")+1:]
-		return slices.ContainsFunc(view.ShootsWithUID(strings.TrimPrefix(uid, "-")), func(shoot *state.Shoot) bool {
-			name, known := shoot.IssuerSecretName(view.Namespace(shoot.Namespace))
-			return known && name == q.Name && related(gardener.Shoots, shoot.Namespace, shoot.Name)
-		})
+		shoot := view.ShootOfIssuerSecret(gardener.Key{Namespace: q.Namespace, Name: q.Name})
+		return shoot != nil && related(gardener.Shoots, shoot.Namespace, shoot.Name)
 	case resource == gardener.Secrets && q.isAboutBootstrapToken():
-		requester := "system:bootstrap:" + strings.TrimPrefix(q.Name, gardener.BootstrapTokenPrefix)
+		requester := gardener.BootstrapUserPrefix + strings.TrimPrefix(q.Name, gardener.BootstrapTokenPrefix)
 		return slices.ContainsFunc(view.CSRsRequestedBy(requester), func(csr string) bool {
 			return related(gardener.CertificateSigningRequests, "", csr)
 		})

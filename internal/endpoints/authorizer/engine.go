@@ -60,7 +60,7 @@ func (a *Authorizer) Decide(ctx context.Context, world World, request *authoriza
 
 // IsSeedExtensionToo reports whether a shoot's client also acts as an extension of the seed that the shoot is.
 func IsSeedExtensionToo(world World, client gardener.Client) bool {
-	return client.Role == gardener.Extension && client.Namespace == gardener.GardenNamespace &&
+	return client.MayBeSeedExtension() &&
 		world.Garden.ShootGraph.Exists(state.Vertex(gardener.Seeds, "", client.Name), world.Now)
 }
 
@@ -102,6 +102,10 @@ func (q *question) answer(ctx context.Context) answer {
 	}
 	if q.row == nil {
 		return noOpinion(NoRule, "")
+	}
+	if resource == gardener.ConfigMaps &&
+		(gardener.Key{Namespace: q.Namespace, Name: q.Name}) == gardener.SettingsConfigMap {
+		return noOpinion(OwnSettings, "this ConfigMap holds the authorizers' own settings")
 	}
 	for i := range q.row.Specials {
 		if given, decided := q.row.Specials[i].decide(ctx, q); decided {
@@ -168,16 +172,30 @@ func (q *question) byPath(ctx context.Context) answer {
 	reach := q.reach(q.object)
 	pathCheckDuration.WithLabelValues(q.object.Kind, q.authorizer.Serves.Kind).Observe(time.Since(started).Seconds())
 	if reach == graph.Unreachable {
+		if q.reachesUnseen(ctx) {
+			return allow(PathFoundLive)
+		}
 		return noOpinion(NoPath, q.unrelated())
 	}
 	given := allow(PathFound)
 	if reach == graph.Guarded {
 		given = q.objectToGuard(given)
 	}
-	if q.row.harden != nil {
-		given = q.row.harden(q, given)
+	for _, check := range pathChecks {
+		given = check(q, given)
 	}
 	return given
+}
+
+// pathChecks are the hardening rules that narrow what a path allows.
+var pathChecks = []func(*question, answer) answer{createsOnlyTokens, writesOnlyOwn}
+
+// reachesUnseen reads the object live if the client may have heard of it before our watch did.
+func (q *question) reachesUnseen(ctx context.Context) bool {
+	users := q.Garden.UnseenUsers(ctx, q.Live, q.authorizer.Graph(q.Garden), q.object)
+	return slices.ContainsFunc(users, func(user graph.Vertex) bool {
+		return user == q.authorizer.Target(q.client) || q.reach(user) == graph.Reachable
+	})
 }
 
 // objectToGuard names the rule that distrusts the first edge of the object's path. Guards are only on such edges.

@@ -9,7 +9,6 @@ import (
 var (
 	identities = Row{
 		Resource: gardener.WorkloadIdentities, Path: verbs(read, create, patch), Subresources: []string{"token"},
-		harden: createsOnlyTokens,
 	}
 	identityMetadata = Row{
 		Resource: gardener.WorkloadIdentities, Path: write, Subresources: metadata,
@@ -18,6 +17,7 @@ var (
 )
 
 func createsOnlyTokens(q *question, given answer) answer {
-	return given.unless((q.Verb == "create") == (q.Subresource == "token"), hardening.IdentityTokens,
-		"create goes only with the subresource token, and token only with create")
+	return given.unless(q.row.Resource != gardener.WorkloadIdentities ||
+		(q.Verb == "create") == (q.Subresource == "token"),
+		hardening.IdentityTokens, "create goes only with the subresource token, and token only with create")
 }

@@ -14,6 +14,7 @@ const (
 	SelectorMet          = "selector-met"
 	SelectorsUnsupported = "selectors-unsupported"
 	UnreferencedDelete   = "unreferenced-delete"
+	PathFoundLive        = "path-found-live"
 	PathFound            = "path-found"
 )
 
@@ -29,6 +30,7 @@ const (
 	SelectorMissing  = "selector-missing"
 	NameMissing      = "name-missing"
 	NoPath           = "no-path"
+	OwnSettings      = "own-settings"
 	KindMissing      = "kind-missing"
 	ReadFailed       = "read-failed"
 )

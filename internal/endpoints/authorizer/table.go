@@ -40,8 +40,6 @@ type Row struct {
 	Always, Path []string
 	// Selector lets the client list and watch without a name.
 	Selector *Selector
-	// harden lets a hardening rule object to what a path allows.
-	harden func(*question, answer) answer
 }
 
 // Condition picks requests.

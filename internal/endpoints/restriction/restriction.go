@@ -24,6 +24,12 @@ type agentCall struct {
 	serves *gardener.Resource
 }
 
+// newCall lets rules see objects that our watch has not delivered: the client may be ahead of it.
+func newCall(ctx context.Context, c *rule.Call, client gardener.Client) agentCall {
+	c.Garden.CatchUp(ctx, c.Live)
+	return agentCall{c, client, c.Known(), gardener.Served(client.Key)}
+}
+
 type action struct {
 	operation admissionv1.Operation
 	resource  *gardener.Resource
@@ -35,10 +41,13 @@ const otherOperations admissionv1.Operation = "*"
 func create(resource *gardener.Resource) action { return action{admissionv1.Create, resource} }
 func update(resource *gardener.Resource) action { return action{admissionv1.Update, resource} }
 
-// table holds what a sort of client may attempt. Its rules read only the cache.
+// table holds what a sort of client may attempt.
 type table map[action]func(agentCall) admission.Verdict
 
 func (t table) decide(c agentCall) admission.Verdict {
+	if c.isAboutSettings() {
+		return c.allowIf(false)
+	}
 	if check, listed := t[action{c.Operation, c.resource}]; listed {
 		return check(c)
 	}
@@ -47,6 +56,10 @@ func (t table) decide(c agentCall) admission.Verdict {
 	}
 	return admission.Deny(http.StatusBadRequest, rule.Unlisted, fmt.Sprintf("no rule lets this %s %s", c.client.Role,
 		c.Request))
+}
+
+func (c agentCall) isAboutSettings() bool {
+	return c.resource == gardener.ConfigMaps && c.Key() == gardener.SettingsConfigMap
 }
 
 // decoded makes a rule of one that needs the request's object.

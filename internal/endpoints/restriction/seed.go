@@ -36,19 +36,39 @@ var seedTable = withUpdates(table{
 func Seed(ctx context.Context, c *rule.Call) admission.Verdict {
 	client, isClient := gardener.SeedClient(c.User, c.Groups)
 	if !isClient {
-		return admission.Allow(rule.NotApplicable)
+		return otherUser(ctx, c)
 	}
-	verdict := seedTable.decide(agentCall{c, client, c.Known(), gardener.Seeds})
+	call := newCall(ctx, c, client)
+	verdict := seedTable.decide(call)
 	kind := gardener.ByKind(c.Kind.Group, c.Kind.Kind)
-	if c.Operation != admissionv1.Create || kind == nil || verdict.Allowed {
-		return verdict
+	if c.Operation != admissionv1.Create || kind == nil || verdict.Allowed || call.isAboutSettings() {
+		return call.isolate(verdict)
 	}
 	// Gardener v1.150 allows creating what exists, so that the client hears AlreadyExists.
 	if _, err := c.Live.Get(ctx, kind, c.Key(), state.MetadataOnly); err != nil {
 		return verdict
 	}
 	c.Findings = []*hardening.Finding{{Rule: hardening.JudgedCreates, Code: verdict.Code, Message: verdict.Message}}
-	return admission.Allow(rule.AlreadyExists)
+	return call.isolate(admission.Allow(rule.AlreadyExists))
+}
+
+// otherUser judges the two sorts of users who can act as a seed without being its client.
+func otherUser(ctx context.Context, c *rule.Call) admission.Verdict {
+	resource := c.Known()
+	if resource == gardener.CertificateSigningRequests {
+		return bootstrapRequest(c)
+	}
+	if resource != gardener.Seeds && (resource != gardener.Bastions || c.Operation != admissionv1.Create) {
+		return admission.Allow(rule.NotApplicable)
+	}
+	// The seed authorizer lets such an extension write these, and the shoot restriction is not sent them.
+	client, isClient := gardener.ShootClient(c.User, c.Groups)
+	if !isClient || !client.MayBeSeedExtension() {
+		return admission.Allow(rule.NotApplicable)
+	}
+	asSeed := seedTable.decide(newCall(ctx, c, gardener.Client{Role: client.Role, Key: gardener.Key{Name: client.Name}}))
+	c.ObjectUnless(asSeed.Allowed, hardening.OwnObjects, asSeed.Message)
+	return newCall(ctx, c, client).isolate(admission.Allow(rule.Passed))
 }
 
 func (c agentCall) seed() string { return c.client.Name }

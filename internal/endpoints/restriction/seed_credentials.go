@@ -2,13 +2,11 @@ package restriction
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
-	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/admission"
 )
 
@@ -32,10 +30,7 @@ func seedSecret(c agentCall) admission.Verdict {
 	case gardener.IsBootstrapToken(c.Key()):
 		return decoded(seedToken)(c)
 	}
-	return c.allowIf(slices.ContainsFunc(c.Garden.ManagedSeedsBackedUpWith(c.Key()),
-		func(managed *state.ManagedSeed) bool {
-			return managed.Shoot != nil && c.hosts(*managed.Shoot)
-		}))
+	return c.allowIf(c.Garden.HostsSeedBackedUpWith(c.client.Key, c.Key()))
 }
 
 func seedIssuerSecret(c agentCall, secret *issuerSecret) admission.Verdict {
@@ -54,13 +49,15 @@ func seedIssuerSecret(c agentCall, secret *issuerSecret) admission.Verdict {
 }
 
 func seedToken(c agentCall, token *bootstrapToken) admission.Verdict {
-	if token.Type != "bootstrap.kubernetes.io/token" || token.hasExtraGroups() ||
+	if token.Type != bootstrapTokenType || token.hasExtraGroups() ||
 		string(token.Data["usage-bootstrap-authentication"]) != "true" ||
 		string(token.Data["usage-bootstrap-signing"]) != "true" {
 		return invalid(http.StatusUnprocessableEntity, "a bootstrap token needs its own Secret type, "+
 			"usage-bootstrap-authentication and usage-bootstrap-signing switched on, and no auth-extra-groups")
 	}
-	switch resource, target := token.target(c); resource {
+	resource, target := token.target(c)
+	c.objectUnlessNamedFor(target)
+	switch resource {
 	case gardener.ManagedSeeds:
 		return c.bootstrapsManagedSeed(target)
 	case gardener.Gardenlets:

@@ -40,15 +40,20 @@ var shootTable = withUpdates(table{
 })
 
 // Shoot restricts self-hosted shoots' gardenlets, extensions and gardenadm.
-func Shoot(_ context.Context, c *rule.Call) admission.Verdict {
-	switch client, isClient := gardener.ShootClient(c.User, c.Groups); {
-	case !isClient:
+func Shoot(ctx context.Context, c *rule.Call) admission.Verdict {
+	client, isClient := gardener.ShootClient(c.User, c.Groups)
+	if !isClient {
 		return admission.Allow(rule.NotApplicable)
-	case client.Role == gardener.Gardenadm:
-		return gardenadmTable.decide(agentCall{c, client, c.Known(), gardener.Shoots})
-	default:
-		return shootTable.decide(agentCall{c, client, c.Known(), gardener.Shoots})
 	}
+	call := newCall(ctx, c, client)
+	if client.Role == gardener.Gardenadm {
+		return call.isolate(gardenadmTable.decide(call))
+	}
+	verdict := shootTable.decide(call)
+	if verdict.Allowed && client.Namespace == "" { // its key would pass for a seed's
+		return call.allowIf(false)
+	}
+	return call.isolate(verdict)
 }
 
 func (c agentCall) isOwn(shoot *gardener.Key) bool { return shoot != nil && *shoot == c.client.Key }
@@ -91,6 +96,9 @@ func namedAfterShoot(c agentCall) admission.Verdict {
 
 func shootLease(c agentCall) admission.Verdict {
 	if c.client.Role == gardener.Extension {
+		if c.client.MayBeSeedExtension() && c.Namespace == c.seedNamespace() { // as the seed authorizer allows
+			return c.allowIf(true)
+		}
 		return c.allowIf(c.Namespace == c.client.Namespace && strings.HasPrefix(c.Name, c.client.Name+"--"))
 	}
 	return namedAfterShoot(c)
@@ -138,6 +146,7 @@ func shootToken(c agentCall, token *bootstrapToken) admission.Verdict {
 	c.ObjectUnless(!token.hasExtraGroups(), hardening.BootstrapCredentials,
 		"a bootstrap token may not have auth-extra-groups")
 	resource, target := token.target(c)
+	c.objectUnlessNamedFor(target)
 	if resource == gardener.ManagedSeeds {
 		return c.runsManagedSeed(target)
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -32,10 +33,11 @@ type Cluster struct {
 
 	log logr.Logger
 	// reads is rate-limited. watches is not: there is one request per kind at a time.
-	reads, watches *rest.RESTClient
-	feeds          []*feed
-	selectors      selectorSupport
-	forbidden      sync.Map // the known resources whose refusal has been logged
+	reads, watches  *rest.RESTClient
+	feeds           []*feed
+	selectors       selectorSupport
+	settingsFailure atomic.Pointer[error]
+	forbidden       sync.Map // the known resources whose refusal has been logged
 	// requiredKinds is closed once every kind that is not optional has been loaded.
 	requiredKinds     chan struct{}
 	closeRequiredOnce sync.Once
@@ -70,6 +72,7 @@ func New(config *rest.Config, log logr.Logger) (*Cluster, error) {
 	if c.watches, err = rest.UnversionedRESTClientFor(config); err != nil {
 		return nil, fmt.Errorf("connecting to the garden: %w", err)
 	}
+	c.Garden.AwaitSettings()
 	for _, kind := range state.Kinds {
 		c.feeds = append(c.feeds, newFeed(c, kind))
 	}
@@ -86,6 +89,7 @@ func (c *Cluster) Run(ctx context.Context) {
 	}
 	group.Go(func() { c.learnServerVersion(ctx) })
 	group.Go(func() { c.followGardenerVersion(ctx) })
+	group.Go(func() { c.followSettings(ctx) })
 	group.Wait()
 }
 
@@ -107,7 +111,7 @@ func (c *Cluster) Pending() error {
 			causes = append(causes, fmt.Errorf("%s: %w", f.kind.Resource, cmp.Or(f.health.lastFailure(), ErrLoading)))
 		}
 	}
-	return errors.Join(causes...)
+	return errors.Join(append(causes, c.pendingSettings())...)
 }
 
 // ErrLoading is the cause that Pending gives for a kind that has not failed.

@@ -1,5 +1,6 @@
 # A case with a finding is refused when that rule is enforced, and else allowed and counted.
 # Any other must get its answer, and no finding, in every mode.
+audit: [granted-references, read-only-references, plain-secrets, bootstrap-identity]
 cases:
 # pinned-selectors
 - {as: a, ask: list shoots, labels: name.seed.gardener.cloud/a=true, want: allowed selector-met}

@@ -1,4 +1,5 @@
 # What Gardener does after v1.150.
+audit: [granted-references, read-only-references, plain-secrets, bootstrap-identity]
 garden:
 - apiVersion: &core core.gardener.cloud/v1beta1
   kind: Seed

@@ -1,0 +1,40 @@
+package restriction
+
+import (
+	"reflect"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	kubejson "sigs.k8s.io/json"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+)
+
+// readOnlyReferences lets a client change only the finalizers of credentials that it did not produce. The authorizers
+// keep it from all of those but a bucket's credentials and WorkloadIdentities.
+func readOnlyReferences(c agentCall) {
+	if c.Operation != admissionv1.Update || !c.resource.HoldsData() && c.resource != gardener.WorkloadIdentities {
+		return
+	}
+	for _, client := range c.identities() {
+		if c.Garden.Produces(client, c.resource, c.Key(), c.Now) {
+			return
+		}
+	}
+	rest := withoutFinalizers(c.Object)
+	c.ObjectUnless(rest != nil && reflect.DeepEqual(rest, withoutFinalizers(c.OldObject)), hardening.ReadOnlyReferences,
+		"a client may change only the finalizers of a "+c.resource.Kind+" that it did not produce")
+}
+
+func withoutFinalizers(data []byte) map[string]any {
+	var object map[string]any
+	if kubejson.UnmarshalCaseSensitivePreserveInts(data, &object) != nil {
+		return nil
+	}
+	if metadata, isMap := object["metadata"].(map[string]any); isMap {
+		for _, key := range []string{"finalizers", "managedFields", "resourceVersion", "generation"} {
+			delete(metadata, key)
+		}
+	}
+	return object
+}

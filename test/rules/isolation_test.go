@@ -1,0 +1,148 @@
+package rules_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/state"
+)
+
+func TestNoRoutineWriteIsSentByAnAddedEntry(t *testing.T) {
+	finalizer := fields(`{metadata: {finalizers: [gardener], resourceVersion: "2"}}`)
+	for _, c := range []ruleCase{
+		{As: "a", Ask: "UPDATE shoots/status garden-dev/app", Object: fields(`{status: {conditions: [{type: Ready}]}}`)},
+		{As: "a", Ask: "UPDATE seeds/status a", Object: fields(`{status: {conditions: [{type: Ready}]}}`)},
+		{As: "a", Ask: "UPDATE backupentries/status garden-dev/app", Object: fields(`{status: {seedName: a}}`)},
+		{As: "a", Ask: "UPDATE leases gardener-system-seed-lease/a", Object: fields(`{spec: {renewTime: now}}`)},
+		{As: "a", Ask: "UPDATE backupbuckets fair", Object: finalizer},
+		{As: "a", Ask: "UPDATE secrets garden/backup", Object: finalizer},
+		{As: "a", Ask: "UPDATE secrets garden-dev/app.ssh-keypair", Data: map[string]string{"key": "rotated"}},
+		{As: "a", Ask: "UPDATE secrets gardener-system-shoot-issuer/dev--uid-app", Data: map[string]string{"jwks": "new"}},
+		{As: "root", Ask: "UPDATE configmaps garden-dev/root.ca-kubelet", Data: map[string]string{"ca.crt": "new"}},
+		{As: "a", Ask: "UPDATE serviceaccounts seed-a/extension-dns", Object: fields(`{metadata: {labels: {a: b}}}`)},
+		{As: "gardenadm", Ask: "UPDATE shoots/status garden-dev/root", Object: fields(`{metadata: {annotations: {a: b}}}`)},
+		{Ask: "UPDATE secrets garden/backup", Data: map[string]string{"key": "new"}},
+		{Ask: "UPDATE backupbuckets fair", Object: fields(`{spec: {seedName: b}}`)},
+		{Ask: "CREATE leases kube-system/leader"},
+	} {
+		for _, c.To = range []string{"seed-restriction", "shoot-restriction", "client-writes"} {
+			isOriginal := c.Ask == "CREATE leases kube-system/leader" && c.To == "seed-restriction"
+			if c.isSent(t) != isOriginal {
+				t.Errorf("%v: sent: %t", c, !isOriginal)
+			}
+		}
+	}
+}
+
+func TestAWriteCausesFewLiveReads(t *testing.T) {
+	var resources []string
+	for i := range 1000 {
+		resources = append(resources, fmt.Sprintf("{resourceRef: {apiVersion: v1, kind: Secret, name: s%d}}", i))
+	}
+	c := ruleCase{As: "a", To: "seed-restriction", Ask: "UPDATE seeds a",
+		Object: fields("{spec: {resources: [" + strings.Join(resources, ",") + "]}}")}
+	garden, reads := loadGarden(t), 0
+	live := answering{garden, func(*gardener.Resource, gardener.Key) string {
+		reads++
+		return `{"metadata":{"annotations":{"garden-admission/allowed-seeds":"*"}}}`
+	}}
+	o := observe(t, c, garden.Garden, live, "hardening: {mode: enforce}")
+	if o.verdict != "403 hardening-granted-references" || !strings.Contains(o.said, "at most 32") || reads != 32 {
+		t.Errorf("after %d reads, got %+v", reads, o)
+	}
+}
+
+// answering has the objects that a function gives, besides those of the garden.
+type answering struct {
+	unevenGarden
+	object func(*gardener.Resource, gardener.Key) string
+}
+
+func (g answering) Get(ctx context.Context, r *gardener.Resource, key gardener.Key, e state.Extent) ([]byte, error) {
+	if object := g.object(r, key); object != "" {
+		return []byte(object), nil
+	}
+	return g.unevenGarden.Get(ctx, r, key, e)
+}
+
+func TestAClientThatIsAheadOfOurWatchIsNotRefused(t *testing.T) {
+	garden := loadGarden(t)
+	live := answering{garden, func(resource *gardener.Resource, key gardener.Key) string {
+		name := fmt.Sprintf(`{"metadata":{"namespace":%q,"name":%q},`, key.Namespace, key.Name)
+		switch {
+		case key.Name == "new" || key.Name == "root" && resource == gardener.Shoots:
+			return name + `"spec":{"seedName":"a"}}`
+		case key.Name == "a":
+			return name + `"spec":{"backup":{"provider":"changed"}}}`
+		case key.Name == "app":
+			t.Errorf("%s %s is known, and was read", resource.Kind, key)
+		}
+		return ""
+	}}
+	for _, c := range []ruleCase{
+		{As: "a", Ask: "patch backupentries garden-dev/new", Want: "allowed path-found-live"},
+		{As: "a", Ask: "delete backupentries garden-dev/new", Want: "allowed unreferenced-delete"},
+		{As: "a", Ask: "patch shoots/status garden-dev/root", Want: "allowed path-found-live"}, // just scheduled
+		{As: "a", Ask: "patch secrets garden-dev/new.monitoring", Want: "allowed path-found-live"},
+		{As: "gardener.cloud:system:seed:new", Ask: "patch seeds new", Want: "allowed path-found-live"},
+		{As: "b", Ask: "patch backupentries garden-dev/new", Want: "no-opinion no-path"},
+		{As: "b", Ask: "delete backupentries garden-dev/new", Want: "no-opinion hardening-related-deletes"},
+		{As: "b", Ask: "patch seeds new", Want: "no-opinion no-path"},
+		{As: "b", Ask: "patch shoots garden-dev/app", Want: "no-opinion no-path"},
+		{As: "a", Ask: "patch shoots garden-dev/unreadable", Want: "no-opinion no-path"},
+		{As: "a", To: "seed-restriction", Ask: "CREATE shootstates garden-dev/new", Want: "allowed passed"},
+		{As: "a", To: "seed-restriction", Ask: "CREATE backupentries garden-dev/x", Want: "allowed passed",
+			Object: fields("{spec: {seedName: a, bucketName: new}}")},
+		{As: "a", To: "seed-restriction", Ask: "CREATE backupbuckets x", Want: "allowed passed",
+			Object: fields("{spec: {seedName: a, provider: {type: changed}}}")},
+	} {
+		if o := observe(t, c, garden.Garden, live, "hardening: {mode: enforce}"); o.verdict != c.Want {
+			t.Errorf("%v: want %s, got %+v", c, c.Want, o)
+		}
+	}
+}
+
+func TestTheConfigMapBeatsTheFileAndExceptionsStayInAudit(t *testing.T) {
+	const refused, reported = "no-opinion hardening-related-deletes", "allowed unreferenced-delete"
+	enforce := map[hardening.Rule]hardening.Mode{hardening.RelatedDeletes: hardening.Enforce}
+	except := func(user string) []hardening.Exception {
+		return []hardening.Exception{{Rule: hardening.RelatedDeletes, User: user}}
+	}
+	for _, c := range []struct {
+		file      string
+		configMap hardening.Settings
+		want      string
+	}{
+		{"{rules: {related-deletes: audit}}", hardening.Settings{Mode: hardening.Enforce}, refused},
+		{"{mode: audit}", hardening.Settings{Rules: enforce}, refused},
+		{"{mode: enforce}", hardening.Settings{Mode: hardening.Audit}, reported},
+		{"{mode: enforce}", hardening.Settings{Exceptions: except("system:serviceaccount:seed-*:extension-dns")}, reported},
+		{"{mode: enforce}", hardening.Settings{Exceptions: except("*")}, reported},
+		{"{mode: enforce}", hardening.Settings{Exceptions: except("system:serviceaccount:seed-?:extension-dns")}, refused},
+		{"{mode: enforce}", hardening.Settings{Exceptions: except("*extension-dns*dns")}, refused},
+		{"{mode: enforce}", hardening.Settings{Exceptions: except("system:serviceaccount:seed-a")}, refused},
+		{"{exceptions: [{rule: related-deletes, user: '*-dns'}]}", hardening.Settings{Mode: hardening.Enforce}, reported},
+		{"{exceptions: [{rule: own-objects, user: '*'}]}", hardening.Settings{Mode: hardening.Enforce}, refused},
+	} {
+		garden := loadGarden(t)
+		garden.Garden.SetSettings(c.configMap, nil)
+		o := observe(t, ruleCase{As: "a's extension", Ask: "delete secrets garden/admin2"}, garden.Garden,
+			answering{garden, func(*gardener.Resource, gardener.Key) string { return "{}" }}, "hardening: "+c.file)
+		if o.verdict != c.want || !strings.Contains(o.counted, "hardening_findings_by_client_total a related-deletes\n") {
+			t.Errorf("%+v: got %+v", c, o)
+		}
+	}
+}
+
+func fields(text string) (object map[string]any) {
+	if err := yaml.Unmarshal([]byte(text), &object); err != nil {
+		panic(err)
+	}
+	return object
+}
