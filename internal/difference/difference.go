@@ -7,9 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admission/v1"
+
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/pkg/admission"
@@ -42,7 +45,7 @@ var (
 	MissingKind = Cause{Correction, "missing-kinds",
 		"The garden does not serve a kind that could refer to the object, so we allow only leftovers to be deleted."}
 	LaterGardener = Cause{Correction, "later-gardener",
-		"We answer as Gardener releases after v1.151 do, and this one does not yet."}
+		"We answer as Gardener releases after v1.150 do, and this one does not yet."}
 	UnknownRequest = Cause{Correction, "unknown-requests",
 		"Neither side has a rule for the request. Gardener's controller refuses it, and we allow it with a warning."}
 	Deleting = Cause{Correction, "deleting",
@@ -119,15 +122,19 @@ func OfAuthorization(set *endpoints.Set, request *authorization.Request, ours au
 }
 
 // OfAdmission is the cause of our verdict, where Gardener's controller answered with another HTTP status code.
-func OfAdmission(e *endpoints.Admission, request *admission.Request, ours admission.Verdict, theirCode int32) Cause {
+func OfAdmission(set *endpoints.Set, e *endpoints.Admission, request *admission.Request, ours admission.Verdict,
+	theirCode int32) Cause {
 	if cause, is := ByHardening(ours.Reason); is {
 		return cause
 	}
-	hasNoRule := theirCode == http.StatusNotFound || theirCode == http.StatusBadRequest
+	hasNoRule := theirCode == http.StatusNotFound ||
+		theirCode == http.StatusBadRequest && (ours.Reason == rule.UnknownRequest || e.Covers(set.Config, request))
 	switch {
 	case hasNoRule && ours.Reason == rule.UnknownRequest:
 		return UnknownRequest
-	case hasNoRule && isLater(e, request):
+	case hasNoRule && !e.OriginallyCovers(set.Config, request),
+		ours.Reason == rule.PassedNewer && theirCode != http.StatusOK,
+		ours.Reason == rule.NotOwn && theirCode == http.StatusOK && deletesBucketByUID(set, request):
 		return LaterGardener
 	case ours.Reason == rule.DeletionStep && theirCode != http.StatusOK:
 		return Deleting
@@ -137,6 +144,11 @@ func OfAdmission(e *endpoints.Admission, request *admission.Request, ours admiss
 	return Unknown
 }
 
-func isLater(e *endpoints.Admission, request *admission.Request) bool {
-	return e.Name == "shoot-service-accounts"
+// deletesBucketByUID is what Gardener v1.150 allows whichever seed the bucket names.
+func deletesBucketByUID(set *endpoints.Set, request *admission.Request) bool {
+	client, _ := gardener.SeedClient(request.User, request.Groups)
+	view := set.Garden.View()
+	seed := view.Seed(client.Name)
+	return request.Operation == admissionv1.Delete && request.Resource.Resource == gardener.BackupBuckets.Plural &&
+		seed != nil && seed.UID == request.Name
 }

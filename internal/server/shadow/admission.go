@@ -18,12 +18,14 @@ import (
 	"example.com/garden-admission/internal/difference"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/pkg/admission"
 )
 
 type admissionReview struct {
 	endpoint *endpoints.Admission
 	*admission.Request
+	set     *endpoints.Set
 	verdict admission.Verdict
 }
 
@@ -42,14 +44,20 @@ func (r *admissionReview) permission() Permission {
 		r.SubResource)}
 }
 
+// byRequestAlone are the reason codes that no object of the garden has a part in.
+var byRequestAlone = []string{
+	rule.UnknownRequest, rule.Unlisted, rule.DeletionStep, rule.InvalidKubeconfig, rule.UnsafeKubeconfig,
+	rule.SizeExceeded, rule.Restricted,
+}
+
 func (r *admissionReview) decide(ctx context.Context, set *endpoints.Set) answer {
-	r.verdict = set.Admit(ctx, r.endpoint, r.Request)
+	r.set, r.verdict = set, set.Admit(ctx, r.endpoint, r.Request)
 	reason := r.verdict.Reason
 	a := answer{
 		code: cmp.Or(r.verdict.Code, http.StatusForbidden), reason: reason, message: r.verdict.Message,
 		failed:    reason == rule.ReadFailed || reason == rule.NotReady || reason == rule.Overloaded,
-		fixed:     reason == rule.UnknownRequest || reason == rule.Unlisted || reason == rule.DeletionStep,
-		ownEffect: reason == rule.AlreadyExists,
+		fixed:     slices.Contains(byRequestAlone, reason),
+		ownEffect: reason == rule.AlreadyExists || reason == endpoints.HardeningPrefix+string(hardening.JudgedCreates),
 	}
 	if r.verdict.Allowed {
 		a.code, a.patch = http.StatusOK, r.verdict.Patch
@@ -121,7 +129,7 @@ func dropEmpty(object map[string]any) {
 
 func (r *admissionReview) cause(ours, theirs answer) difference.Cause {
 	if !ours.allowed() || !theirs.allowed() {
-		return difference.OfAdmission(r.endpoint, r.Request, r.verdict, theirs.code)
+		return difference.OfAdmission(r.set, r.endpoint, r.Request, r.verdict, theirs.code)
 	}
 	metadata, _ := r.patched(theirs.patch)["metadata"].(map[string]any)
 	labels, _ := metadata["labels"].(map[string]any)

@@ -147,12 +147,10 @@ func (s *Shadow) compareUnknown(x *exchange) {
 }
 
 func (s *Shadow) judge(x *exchange, r review) outcome {
-	ours := ourAnswer(r, s.set)
+	ours, late := ourAnswer(r, s.set), false
 	select {
 	case <-x.answered:
-		if ours.ownEffect {
-			return outcome{skipped: overtaken}
-		}
+		late = true
 	default:
 		<-x.answered
 	}
@@ -161,6 +159,8 @@ func (s *Shadow) judge(x *exchange, r review) outcome {
 	switch theirs := o.theirs; {
 	case x.status == 0 || x.status == http.StatusBadGateway:
 		return outcome{skipped: noAnswer}
+	case late && ours.ownEffect && theirs.allowed():
+		return outcome{skipped: overtaken}
 	case x.status == http.StatusNotFound:
 	case (ours.failed || theirs.failed) && !ours.allowed() && !theirs.allowed():
 		return outcome{skipped: noAnswer}

@@ -167,8 +167,8 @@ func (s *Shadow) begin(x *exchange, r *http.Request) (skipped string) {
 		return busy
 	}
 	release := func() {
-		s.comparisons.Release(1)
 		s.bytes.Release(size)
+		s.comparisons.Release(1)
 	}
 	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
 	if read, err := body.ReadFrom(io.LimitReader(r.Body, size+1)); err != nil || read > size {

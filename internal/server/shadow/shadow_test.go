@@ -50,6 +50,12 @@ func creation(kind, name string) string {
 		gardenlet, name, kind, strings.ToLower(kind), secretValue)
 }
 
+func bucketDeletion(name, seed string) string {
+	return fmt.Sprintf(`{"request":{"operation":"DELETE","userInfo":{"username":%s},"name":%q,"resource":`+
+		`{"group":"core.gardener.cloud","resource":"backupbuckets"},"oldObject":{"apiVersion":`+
+		`"core.gardener.cloud/v1beta1","kind":"BackupBucket","spec":{"seedName":%q}}}}`, gardenlet, name, seed)
+}
+
 var (
 	ownSecret     = access("get", "secrets", "aws-credentials", "")
 	foreignSecret = access("get", "secrets", "unused", "")
@@ -166,7 +172,10 @@ func TestDifferencesAreCountedByCause(t *testing.T) {
 		"nobody's rule":      {restriction, creation("Pod", "p"), answering(refusal(400)), "correction unknown-requests"},
 		"a later endpoint": {"/webhooks/admission/shootserviceaccounts", creation("ServiceAccount", "a"),
 			http.NotFoundHandler(), "correction later-gardener"},
-		"no review": {restriction, "{", audit, "skipped not-a-review"},
+		"a later allow": {restriction, bucketDeletion("named", "aws-eu"), answering(refusal(403)),
+			"correction later-gardener"},
+		"another's bucket": {restriction, bucketDeletion("named", "gcp-us"), answering(admit), "unexplained"},
+		"no review":        {restriction, "{", audit, "skipped not-a-review"},
 		"compare's question": {seedAuthorizer, access("get", "pods", "p", `,"extra":{"`+authorization.HypotheticalKey+
 			`":["true"]}`), answering(allow), "skipped asked-by-compare"},
 		"other steps to the same object": {providerLabels, credentials, answering(patch(
