@@ -59,15 +59,6 @@ func (ev *Evaluator) Explain(ctx context.Context, question Question) (*Explanati
 	return ev.explain(ctx, question, v)
 }
 
-// ExplainAuthorization is Explain for the authorizers alone.
-func (ev *Evaluator) ExplainAuthorization(ctx context.Context, question Question) (*Explanation, error) {
-	result, err := ev.Ask(ctx, question)
-	if err != nil {
-		return nil, err
-	}
-	return ev.explain(ctx, question, verdict{Result: result})
-}
-
 func (ev *Evaluator) explain(ctx context.Context, question Question, v verdict) (*Explanation, error) {
 	e := &Explanation{Allowed: v.allowed(), Question: question, Permission: ev.permission(ctx, v, question.Action),
 		Object: v.Object, Ends: []End{}, Seeds: []string{}, Shoots: []string{}}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/garden-admission/internal/endpoints"
@@ -21,8 +22,8 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// Reviewer asks a live garden, which asks RBAC and then its webhooks. The reason is the deciding authorizer's text.
-type Reviewer func(context.Context, Question) (allowed bool, reason string, err error)
+// Reviewer asks a live garden, which asks RBAC and then its webhooks.
+type Reviewer func(context.Context, Question) (authorizationv1.SubjectAccessReviewStatus, error)
 
 // Reason codes that only a question gets.
 const (
@@ -83,12 +84,12 @@ func (ev *Evaluator) review(ctx context.Context, q Question) (allowed bool, reas
 	if q.Verb == "create" && q.Subresource == "" {
 		q.Name = "" // kube-apiserver does not know it yet, so a role's resourceNames do not count
 	}
-	allowed, reason, err := ev.Reviewer(ctx, q)
+	status, err := ev.Reviewer(ctx, q)
 	if err != nil {
 		ev.Reviewer = nil
 		ev.caveat("The garden could not be asked about RBAC: " + err.Error())
 	}
-	return allowed, reason, err == nil
+	return status.Allowed, status.Reason, err == nil
 }
 
 var operations = map[string]admissionv1.Operation{

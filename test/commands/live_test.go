@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,18 +16,19 @@ import (
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/source/sample"
+	"example.com/garden-admission/internal/telemetry"
 	"example.com/garden-admission/test/internal/controlplane"
 	"example.com/garden-admission/test/internal/rig"
 )
 
 func TestOnALiveGarden(t *testing.T) {
-	incumbent := rig.NewServer(t, "")
-	garden := rig.StartGarden(t, rig.AuthorizerChain(t, incumbent.URL, incumbent.CertDir, 30*time.Second))
+	gardeners := rig.NewServer(t, "")
+	garden := rig.StartGarden(t, rig.AuthorizerChain(t, gardeners.URL, gardeners.CertDir, 30*time.Second))
 	garden.Put(t, sample.Garden())
 	garden.AwaitCaches(t)
-	incumbent.Section("gardenClientConnection")["kubeconfig"] = garden.Kubeconfig
-	incumbent.Section("hardening")["mode"] = "audit"
-	incumbent.Start(t).WaitReady(t)
+	gardeners.Section("gardenClientConnection")["kubeconfig"] = garden.Kubeconfig
+	gardeners.Section("hardening")["mode"] = "audit"
+	gardeners.Start(t).WaitReady(t)
 	live := " --kubeconfig=" + garden.Kubeconfig
 
 	t.Run("recipes", func(t *testing.T) {
@@ -95,21 +97,35 @@ func TestOnALiveGarden(t *testing.T) {
 		}))
 		garden.AwaitRBAC(t, rig.Gardenlet("gcp-us"), gardener.Projects)
 		term, command := newTerminal(t), "gac compare --rate 1000 --pause 10ms"+live
-		term.expect(command+" --hardening audit --questions 200", 0, "No differences", "Asked 200;", "!left out 0 ",
-			"Gardener v1.150.0 is supported")
+		recorded := func() (sum float64) {
+			for _, metric := range []string{"decisions_total", "hardening_findings_total"} {
+				count, _ := gardeners.Metric(t, telemetry.Prefix+metric)
+				sum += count
+			}
+			return sum
+		}
+		before := recorded()
+		term.expect(command+" --hardening audit --questions 600", 0, "No differences", "Asked 600;", "!left out 0 ",
+			"Gardener v1.150.0 is supported", "for which --questions left no room")
 
 		var c compare.Comparison
-		term.decode(command+" --hardening enforce --seed gcp-us --questions 150", &c)
+		term.decode(command+" --hardening enforce --seed gcp-us", &c)
 		var causes []string
 		for _, group := range c.Groups {
 			causes = append(causes, group.Sort+" "+group.Name)
 		}
-		if !c.Live || !slices.Equal(causes, []string{"hardening pinned-selectors", "hardening related-deletes"}) {
-			t.Errorf("got %+v", c)
+		if !c.Live || !slices.Contains(causes, "hardening related-deletes") || !strings.HasPrefix(causes[0], "hardening") ||
+			!strings.HasPrefix(garden.Controller.Host, c.Server) || c.Server == "" ||
+			!slices.Contains(c.Coverage.WithoutRule, "pods/exec") {
+			t.Errorf("got %q on %s, about %q", causes, c.Server, c.Coverage.WithoutRule)
+		}
+		if after := recorded(); after != before {
+			t.Errorf("the server counts %v of the questions as the clients' own", after-before)
 		}
 
-		rig.Must(t, incumbent.Process.Kill())
-		incumbent.Wait(t)
-		term.expect(command+" --questions 6 --seed gcp-us", 1, "Unexplained", "The incumbent allowed nothing", "!Correction")
+		rig.Must(t, gardeners.Process.Kill())
+		gardeners.Wait(t)
+		term.expect(command+" --questions 6 --seed gcp-us --fail-on unexplained", 1, "Unexplained, error", "allowed nothing",
+			"!Correction")
 	})
 }

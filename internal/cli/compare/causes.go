@@ -2,100 +2,98 @@ package compare
 
 import (
 	"context"
-	"slices"
 	"strings"
 
+	"example.com/garden-admission/internal/difference"
 	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/query"
 )
 
-// The sorts of cause.
+// To learn whether the garden follows a sort of path, so many objects are looked at, and so many of them asked about.
 const (
-	Correction  = "correction"
-	Hardening   = "hardening"
-	Unexplained = "unexplained"
+	mostCandidates = 500
+	mostProbes     = 10
 )
 
-// Cause is why two answers differ.
-type Cause struct {
-	Sort string `json:"cause"`
-	// Name is that of the correction or of the hardening rule.
-	Name        string `json:"name,omitempty"`
-	Description string `json:"description"`
+var undecided = difference.Cause{Sort: difference.Unexplained, Name: "error",
+	Description: "One side could not decide, even when asked again. That is no agreement."}
+
+func (c *comparer) causeOf(ctx context.Context, a *answered) (difference.Cause, error) {
+	switch ours := a.ours; {
+	case a.theirs.Failed || ours.Outcome == authorization.Failed:
+		return undecided, nil
+	case ours.Reason == authorizer.NoPath && a.Verb == "delete":
+		return c.causeOfDelete(ctx, a.question)
+	case ours.Finding != nil && ours.Outcome == authorization.Allowed && a.Subresource != "metadata":
+		return difference.OfRule(string(ours.Finding.Rule)), nil // the garden enforces what we only audit
+	}
+	follows, err := c.followsSuchPaths(ctx, a)
+	return difference.OfAuthorization(c.set, a.Request(), a.ours, follows), err
 }
 
-var (
-	lostLink = Cause{Correction, "graph",
-		"The objects state a chain that the incumbent has lost, as Gardener's controller does when objects are " +
-			"deleted or re-created. If so, these go away when it restarts."}
-	olderField = Cause{Correction, "older-fields",
-		"The chain uses secretRef where credentialsRef is absent, which the incumbent ignores."}
-	bootstrapWindow = Cause{Correction, "bootstrap-window",
-		"We open the bootstrap window at the instant of expiry; the incumbent waits for an event."}
-	missingKind = Cause{Correction, "missing-kinds",
-		"The garden does not serve a kind that could refer to the object, so we allow only leftovers to be deleted."}
-	unexplained = Cause{Sort: Unexplained,
-		Description: "No known difference accounts for these. Ask explain about each before you switch."}
-)
-
-// foundNoChain tells a refusal for lack of a path from any other, by the words that Gardener's controller uses.
-func (a Answer) foundNoChain() bool {
-	return !a.Allowed && strings.Contains(strings.ToLower(a.Reason), "no relationship found")
+// pathShape is a permission, and the kinds and fields along a path.
+type pathShape struct {
+	permission
+	edges string
 }
 
-// causeOf blames a correction only where the incumbent's answer is the one that the known fault gives.
-func (c *comparer) causeOf(ctx context.Context, d Difference) (Cause, error) {
-	if d.Ours.Reason == authorizer.ReadFailed {
-		return unexplained, nil
+func (c *comparer) shapeOf(p permission, result authorizer.Result) pathShape {
+	var edges []string
+	for _, hop := range c.sampler.Path(result) {
+		field, _, _ := strings.Cut(hop.Field, "[")
+		edges = append(edges, hop.From.Kind, field, hop.To.Kind)
 	}
-	e, err := query.NewEvaluator(c.set).ExplainAuthorization(ctx, d.Question)
-	if err != nil {
-		return Cause{}, err
-	}
-	lostChain := e.Reason == authorizer.PathFound && d.Incumbent.foundNoChain() && c.incumbentAllows
-	switch {
-	case e.Finding != nil && (d.Incumbent.Allowed || strings.Contains(d.Incumbent.Reason, e.Finding.Message)):
-		return Cause{Hardening, e.Finding.Rule, "The rule is in " + e.Finding.Mode + " mode here, unlike in the incumbent."},
-			nil
-	case e.Reason == authorizer.KindMissing:
-		return missingKind, nil
-	case lostChain:
-		return causeOfLoss(e.Path), nil
-	case e.Reason == authorizer.NoPath && d.Question.Verb == "delete":
-		return c.causeOfDelete(ctx, e)
-	}
-	return unexplained, nil
+	return pathShape{p, strings.Join(edges, " ")}
 }
 
-// causeOfLoss is for a chain that the incumbent does not know.
-func causeOfLoss(path []query.Hop) Cause {
-	switch {
-	case slices.ContainsFunc(path, func(h query.Hop) bool { return strings.HasSuffix(h.Field, ".secretRef") }):
-		return olderField
-	case slices.ContainsFunc(path, func(h query.Hop) bool { return !h.OpensAfter.IsZero() }):
-		return bootstrapWindow
+// followsSuchPaths reports whether the garden allows the same on another object, with a path of the same shape.
+// That tells an edge that it has lost from a rule that it does not have.
+func (c *comparer) followsSuchPaths(ctx context.Context, a *answered) (bool, error) {
+	if a.ours.Reason != authorizer.PathFound || a.Subresource == "metadata" {
+		return false, nil
 	}
-	return lostLink
+	shape := c.shapeOf(a.permission, a.ours)
+	follows, known := c.followed[shape]
+	candidates, probes := c.sampler.own[a.permission.authorizer][a.permission.GroupResource], 0
+	for _, candidate := range candidates[:min(len(candidates), mostCandidates)] {
+		if known || follows || probes == mostProbes {
+			break
+		}
+		q := c.sampler.question(a.permission, candidate)
+		if ours := c.sampler.Decide(ctx, q.Question); ours.Reason == authorizer.PathFound &&
+			c.shapeOf(a.permission, ours) == shape {
+			theirs, err := c.askGarden(ctx, q.Question)
+			if err != nil {
+				return false, err
+			}
+			follows, probes = theirs.Allowed && !theirs.isByRBAC(), probes+1
+		}
+	}
+	c.followed[shape] = follows
+	return follows, nil
 }
 
-// causeOfDelete is for a delete that only the incumbent allows. It does so for an object that it knows no link of,
-// and then it also refuses an update by those to whom the object belongs.
-func (c *comparer) causeOfDelete(ctx context.Context, e *query.Explanation) (Cause, error) {
-	update := e.Question.Action
-	update.Verb = "update"
-	in := query.NewEvaluator(c.set)
-	a := authorizer.Seed
-	if e.Authorizer == authorizer.Shoot.Name {
-		a = authorizer.Shoot
+// causeOfDelete is for a delete that only the garden allows. It does so for an object of which it has lost every edge,
+// and then it also refuses the object to its owner.
+func (c *comparer) causeOfDelete(ctx context.Context, q question) (difference.Cause, error) {
+	q.permission.role = gardener.Gardenlet
+	for _, verb := range []string{"get", "patch"} { // some kinds may be read by anyone
+		q.Verb, q.permission.verb = verb, verb
+		owners, err := c.sampler.Grantees(ctx, q.permission.authorizer, q.Action)
+		if err != nil {
+			return undecided, nil
+		}
+		if len(owners) == 0 || owners[0].Result.Reason != authorizer.PathFound {
+			continue
+		}
+		q.Identity = query.GardenletOf(owners[0].Client)
+		owner := &answered{question: q, ours: owners[0].Result}
+		if owner.theirs, err = c.askGarden(ctx, q.Question); err != nil || !owner.differs() {
+			return difference.Unknown, err
+		}
+		return c.causeOf(ctx, owner)
 	}
-	owners, err := in.Grantees(ctx, a, update)
-	if err != nil || len(owners) == 0 {
-		return unexplained, err
-	}
-	if answer, err := c.askIncumbent(ctx, query.Question{Identity: query.GardenletOf(owners[0].Client),
-		Action: update}); err != nil ||
-		!answer.foundNoChain() {
-		return unexplained, err
-	}
-	return causeOfLoss(in.Path(owners[0].Result)), nil
+	return difference.Unknown, nil
 }

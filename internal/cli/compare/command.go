@@ -3,40 +3,76 @@ package compare
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/difference"
 )
+
+const anyDifference = "any"
+
+type options struct {
+	// questions is 0 for one of every sort, and moreQuestions on top.
+	questions int
+	rate      float32
+	// pause lets both sides catch up with the garden before a mismatch is asked again.
+	pause     time.Duration
+	failOn    string
+	auditLogs []string
+}
+
+// fails reports whether a difference leads to exit code 1.
+func (o options) fails(cause difference.Cause) bool {
+	return o.failOn == anyDifference || cause.Sort == difference.Unexplained
+}
 
 // Command gives the subcommand.
 func Command() *cobra.Command {
 	var (
-		garden  origin.Origin
-		options CompareOptions
+		garden origin.Origin
+		o      options
 	)
 	command := &cobra.Command{
 		Use:   "compare",
-		Short: "Before a switch: compare our answers with those of a live garden's authorizers",
-		Long: "Asks the live garden, by SubjectAccessReview, and ourselves the same sample of questions, and groups the " +
-			"differences by cause.\n" +
+		Short: "Before a swap: compare our answers with those of a live garden's authorizers",
+		Long: "Asks the live garden, by SubjectAccessReview, and ourselves the same questions, and groups the differences " +
+			"by cause.\n" +
 			"It changes nothing, and needs no more than the admission controller's own role.\n" +
-			"Manifests have no incumbent, so there our own audit mode stands in, which shows what the hardening rules " +
-			"change.\n" +
+			"With manifests our own audit mode stands in for the garden, which shows what the hardening rules change.\n" +
+			"With --audit-log it asks the garden nothing, and replays the requests that clients really made.\n" +
 			"Exits with 0 if there is no difference, 1 if there is one, and 2 if it cannot answer.",
-		Example: term.Examples("compare --hardening=audit --sample", "compare --seed aws-eu --sample"),
+		Example: term.Examples("compare --hardening=audit --sample", "compare --seed aws-eu --fail-on unexplained --sample"),
 		Args:    cobra.NoArgs,
 	}
 	flags := command.Flags()
-	flags.IntVar(&options.Questions, "questions", 1000, "the most questions to ask")
-	flags.Float32Var(&options.Rate, "rate", 50, "the most questions a second")
-	flags.DurationVar(&options.Pause, "pause", 2*time.Second, "how long to wait before a mismatch is asked again")
+	flags.IntVar(&o.questions, "questions", 0,
+		fmt.Sprintf("the most questions to ask (default: one of every sort, and %d about further objects)", moreQuestions))
+	flags.Float32Var(&o.rate, "rate", 200, "the most questions a second")
+	flags.DurationVar(&o.pause, "pause", 2*time.Second, "how long to wait before a mismatch is asked again")
+	flags.StringVar(&o.failOn, "fail-on", anyDifference, "the `DIFFERENCES` that give exit code 1: any or unexplained")
+	flags.StringArrayVar(&o.auditLogs, "audit-log", nil,
+		"replay this `FILE` of kube-apiserver's audit log: JSON lines, perhaps gzipped, or -; repeatable")
+	for _, flag := range []string{"questions", "rate", "pause"} {
+		command.MarkFlagsMutuallyExclusive("audit-log", flag)
+	}
+	term.CompleteWith(command, "fail-on", anyDifference, difference.Unexplained)
 	garden.AddAskerFlags(command)
 	garden.AddFlags(command)
 	term.Answer(command, func(ctx context.Context, _ []string) (term.Report, error) {
-		return Compare(ctx, &garden, options)
+		switch {
+		case o.questions < 1 && flags.Changed("questions") || o.rate <= 0:
+			return nil, errors.New("--questions and --rate must be above 0")
+		case o.failOn != anyDifference && o.failOn != difference.Unexplained:
+			return nil, fmt.Errorf("--fail-on is any or unexplained, not %q", o.failOn)
+		case len(o.auditLogs) > 0:
+			return replay(ctx, &garden, o)
+		}
+		return compare(ctx, &garden, o)
 	})
 	return command
 }

@@ -4,210 +4,282 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/difference"
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/query"
-	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/source/auditlog"
+	"example.com/garden-admission/internal/words"
 )
 
-// CompareOptions say how much to ask.
-type CompareOptions struct {
-	Questions int
-	// Rate is in questions a second.
-	Rate float32
-	// Pause comes before mismatches are asked again, so that both sides can catch up with the garden.
-	Pause time.Duration
-}
+// inFlight hides the latency of a garden that is far away.
+const inFlight = 16
 
 // Comparison is how our answers differ from those of the authorizers that a garden runs.
 type Comparison struct {
+	Record
 	// Live is false for manifests, where a stand-in was asked.
 	Live bool `json:"live"`
 	// Asked is the sum of ByRBAC, Agreed and the differences. Settled counts those that agreed only when asked again.
-	Asked   int          `json:"asked"`
-	ByRBAC  int          `json:"byRBAC"`
-	Agreed  int          `json:"agreed"`
-	Settled int          `json:"settled"`
-	Groups  []CauseGroup `json:"groups"`
-	Version VersionCheck `json:"version"`
-	Hints   []string     `json:"hints"`
+	Asked    int          `json:"asked"`
+	ByRBAC   int          `json:"byRBAC"`
+	Agreed   int          `json:"agreed"`
+	Settled  int          `json:"settled"`
+	Groups   []CauseGroup `json:"groups"`
+	Coverage Coverage     `json:"coverage"`
+	Hints    []string     `json:"hints"`
+
+	options options
 }
 
-// VersionCheck says whether the garden's Gardener is one that we are known to work with.
-type VersionCheck struct {
-	// Gardener is empty if the garden publishes none, or if reading it gave Error.
-	Gardener  string `json:"gardener"`
-	Supported bool   `json:"supported"`
-	Range     string `json:"range"`
-	Error     string `json:"error,omitempty"`
+// Coverage says what the compared questions were about.
+type Coverage struct {
+	Clients []string `json:"clients"`
+	Verbs   []string `json:"verbs"`
+	// Resources holds subresources too, as resource/subresource. WithoutRule are those that no rule speaks of.
+	Resources   []string `json:"resources"`
+	WithoutRule []string `json:"withoutRule"`
+	// Gaps word what was not compared.
+	Gaps []string `json:"gaps"`
 }
 
 // CauseGroup is the differences that have one cause.
 type CauseGroup struct {
-	Cause
+	difference.Cause
 	Differences []Difference `json:"differences"`
 }
 
 // Difference is a question with two answers.
 type Difference struct {
-	Question  query.Question `json:"question"`
-	Incumbent Answer         `json:"incumbent"`
-	Ours      Answer         `json:"ours"`
+	Question query.Question `json:"question"`
+	Garden   Answer         `json:"incumbent"`
+	Ours     Answer         `json:"ours"`
 }
 
-// Answer has our reason code, or the incumbent's text.
+// Answer has our reason code, or the garden's text.
 type Answer struct {
 	Allowed bool   `json:"allowed"`
 	Reason  string `json:"reason"`
+	// Failed says that the side could not decide.
+	Failed bool `json:"failed,omitempty"`
 }
 
-func (a Answer) isByRBAC() bool { return a.Allowed && strings.HasPrefix(a.Reason, "RBAC:") }
+func (a Answer) isByRBAC() bool { return a.Allowed && auditlog.ByRBAC(a.Reason) }
+
+// answered is a question that both sides have answered.
+type answered struct {
+	question
+	theirs Answer
+	ours   authorizer.Result
+}
+
+func (a *answered) ourAnswer() Answer {
+	return Answer{a.ours.Outcome == authorization.Allowed, a.ours.Reason, a.ours.Outcome == authorization.Failed}
+}
+
+func (a *answered) differs() bool {
+	ours := a.ourAnswer()
+	return !a.theirs.isByRBAC() && (ours.Allowed != a.theirs.Allowed || ours.Failed || a.theirs.Failed)
+}
 
 type comparer struct {
 	*Comparison
-	set       *endpoints.Set
-	incumbent incumbent
-	// incumbentAllows says that something other than RBAC has allowed a question.
-	incumbentAllows bool
+	set      *endpoints.Set
+	reviewer query.Reviewer
+	sampler  *sampler
+	meter    *term.Progress
+	// followed remembers whether the garden follows a path of some shape.
+	followed map[pathShape]bool
 }
 
-// Compare asks a live garden and ourselves the same sample of questions. A SubjectAccessReview changes nothing.
-func Compare(ctx context.Context, garden *origin.Origin, options CompareOptions) (*Comparison, error) {
-	c, err := newComparer(ctx, garden, options)
-	if err != nil {
-		return nil, err
-	}
+// compare asks a live garden and ourselves the same questions. A SubjectAccessReview changes nothing.
+func compare(ctx context.Context, garden *origin.Origin, o options) (*Comparison, error) {
 	only, err := garden.Asker.Identity()
 	if err != nil {
 		return nil, err
-	}
-	questions := sample(ctx, query.NewEvaluator(c.set), options.Questions, only)
-	if len(questions) == 0 {
-		return nil, errors.New(
-			"there is nothing to ask: the garden has no Seed or Shoot, or the user is no client of the authorizers")
-	}
-	c.Asked = len(questions)
-	meter := term.NewProgress(garden.Stderr)
-	defer meter.Clear()
-	mismatches, err := c.askBoth(ctx, questions, meter)
-	if err == nil && len(mismatches) > 0 && c.Live {
-		mismatches, err = c.askAgain(ctx, mismatches, options.Pause, meter)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if c.ByRBAC == c.Asked {
-		return nil, errors.New("RBAC allows every question, so the garden's authorizers were never asked")
-	}
-	if err := c.group(ctx, mismatches); err != nil {
-		return nil, err
-	}
-	if !c.incumbentAllows && len(mismatches) > 0 {
-		c.Hints = append(c.Hints, "The incumbent allowed nothing. Is it ready, and is kube-apiserver configured to ask it?")
-	}
-	c.Version = checkVersion(ctx, query.NewEvaluator(c.set).Live)
-	return c.Comparison, nil
-}
-
-func newComparer(ctx context.Context, garden *origin.Origin, options CompareOptions) (*comparer, error) {
-	if options.Questions < 1 || options.Rate <= 0 {
-		return nil, errors.New("--questions and --rate must be above 0")
 	}
 	set, err := garden.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &comparer{Comparison: &Comparison{Groups: []CauseGroup{}, Hints: []string{}}, set: set}
-	if c.Live = garden.Manifests() == nil; c.Live {
-		c.incumbent, err = liveIncumbent(garden, options.Rate)
-	} else {
-		c.incumbent = standIn(set)
-		c.Hints = append(c.Hints,
-			"No live garden was asked. The incumbent here is ourselves in audit mode, so only hardening rules can show.")
-	}
-	return c, err
-}
-
-func (c *comparer) askIncumbent(ctx context.Context, q query.Question) (Answer, error) {
-	answer, err := c.incumbent(ctx, q)
-	c.incumbentAllows = c.incumbentAllows || answer.Allowed && !answer.isByRBAC()
-	return answer, err
-}
-
-// askBoth counts the questions that need no further look, and gives the others.
-func (c *comparer) askBoth(ctx context.Context, questions []query.Question, meter *term.Progress) ([]Difference,
-	error) {
-	var mismatches []Difference
-	for i, question := range questions {
-		meter.Show("Asking question %d of %d", i+1, len(questions))
-		theirs, err := c.askIncumbent(ctx, question)
-		if err != nil {
+	c := newComparer(set, o, term.NewProgress(garden.Stderr))
+	defer c.meter.Clear()
+	c.Record, c.Live = newRecord(ctx, garden, set), garden.Manifests() == nil
+	var served []api
+	if c.Live {
+		var undiscovered []string
+		if served, undiscovered, err = discover(garden); err != nil {
 			return nil, err
 		}
-		result := query.NewEvaluator(c.set).Decide(ctx, question)
-		switch ours := (Answer{result.Outcome == authorization.Allowed, result.Reason}); {
-		case theirs.isByRBAC():
-			c.ByRBAC++
-		case theirs.Allowed == ours.Allowed:
-			c.Agreed++
-		default:
-			mismatches = append(mismatches, Difference{question, theirs, ours})
+		c.gapIf(len(undiscovered) > 0, "The resources of %s, whose discovery failed.", strings.Join(undiscovered, ", "))
+		if c.reviewer, err = garden.Reviewer(o.rate); err != nil {
+			return nil, err
 		}
+	} else {
+		c.reviewer = standIn(set)
+		c.Hints = append(c.Hints,
+			"No live garden was asked. Our own audit mode stood in for it, so only hardening rules can show.")
 	}
-	return mismatches, nil
+	return c.Comparison, c.run(ctx, served, only)
 }
 
-func (c *comparer) askAgain(ctx context.Context, mismatches []Difference, pause time.Duration,
-	meter *term.Progress) ([]Difference, error) {
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-time.After(pause):
-	}
-	var questions []query.Question
-	for _, mismatch := range mismatches {
-		questions = append(questions, mismatch.Question)
-	}
-	agreed := c.Agreed
-	mismatches, err := c.askBoth(ctx, questions, meter)
-	c.Settled = c.Agreed - agreed
-	return mismatches, err
+func newComparer(set *endpoints.Set, o options, meter *term.Progress) *comparer {
+	return &comparer{Comparison: &Comparison{Groups: []CauseGroup{}, Hints: []string{},
+		Coverage: Coverage{WithoutRule: []string{}}, options: o}, set: set, meter: meter,
+		followed: map[pathShape]bool{}}
 }
 
-func (c *comparer) group(ctx context.Context, differences []Difference) error {
-	slices.SortFunc(differences, func(a, b Difference) int {
-		return strings.Compare(a.Question.String(), b.Question.String())
-	})
-	for _, difference := range differences {
-		cause, err := c.causeOf(ctx, difference)
-		if err != nil {
+func (c *comparer) gapIf(holds bool, format string, values ...any) {
+	if holds {
+		c.Coverage.Gaps = append(c.Coverage.Gaps, fmt.Sprintf(format, values...))
+	}
+}
+
+func (c *comparer) run(ctx context.Context, served []api, only *query.Identity) error {
+	c.sampler = newSampler(ctx, query.NewEvaluator(c.set), served, only)
+	sorts := len(c.sampler.sorts)
+	if sorts == 0 {
+		return errors.New(
+			"there is nothing to ask: the garden has no Seed or Shoot, or the user is no client of the authorizers")
+	}
+	var all []*answered
+	for _, q := range c.sampler.draw(cmp.Or(c.options.questions, sorts+moreQuestions)) {
+		all = append(all, &answered{question: q})
+	}
+	c.gapIf(len(all) < sorts, "%d of %d sorts of question, for which --questions left no room.", sorts-len(all), sorts)
+	if err := c.askBoth(ctx, all); err != nil {
+		return err
+	}
+	all = c.withoutUnusedAuthorizer(all)
+	mismatches := slices.DeleteFunc(slices.Clone(all), func(a *answered) bool { return !a.differs() })
+	if c.Live && len(mismatches) > 0 {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(c.options.pause):
+		}
+		if err := c.askBoth(ctx, mismatches); err != nil {
 			return err
 		}
-		i := slices.IndexFunc(c.Groups, func(g CauseGroup) bool { return g.Cause == cause })
-		if i < 0 {
-			i, c.Groups = len(c.Groups), append(c.Groups, CauseGroup{Cause: cause})
-		}
-		c.Groups[i].Differences = append(c.Groups[i].Differences, difference)
 	}
-	order := []string{Unexplained, Hardening, Correction}
-	slices.SortFunc(c.Groups, func(a, b CauseGroup) int {
-		return cmp.Or(slices.Index(order, a.Sort)-slices.Index(order, b.Sort), strings.Compare(a.Name, b.Name))
+	for _, a := range mismatches {
+		if !a.differs() && !a.theirs.isByRBAC() {
+			c.Settled++
+		}
+	}
+	return c.sum(ctx, all)
+}
+
+func (c *comparer) askBoth(ctx context.Context, all []*answered) error {
+	var mu sync.Mutex
+	ev := query.NewEvaluator(c.set)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(inFlight)
+	for i, a := range all {
+		if ctx.Err() != nil {
+			break
+		}
+		c.meter.Show("Asking question %d of %d", i+1, len(all))
+		group.Go(func() (err error) {
+			a.theirs, err = c.askGarden(ctx, a.Question)
+			mu.Lock()
+			defer mu.Unlock()
+			a.ours = ev.Decide(ctx, a.Question)
+			return err
+		})
+	}
+	interrupted := ctx.Err()
+	return cmp.Or(group.Wait(), interrupted)
+}
+
+func (c *comparer) askGarden(ctx context.Context, q query.Question) (Answer, error) {
+	status, err := c.reviewer(ctx, q)
+	if err != nil {
+		return Answer{}, fmt.Errorf("asking the garden: %w", err)
+	}
+	return Answer{status.Allowed, strings.TrimSpace(status.Reason + words.OrElse(status.EvaluationError, " error: ", "")),
+		!status.Allowed && status.EvaluationError != ""}, nil
+}
+
+func allowedByWebhook(a *answered) bool { return a.theirs.Allowed && !a.theirs.isByRBAC() }
+
+// withoutUnusedAuthorizer leaves out the shoots' clients where there is none, and kube-apiserver has no authorizer for
+// them.
+func (c *comparer) withoutUnusedAuthorizer(all []*answered) []*answered {
+	isShoots := func(a *answered) bool { return a.permission.authorizer == authorizer.Shoot }
+	if c.sampler.only != nil || !slices.ContainsFunc(all, isShoots) || slices.ContainsFunc(all, func(a *answered) bool {
+		client, _ := gardener.ShootClient(a.User, a.Groups)
+		return isShoots(a) && (allowedByWebhook(a) || a.theirs.Failed || c.sampler.isSelfHosted(client.Key))
+	}) {
+		return all
+	}
+	c.gapIf(true, "The shoot authorizer: the garden allows its clients nothing, and no self-hosted shoot has a Gardenlet.")
+	return slices.DeleteFunc(all, isShoots)
+}
+
+func (c *comparer) sum(ctx context.Context, all []*answered) error {
+	slices.SortStableFunc(all, func(a, b *answered) int {
+		return cmp.Or(strings.Compare(a.User, b.User), strings.Compare(a.Resource, b.Resource),
+			strings.Compare(a.Verb, b.Verb))
 	})
+	c.Asked = len(all)
+	for _, a := range all {
+		switch {
+		case a.theirs.isByRBAC():
+			c.ByRBAC++
+			continue
+		case !a.differs():
+			c.Agreed++
+		default:
+			cause, err := c.causeOf(ctx, a)
+			if err != nil {
+				return err
+			}
+			i := slices.IndexFunc(c.Groups, func(g CauseGroup) bool { return g.Cause == cause })
+			if i < 0 {
+				i, c.Groups = len(c.Groups), append(c.Groups, CauseGroup{Cause: cause})
+			}
+			c.Groups[i].Differences = append(c.Groups[i].Differences, Difference{a.Question, a.theirs, a.ourAnswer()})
+		}
+		c.Coverage.add(a.permission)
+	}
+	if c.ByRBAC == c.Asked {
+		return errors.New("RBAC allows every question, so the garden's authorizers were never asked")
+	}
+	slices.SortFunc(c.Groups, func(a, b CauseGroup) int { return difference.Compare(a.Cause, b.Cause) })
+	if len(c.Groups) > 0 && !slices.ContainsFunc(all, allowedByWebhook) {
+		c.Hints = append(c.Hints,
+			"The garden's authorizers allowed nothing. Are they ready, and does kube-apiserver ask them?")
+	}
+	slices.Sort(c.sampler.withoutObject)
+	c.gapIf(len(c.sampler.withoutObject) > 0, "Paths that the garden has none of: from %s.",
+		strings.Join(slices.Compact(c.sampler.withoutObject), ", "))
+	c.gapIf(true, "The admission endpoints. Shadow mode compares them.")
 	return nil
 }
 
-func checkVersion(ctx context.Context, live state.Live) VersionCheck {
-	version, err := state.GardenerVersion(ctx, live)
-	check := VersionCheck{Gardener: version, Supported: gardener.Supported(version), Range: gardener.SupportedRange}
-	if err != nil {
-		check.Error = err.Error()
+func (c *Coverage) add(p permission) {
+	insert := func(sorted []string, value string) []string {
+		if i, found := slices.BinarySearch(sorted, value); !found {
+			return slices.Insert(sorted, i, value)
+		}
+		return sorted
 	}
-	return check
+	c.Clients, c.Verbs, c.Resources = insert(c.Clients, p.client()), insert(c.Verbs, p.verb),
+		insert(c.Resources, p.resource())
+	if gardener.ByPlural(p.Group, p.Resource) == nil {
+		c.WithoutRule = insert(c.WithoutRule, p.resource())
+	}
 }

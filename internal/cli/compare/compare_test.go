@@ -2,84 +2,159 @@ package compare
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/difference"
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
 )
 
-const (
-	oldStyleSeed = "--- {apiVersion: core.gardener.cloud/v1beta1, kind: Seed, metadata: {name: a}, spec: {backup: " +
-		"{secretRef: {namespace: garden, name: backup}}}}\n"
-	plainSeed   = "--- {apiVersion: core.gardener.cloud/v1beta1, kind: Seed, metadata: {name: a}}\n"
-	otherSeed   = "--- {apiVersion: core.gardener.cloud/v1beta1, kind: Seed, metadata: {name: b}}\n"
-	expiredSeed = "--- {apiVersion: core.gardener.cloud/v1beta1, kind: Seed, metadata: {name: a}, status: " +
-		"{clientCertificateExpirationTimestamp: '2001-01-01T00:00:00Z'}}\n"
-	gardenletOfA = "--- {apiVersion: seedmanagement.gardener.cloud/v1alpha1, kind: Gardenlet, metadata: {name: a, " +
-		"namespace: garden}}\n"
-	shootOnA = "--- {apiVersion: core.gardener.cloud/v1beta1, kind: Shoot, metadata: {name: s, namespace: p}, spec: " +
-		"{seedName: a, secretBindingName: b}}\n"
-	binding = "--- {apiVersion: core.gardener.cloud/v1beta1, kind: SecretBinding, metadata: {name: b, namespace: p}, " +
-		"secretRef: {namespace: p, name: x}}\n"
+func object(kind, namespace, name, more string) string {
+	group := "core.gardener.cloud/v1beta1"
+	if kind == "Gardenlet" {
+		group = "seedmanagement.gardener.cloud/v1alpha1"
+	}
+	return fmt.Sprintf("--- {apiVersion: %s, kind: %s, metadata: {namespace: %q, name: %s}, %s}\n", group, kind, namespace,
+		name, more)
+}
+
+func shoot(name string) string {
+	return object("Shoot", "garden-p", name, "spec: {seedName: a, secretBindingName: "+name+"}")
+}
+
+func binding(name string) string {
+	return object("SecretBinding", "garden-p", name, "secretRef: {namespace: garden-p, name: "+name+"}")
+}
+
+var (
+	seed      = object("Seed", "", "a", "")
+	gardenlet = object("Gardenlet", "garden", "a", "")
+	small     = seed + shoot("s") + binding("s")
 )
 
-func gardenOf(t *testing.T, manifests string) *endpoints.Set {
-	garden := &origin.Origin{Paths: []string{"-"}, Stdin: strings.NewReader(otherSeed + manifests), Stderr: io.Discard}
+func originOf(manifests string) *origin.Origin {
+	garden := &origin.Origin{Paths: []string{"-"}, Stdin: strings.NewReader(object("Seed", "", "b", "") + manifests),
+		Stderr: io.Discard}
 	garden.Overrides.Hardening = "audit"
-	set, err := garden.Open(t.Context())
+	return garden
+}
+
+func gardenOf(t *testing.T, manifests string) *endpoints.Set {
+	set, err := originOf(manifests).Open(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	return set
 }
 
-func TestDifferencesAreGroupedByCause(t *testing.T) {
-	seeing := func(manifests string) incumbent { return standIn(gardenOf(t, manifests)) }
-	for name, c := range map[string]struct {
-		ours      string
-		incumbent incumbent
-		want      []Cause
-	}{
-		"the same":       {plainSeed + shootOnA, seeing(plainSeed + shootOnA), nil},
-		"a lost link":    {plainSeed + shootOnA + binding, seeing(plainSeed + shootOnA), []Cause{lostLink}},
-		"an older field": {oldStyleSeed, seeing(plainSeed), []Cause{olderField}},
-		"an expiry":      {expiredSeed + gardenletOfA, seeing(plainSeed + gardenletOfA), []Cause{bootstrapWindow}},
-		"all is allowed": {plainSeed + shootOnA, func(context.Context, query.Question) (Answer, error) {
-			return Answer{Allowed: true}, nil
-		}, []Cause{unexplained}},
-		"all is refused": {plainSeed + shootOnA, func(context.Context, query.Question) (Answer, error) {
-			return Answer{Reason: "no relationship found"}, nil
-		}, []Cause{unexplained}},
-	} {
-		comparer := &comparer{Comparison: &Comparison{}, set: gardenOf(t, c.ours), incumbent: c.incumbent}
-		mismatches, err := comparer.askBoth(t.Context(), sample(t.Context(), query.NewEvaluator(comparer.set), 1000, nil),
-			&term.Progress{})
-		if err == nil {
-			err = comparer.group(t.Context(), mismatches)
+type status = authorizationv1.SubjectAccessReviewStatus
+
+// except answers as a garden does, but gives the status to the questions whose text has all the parts.
+func except(garden query.Reviewer, given status, parts ...string) query.Reviewer {
+	return func(ctx context.Context, q query.Question) (status, error) {
+		if slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(q.String()+";", part) }) {
+			return garden(ctx, q)
 		}
-		if err != nil || !slices.EqualFunc(comparer.Groups, c.want, func(g CauseGroup, want Cause) bool {
-			return g.Cause == want
-		}) {
-			t.Errorf("%s: got %+v, %v", name, comparer.Groups, err)
+		return given, nil
+	}
+}
+
+func run(t *testing.T, manifests string, garden query.Reviewer) *Comparison {
+	c := newComparer(gardenOf(t, manifests), options{failOn: difference.Unexplained}, term.NewProgress(io.Discard))
+	c.Live, c.reviewer = true, garden
+	news := schema.GroupResource{Group: gardener.CoreGroup, Resource: "novelties"}
+	if err := c.run(t.Context(), []api{{news, "", true, []string{"watch"}}, {news, "scale", true, []string{"patch"}}},
+		nil); err != nil {
+		t.Fatal(err)
+	}
+	return c.Comparison
+}
+
+func TestDifferencesAreGroupedByCause(t *testing.T) {
+	seeing := func(manifests string) query.Reviewer { return standIn(gardenOf(t, manifests)) }
+	same, allowed := seeing(small), status{Allowed: true}
+	expired := object("Seed", "", "a", "status: {clientCertificateExpirationTimestamp: '2001-01-01T00:00:00Z'}")
+	for name, c := range map[string]struct {
+		ours   string
+		garden query.Reviewer
+		want   string
+	}{
+		"the same":       {small, same, ""},
+		"a lost edge":    {small + shoot("t") + binding("t"), seeing(small + shoot("t")), "correction graph"},
+		"a dropped edge": {small, seeing(seed + shoot("s")), "unexplained "},
+		"an older field": {object("Seed", "", "a", "spec: {backup: {secretRef: {namespace: garden, name: backup}}}"),
+			seeing(seed), "correction older-fields"},
+		"an expiry":       {expired + gardenlet, seeing(seed + gardenlet), "correction bootstrap-window"},
+		"no metadata":     {small, except(same, status{}, "--subresource metadata"), "correction later-gardener"},
+		"a dropped verb":  {small, except(same, status{}, ":seed:", "patch shoots", "-n garden-p;"), "unexplained "},
+		"a new verb":      {small, except(same, allowed, ":seed:a", "patch secretbindings"), "unexplained "},
+		"a new resource":  {small, except(same, allowed, "seed-", ":extension-", "watch novelties"), "unexplained "},
+		"its subresource": {small, except(same, allowed, "gardenadm", "novelties", "scale"), "unexplained "},
+		"a kubeconfig":    {small, except(same, allowed, ":seed:a", "create", "adminkubeconfig"), "unexplained "},
+		"any delete":      {small, except(same, allowed, ":seed:", "delete secrets"), "unexplained "},
+		"an error":        {small, except(same, status{EvaluationError: "x"}, "novelties"), "unexplained error"},
+		"all is refused":  {small, except(same, status{}), "unexplained , hardening, correction later-gardener"},
+		"no shoot authorizer": {small, except(except(except(same, status{}, ":shoot:"), status{}, "gardenadm"), status{},
+			"extension-shoot--"), ""},
+	} {
+		comparison := run(t, c.ours, c.garden)
+		var causes []string
+		for _, group := range comparison.Groups {
+			if group.Sort == difference.Hardening {
+				causes = append(causes, group.Sort)
+			} else {
+				causes = append(causes, group.Sort+" "+group.Name)
+			}
+		}
+		if got := strings.Join(slices.Compact(causes), ", "); got != c.want ||
+			(comparison.ExitCode() == 1) != strings.HasPrefix(c.want, difference.Unexplained) {
+			t.Errorf("%s: got %q, want %q: %.600v", name, got, c.want, fmt.Sprint(comparison.Groups))
+		}
+		if gaps := fmt.Sprint(comparison.Coverage.Gaps); strings.Contains(gaps, "shoot authorizer") !=
+			(name == "no shoot authorizer" || name == "all is refused") {
+			t.Errorf("%s: the gaps are %s", name, gaps)
+		}
+	}
+}
+
+func TestEveryGrantIsAskedAboutByEveryKindOfClient(t *testing.T) {
+	asked := map[permission]bool{}
+	s := newSampler(t.Context(), query.NewEvaluator(gardenOf(t, small)), nil, nil)
+	for _, q := range s.draw(len(s.sorts)) {
+		client, isClient := q.permission.authorizer.Identify(q.User, q.Groups)
+		asked[q.permission] = isClient && client.Role == q.permission.role
+	}
+	for _, e := range endpoints.Authorizations {
+		for _, g := range difference.Grants(e.Authorizer) {
+			unaskable := g.Subresource != "" && !slices.Contains([]string{"get", "create", "update", "patch", "delete"}, g.Verb)
+			if !asked[permission{e.Authorizer, g.Role, g.Verb, groupResource(g.Resource), g.Subresource}] && !unaskable {
+				t.Errorf("%s: nothing asks about %v", e.Name, g)
+			}
 		}
 	}
 }
 
 func TestAMismatchThatPassesIsNoDifference(t *testing.T) {
-	c := &comparer{Comparison: &Comparison{}, set: gardenOf(t, plainSeed+shootOnA),
-		incumbent: standIn(gardenOf(t, plainSeed))}
-	first, err := c.askBoth(t.Context(), sample(t.Context(), query.NewEvaluator(c.set), 1000, nil), &term.Progress{})
-	if err != nil || len(first) == 0 {
-		t.Fatalf("got %d mismatches, %v", len(first), err)
-	}
-	c.incumbent = standIn(c.set)
-	if second, err := c.askAgain(t.Context(), first, 0, &term.Progress{}); err != nil || len(second) > 0 ||
-		c.Settled != len(first) {
-		t.Errorf("%d of %d settled, %v", c.Settled, len(first), err)
+	behind, current := standIn(gardenOf(t, seed+shoot("s"))), standIn(gardenOf(t, small))
+	var asked sync.Map
+	c := run(t, small, func(ctx context.Context, q query.Question) (status, error) {
+		if _, again := asked.LoadOrStore(q.String(), true); again {
+			return current(ctx, q)
+		}
+		return behind(ctx, q)
+	})
+	if len(c.Groups) > 0 || c.Settled == 0 || c.Agreed != c.Asked {
+		t.Errorf("%d settled, and %d groups", c.Settled, len(c.Groups))
 	}
 }

@@ -1,11 +1,16 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"example.com/garden-admission/internal/difference"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
@@ -14,151 +19,295 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// sampler picks questions evenly from many sorts, so that 10,000 Shoots' Secrets do not crowd out one Bastion.
-// The same garden gives the same questions.
+const (
+	// moreQuestions are asked by default about further objects, beyond one of every sort.
+	moreQuestions = 1000
+	mostClients   = 1000
+	mostSecrets   = 1000
+)
+
+// permission is a verb on a resource or subresource, by a kind of client.
+type permission struct {
+	authorizer *authorizer.Authorizer
+	role       gardener.Role
+	verb       string
+	schema.GroupResource
+	subresource string
+}
+
+func (p permission) client() string { return p.authorizer.Name + " " + string(p.role) }
+
+func (p permission) resource() string {
+	return strings.TrimSuffix(p.GroupResource.String()+"/"+p.subresource, "/")
+}
+
+// target is what a client asks about.
+type target struct {
+	client, object gardener.Key
+	labels, fields string
+}
+
+// sort is a permission, and targets that are alike: a client's own objects, say, or a list without a selector.
+type sort struct {
+	permission
+	targets []target
+}
+
+type question struct {
+	query.Question
+	permission permission
+}
+
+// sampler asks one question of every sort before a second of any, so that 10,000 Shoots' Secrets do not crowd out one
+// Bastion. The same garden gives the same questions.
 type sampler struct {
 	*query.Evaluator
+	only   *query.Identity
 	random *rand.Rand
-	most   int
-	sorts  map[string][]query.Question
-	// secrets are some that exist. A graph knows only those that something refers to.
-	secrets []graph.Vertex
+	sorts  []sort
+	// own holds, for each authorizer and resource, the objects from which a path leads to a client.
+	own map[*authorizer.Authorizer]map[schema.GroupResource][]target
+	// withoutObject names the permissions that need a path, where the garden has none to try them on.
+	withoutObject []string
 }
 
-// sample gives up to most questions, by the one user if there is one, and else by gardenlets.
-func sample(ctx context.Context, in *query.Evaluator, most int, only *query.Identity) []query.Question {
-	s := &sampler{in, rand.New(rand.NewPCG(1, 1)), most, map[string][]query.Question{}, nil}
-	s.secrets, _ = in.ListSecrets(ctx, state.Query{Limit: int64(most)}) // without them the other questions still hold
+// newSampler makes sorts for the resources that we know and for those that the garden serves. If only is set, that user
+// asks everything.
+func newSampler(ctx context.Context, ev *query.Evaluator, served []api, only *query.Identity) *sampler {
+	s := &sampler{Evaluator: ev, only: only, random: rand.New(rand.NewPCG(1, 1)),
+		own: map[*authorizer.Authorizer]map[schema.GroupResource][]target{}}
+	// A graph knows only the Secrets that something refers to. Without the others, the rest still holds.
+	secrets, _ := ev.List(ctx, gardener.Secrets, state.Query{Limit: mostSecrets})
+	apis := withKnown(served)
 	for _, e := range endpoints.Authorizations {
-		var askers []query.Identity
-		if only != nil {
-			askers = []query.Identity{*only}
-		} else {
-			for _, client := range pick(s, in.Clients(e.Authorizer)) {
-				askers = append(askers, query.GardenletOf(client))
-			}
+		if clients, roles := s.clientsOf(e.Authorizer); len(clients) > 0 {
+			s.addSorts(e.Authorizer, clients, roles, apis, secrets)
 		}
-		s.addFor(e.Authorizer, askers)
 	}
-	return s.draw()
+	return s
 }
 
-// agent is a user whom an authorizer knows.
-type agent struct {
-	authorizer *authorizer.Authorizer
-	client     gardener.Client
-	identity   query.Identity
+// withKnown adds what some rule speaks of, with every verb and the subresources that Gardener's kinds have.
+func withKnown(served []api) []api {
+	verbs := map[[3]string]*api{}
+	add := func(a api) {
+		key := [3]string{a.Group, a.Resource, a.subresource}
+		if verbs[key] == nil {
+			verbs[key] = &api{a.GroupResource, a.subresource, a.namespaced, nil}
+		}
+		verbs[key].verbs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(verbs[key].verbs, a.verbs))))
+	}
+	addKnown := func(r *gardener.Resource, subresource string, verbs ...string) {
+		if subresource != "" {
+			verbs = []string{"get", "create", "update", "patch", "delete"}
+		}
+		add(api{groupResource(r), subresource, r.Namespaced, verbs})
+	}
+	for _, a := range served {
+		add(a)
+	}
+	for _, r := range gardener.Resources {
+		addKnown(r, "", difference.Verbs...)
+		if strings.HasSuffix(r.Group, ".gardener.cloud") {
+			addKnown(r, "status")
+			addKnown(r, "finalizers")
+		}
+	}
+	for _, subresource := range []string{"adminkubeconfig", "viewerkubeconfig", "binding"} {
+		addKnown(gardener.Shoots, subresource)
+	}
+	for _, e := range endpoints.Authorizations {
+		for _, grant := range difference.Grants(e.Authorizer) {
+			addKnown(grant.Resource, grant.Subresource, grant.Verb)
+		}
+	}
+	var all []api
+	for _, key := range slices.SortedFunc(maps.Keys(verbs), func(a, b [3]string) int {
+		return slices.Compare(a[:], b[:])
+	}) {
+		all = append(all, *verbs[key])
+	}
+	return all
 }
 
-// pick gives no more of the values than could be asked about, in a random order.
-func pick[T any](s *sampler, values []T) []T {
+func groupResource(r *gardener.Resource) schema.GroupResource {
+	return schema.GroupResource{Group: r.Group, Resource: r.Plural}
+}
+
+func shuffled[T any](s *sampler, values []T) []T {
 	s.random.Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
-	return values[:min(len(values), s.most)]
+	return values
 }
 
-func (s *sampler) add(who agent, sort string, action query.Action) {
-	sort = who.authorizer.Name + " " + action.Resource + " " + sort
-	s.sorts[sort] = append(s.sorts[sort], query.Question{Identity: who.identity, Action: action})
+func (s *sampler) clientsOf(a *authorizer.Authorizer) (clients []gardener.Key, roles []gardener.Role) {
+	if s.only != nil {
+		if client, isClient := a.Identify(s.only.User, s.only.Groups); isClient {
+			return []gardener.Key{client.Key}, []gardener.Role{client.Role}
+		}
+		return nil, nil
+	}
+	for _, vertex := range shuffled(s, s.Clients(a)) {
+		if key := query.KeyOf(vertex); s.isSelfHosted(key) { // few Shoots are, and only they have every kind of path
+			clients = slices.Insert(clients, 0, key)
+		} else {
+			clients = append(clients, key)
+		}
+	}
+	return clients[:min(len(clients), mostClients)], difference.Roles(a)
 }
 
-func (s *sampler) addFor(a *authorizer.Authorizer, askers []query.Identity) {
-	var agents []agent
-	for _, identity := range askers {
-		if client, isClient := a.Identify(identity.User, identity.Groups); isClient {
-			agents = append(agents, agent{a, client, identity})
+func (s *sampler) isSelfHosted(shoot gardener.Key) bool {
+	return s.Garden.ShootGraph.Exists(
+		state.Vertex(gardener.Gardenlets, shoot.Namespace, gardener.SelfHostedPrefix+shoot.Name), s.Now())
+}
+
+func (s *sampler) addSorts(a *authorizer.Authorizer, clients []gardener.Key, roles []gardener.Role, apis []api,
+	secrets []graph.Vertex) {
+	g, own, foreign := a.Graph(s.Garden), map[schema.GroupResource][]target{}, map[schema.GroupResource][]target{}
+	add := func(to map[schema.GroupResource][]target, client gardener.Key, object graph.Vertex) {
+		if resource := groupResource(query.ResourceOfVertex(object)); object.Name != "" {
+			to[resource] = append(to[resource], target{client: client, object: query.KeyOf(object)})
 		}
 	}
-	if len(agents) == 0 {
-		return
-	}
-	g := a.Graph(s.Garden)
-	anyone := func() agent { return agents[s.random.IntN(len(agents))] }
-	for _, who := range agents {
-		own := slices.SortedFunc(maps.Keys(s.LeadingTo(g, a.Target(who.client))), graph.Compare)
-		for _, object := range pick(s, own) {
-			s.addObject(who, "own", object)
+	vertexOf := func(client gardener.Key) graph.Vertex { return a.Target(gardener.Client{Key: client}) }
+	for _, client := range clients {
+		for _, object := range slices.SortedFunc(maps.Keys(s.LeadingTo(g, vertexOf(client))), graph.Compare) {
+			add(own, client, object)
 		}
 	}
-	for _, object := range pick(s, g.Vertices(s.Now(), func(graph.Vertex) bool { return true })) {
-		s.addObject(anyone(), "any", object)
+	for _, object := range g.Vertices(s.Now(), func(graph.Vertex) bool { return true }) {
+		if client := clients[s.random.IntN(len(clients))]; g.Reaches(object, vertexOf(client), s.Now()) == graph.Unreachable {
+			add(foreign, client, object)
+		}
 	}
-	for _, secret := range s.secrets {
+	var unreferenced []target
+	for _, secret := range secrets {
 		if !g.Exists(secret, s.Now()) {
-			s.add(anyone(), "unreferenced", query.ActionOn("delete", secret))
+			unreferenced = append(unreferenced, target{client: clients[0], object: query.KeyOf(secret)})
 		}
 	}
-	for _, row := range a.Rows {
-		if who := anyone(); row.Covers(who.client.Role) {
-			for _, action := range withoutObject(row, who.client) {
-				s.add(who, "blanket", action)
+	s.own[a] = own
+	for _, api := range apis {
+		objects := [][]target{shuffled(s, own[api.GroupResource]), shuffled(s, foreign[api.GroupResource])}
+		if api.GroupResource == groupResource(gardener.Secrets) {
+			objects = append(objects, unreferenced)
+		}
+		for _, role := range roles {
+			for _, verb := range api.verbs {
+				s.addPermission(permission{a, role, verb, api.GroupResource, api.subresource}, api, clients[0], objects)
 			}
 		}
 	}
 }
 
-// addObject asks with a verb that needs a chain, and with delete, which tells a lost link from a lost vertex.
-func (s *sampler) addObject(who agent, sort string, object graph.Vertex) {
-	resource := query.ResourceOfVertex(object)
-	for _, row := range who.authorizer.Rows {
-		if row.Resource != resource || !row.Covers(who.client.Role) || row.Only != nil || len(row.Path) == 0 ||
-			object.Name == "" {
+// addPermission takes real objects, of which the client's own come first, and a client for all other targets.
+func (s *sampler) addPermission(p permission, api api, client gardener.Key, objects [][]target) {
+	isListing := p.verb == "list" || p.verb == "watch"
+	isNamed := p.subresource != "" || p.verb != "create" && p.verb != "deletecollection"
+	for _, targets := range objects {
+		if isNamed && len(targets) > 0 {
+			s.sorts = append(s.sorts, sort{p, targets})
+		}
+	}
+	// A grant that we do not know is likeliest in these namespaces, and for an object that is named after the client.
+	name, namespaces := client.Name, []string{""}
+	if isListing || !isNamed {
+		name = ""
+	}
+	if api.namespaced {
+		namespaces = []string{cmp.Or(client.Namespace, gardener.SeedNamespacePrefix+client.Name), gardener.GardenNamespace}
+		if isListing {
+			namespaces = append(namespaces, "")
+		}
+	}
+	var made []target
+	for _, namespace := range namespaces {
+		if p.subresource == "" || len(objects[0]) == 0 {
+			made = append(made, target{client: client, object: gardener.Key{Namespace: namespace, Name: name}})
+		}
+	}
+	who := gardener.Client{Role: p.role, Key: client}
+	for _, row := range p.authorizer.Rows {
+		if groupResource(row.Resource) != p.GroupResource || !row.Covers(p.role) || p.subresource != "" {
 			continue
 		}
-		s.add(who, sort, query.ActionOn(row.Path[0], object))
-		if slices.Contains(row.Path, "delete") {
-			s.add(who, sort+" delete", query.ActionOn("delete", object))
+		if len(objects[0]) == 0 && slices.Contains(row.Path, p.verb) {
+			s.withoutObject = append(s.withoutObject, p.Resource+" to a "+p.authorizer.Name)
+		}
+		for _, special := range row.Specials {
+			made = append(made, target{client: client, object: gardener.Key{Namespace: special.Namespace.For(who),
+				Name: strings.Replace(special.Name.For(who), "*", "abcdef", 1)}})
+		}
+		if isListing && row.Selector != nil {
+			made = append(made, selecting(row, who)...)
+		}
+	}
+	for i, t := range made {
+		if !slices.Contains(made[:i], t) {
+			s.sorts = append(s.sorts, sort{p, made[i : i+1]})
 		}
 	}
 }
 
-// withoutObject asks about a row's blanket grants, and about the loose forms that hardening rules refuse.
-func withoutObject(row authorizer.Row, client gardener.Client) []query.Action {
-	plain := query.Action{Verb: "list", Group: row.Resource.Group, Resource: row.Resource.Plural,
-		Namespace: row.Namespace.For(client)}
-	if row.Only != nil {
-		plain.Namespace = gardener.GardenNamespace
+// selecting lists with the client's own selector, with another client's, and with one that is too loose.
+func selecting(row authorizer.Row, who gardener.Client) (targets []target) {
+	other := gardener.Client{Key: gardener.Key{Namespace: "another", Name: "another"}}
+	selectors := []string{row.Selector.Text().For(who), row.Selector.Text().For(other)}
+	if row.Selector.OnLabels {
+		selectors = append(selectors, "!no-such-label")
+	} else if first, _, several := strings.Cut(selectors[0], ","); several {
+		selectors = append(selectors, first)
 	}
-	with := func(change func(*query.Action)) query.Action {
-		action := plain
-		change(&action)
-		return action
+	for _, selector := range selectors {
+		t := target{client: who.Key, object: gardener.Key{Namespace: row.Namespace.For(who)}, fields: selector}
+		if row.Selector.OnLabels {
+			t.labels, t.fields = selector, ""
+		}
+		if row.Only != nil {
+			t.object.Namespace = gardener.GardenNamespace
+		}
+		targets = append(targets, t)
 	}
-	actions := []query.Action{plain, with(func(a *query.Action) { a.Verb = "create" })}
-	if selector := row.Selector; selector != nil && selector.OnLabels {
-		actions = append(actions,
-			with(func(a *query.Action) { a.LabelSelector = selector.Text().For(client) }),
-			with(func(a *query.Action) { a.LabelSelector = "!no-such-label" }))
-	} else if selector != nil {
-		actions = append(actions, with(func(a *query.Action) { a.FieldSelector = selector.Text().For(client) }))
-	}
-	if slices.Contains(row.Path, "delete") {
-		actions = append(actions, with(func(a *query.Action) {
-			if a.Verb, a.Name = "delete", "no-such-object"; row.Resource.Namespaced {
-				a.Namespace = gardener.GardenNamespace
-			}
-		}))
-	}
-	return actions
+	return targets
 }
 
-// draw takes one question of each sort in turn.
-func (s *sampler) draw() []query.Question {
-	sorts := slices.Sorted(maps.Keys(s.sorts))
-	s.random.Shuffle(len(sorts), func(i, j int) { sorts[i], sorts[j] = sorts[j], sorts[i] })
-	longest := 0
-	for _, sort := range sorts {
-		s.sorts[sort] = pick(s, s.sorts[sort])
-		longest = max(longest, len(s.sorts[sort]))
+func (s *sampler) question(p permission, t target) question {
+	user := gardener.SeedUserPrefix + t.client.Name
+	switch shoot := t.client.Namespace + ":" + t.client.Name; {
+	case p.authorizer == authorizer.Seed && p.role == gardener.Extension:
+		user = gardener.ServiceAccountPrefix + gardener.SeedNamespacePrefix + t.client.Name + ":extension-compare"
+	case p.role == gardener.Extension:
+		user = gardener.ServiceAccountPrefix + t.client.Namespace + ":" + gardener.ExtensionAccountPrefix + t.client.Name +
+			"--compare"
+	case p.role == gardener.Gardenadm:
+		user = gardener.GardenadmUserPrefix + shoot
+	case p.authorizer == authorizer.Shoot:
+		user = gardener.ShootUserPrefix + shoot
 	}
-	var questions []query.Question
-	drawn := map[string]bool{}
-	for round := range longest {
-		for _, sort := range sorts {
-			if all := s.sorts[sort]; round < len(all) && len(questions) < s.most && !drawn[all[round].String()] {
-				drawn[all[round].String()] = true
-				questions = append(questions, all[round])
-			}
+	action, _ := query.Action{
+		Verb: p.verb, Group: p.Group, Resource: p.Resource, Subresource: p.subresource, Namespace: t.object.Namespace,
+		Name: t.object.Name, LabelSelector: t.labels, FieldSelector: t.fields,
+	}.AsAsked() // the selectors are the tables' own
+	return question{query.Question{Identity: *cmp.Or(s.only, new(query.UsualIdentity(user))), Action: action}, p}
+}
+
+// draw gives up to most questions: one of each sort, and then further objects under the verbs that tell most.
+func (s *sampler) draw(most int) (questions []question) {
+	var deep []sort
+	for i, sort := range shuffled(s, s.sorts) {
+		questions = append(questions, s.question(sort.permission, sort.targets[i%len(sort.targets)]))
+		if (sort.role == gardener.Gardenlet || s.only != nil) && sort.subresource == "" &&
+			(sort.verb == "get" || sort.verb == "delete" || sort.verb == "patch") {
+			first := i % len(sort.targets)
+			sort.targets = slices.Concat(sort.targets[first+1:], sort.targets[:first])
+			deep = append(deep, sort)
 		}
 	}
-	return questions
+	for round := 0; len(questions) < most && len(deep) > 0; round++ {
+		deep = slices.DeleteFunc(deep, func(sort sort) bool { return len(sort.targets) <= round })
+		for _, sort := range deep {
+			questions = append(questions, s.question(sort.permission, sort.targets[round]))
+		}
+	}
+	return questions[:min(len(questions), most)]
 }

@@ -2,15 +2,14 @@ package origin
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 
+	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/query"
-	"example.com/garden-admission/internal/words"
 )
 
 // Evaluator opens the garden for a question. If it is live, the answer includes its RBAC.
@@ -34,20 +33,20 @@ func (o *Origin) Reviewer(rate float32) (query.Reviewer, error) {
 	}
 	connection.QPS, connection.Burst, connection.Timeout = rate, 1, time.Minute
 	client, err := authorizationclient.NewForConfig(connection)
-	return func(ctx context.Context, q query.Question) (bool, string, error) {
+	return func(ctx context.Context, q query.Question) (authorizationv1.SubjectAccessReviewStatus, error) {
 		request := q.Request()
 		review, err := client.SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
 			Spec: authorizationv1.SubjectAccessReviewSpec{
-				User: q.User, Groups: q.Groups, ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Extra: map[string]authorizationv1.ExtraValue{authorization.HypotheticalKey: {"true"}},
+				User:  q.User, Groups: q.Groups, ResourceAttributes: &authorizationv1.ResourceAttributes{
 					Verb: q.Verb, Group: q.Group, Resource: q.Resource, Subresource: q.Subresource, Namespace: q.Namespace,
 					Name: q.Name, LabelSelector: request.LabelSelector, FieldSelector: request.FieldSelector,
 				},
 			},
 		}, metav1.CreateOptions{})
 		if err != nil {
-			return false, "", err
+			return authorizationv1.SubjectAccessReviewStatus{}, err
 		}
-		status := review.Status
-		return status.Allowed, strings.TrimSpace(status.Reason + words.OrElse(status.EvaluationError, " error: ", "")), nil
+		return review.Status, nil
 	}, err
 }

@@ -1,0 +1,119 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+
+	"example.com/garden-admission/internal/cli/origin"
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/protocol/authorization"
+	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/telemetry"
+)
+
+// Record says when, where and by what a report was made.
+type Record struct {
+	Time time.Time `json:"time"`
+	// Server is the live garden's address.
+	Server     string       `json:"server,omitempty"`
+	OurVersion string       `json:"ourVersion"`
+	Version    VersionCheck `json:"version"`
+	// Enforced are the hardening rules that our side enforces.
+	Enforced []hardening.Rule `json:"enforced"`
+}
+
+// VersionCheck says whether the garden's Gardener is one that we are known to work with.
+type VersionCheck struct {
+	// Gardener is empty if the garden publishes none, or if reading it gave Error.
+	Gardener  string `json:"gardener"`
+	Supported bool   `json:"supported"`
+	Range     string `json:"range"`
+	Error     string `json:"error,omitempty"`
+}
+
+func newRecord(ctx context.Context, garden *origin.Origin, set *endpoints.Set) Record {
+	version, err := state.GardenerVersion(ctx, query.NewEvaluator(set).Live)
+	record := Record{
+		Time: time.Now().UTC().Truncate(time.Second), OurVersion: telemetry.Version(),
+		Version: VersionCheck{Gardener: version, Supported: gardener.Supported(version), Range: gardener.SupportedRange},
+		Enforced: slices.DeleteFunc(hardening.Names(), func(rule hardening.Rule) bool {
+			return set.Config.Hardening.ModeOf(rule) != hardening.Enforce
+		}),
+	}
+	if err != nil {
+		record.Version.Error = err.Error()
+	}
+	if garden.Manifests() == nil {
+		if connection, err := garden.Connect(); err == nil { // it has been used already
+			record.Server = connection.Host
+		}
+	}
+	return record
+}
+
+// standIn is ourselves in audit mode, whose verdicts are those of Gardener's controller, the corrections apart.
+func standIn(set *endpoints.Set) query.Reviewer {
+	cfg := *set.Config
+	cfg.Hardening = hardening.Settings{Mode: hardening.Audit}
+	ev := query.NewEvaluator(endpoints.New(&cfg, set.Garden, set.Live, logr.Discard()))
+	var mu sync.Mutex
+	return func(ctx context.Context, q query.Question) (authorizationv1.SubjectAccessReviewStatus, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		result, err := ev.Ask(ctx, q)
+		return authorizationv1.SubjectAccessReviewStatus{
+			Allowed: result.Outcome == authorization.Allowed, Reason: result.Message,
+		}, err
+	}
+}
+
+// api is a resource or a subresource, and the verbs that it serves.
+type api struct {
+	schema.GroupResource
+	subresource string
+	namespaced  bool
+	verbs       []string
+}
+
+// discover lists what the garden serves, in any version. undiscovered names the API versions that did not answer.
+func discover(garden *origin.Origin) (apis []api, undiscovered []string, err error) {
+	connection, err := garden.Connect()
+	if err != nil {
+		return nil, nil, err
+	}
+	client, err := discovery.NewDiscoveryClientForConfig(connection)
+	if err != nil {
+		return nil, nil, err
+	}
+	_, lists, err := client.ServerGroupsAndResources()
+	if partial, isPartial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); isPartial {
+		for version := range partial.Groups {
+			undiscovered = append(undiscovered, version.String())
+		}
+	} else if err != nil {
+		return nil, nil, fmt.Errorf("asking the garden for its resources: %w", err)
+	}
+	for _, list := range lists {
+		version, _ := schema.ParseGroupVersion(list.GroupVersion) // the client wrote it
+		for _, served := range list.APIResources {
+			resource, subresource, _ := strings.Cut(served.Name, "/")
+			apis = append(apis, api{version.WithResource(resource).GroupResource(), subresource, served.Namespaced,
+				served.Verbs})
+		}
+	}
+	slices.Sort(undiscovered)
+	return apis, undiscovered, nil
+}

@@ -1,0 +1,83 @@
+package compare
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func logged(seed, verb, uri, decision, reason string, code int) string {
+	return fmt.Sprintf(`{"stage":"ResponseComplete","verb":%q,"requestURI":%q,"responseStatus":{"code":%d},`+
+		`"user":{"username":"gardener.cloud:system:seed:%s","groups":["gardener.cloud:system:seeds"]},`+
+		`"requestReceivedTimestamp":"2026-01-01T00:00:00Z","annotations":{"authorization.k8s.io/decision":%q,`+
+		`"authorization.k8s.io/reason":%q}}`+"\n", verb, uri, code, seed, decision, reason)
+}
+
+const (
+	secrets = "/api/v1/namespaces/garden-p/secrets/"
+	shoots  = "/apis/core.gardener.cloud/v1beta1/shoots"
+)
+
+func replayOf(t *testing.T, seed, log string) (*Replay, error) {
+	path := filepath.Join(t.TempDir(), "audit.log")
+	if err := os.WriteFile(path, []byte(log), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	garden := originOf(small + "--- {apiVersion: v1, kind: Secret, metadata: {namespace: garden-p, name: unused}}\n")
+	garden.Asker.Seed = seed
+	return replay(t.Context(), garden, options{failOn: anyDifference, auditLogs: []string{path}})
+}
+
+func TestAReplayKeepsWhatMayHaveChangedApart(t *testing.T) {
+	own := logged("a", "get", secrets+"s", "allow", "", 200)
+	for line, want := range map[string]string{
+		own: "0",
+		logged("b", "get", secrets+"s", "forbid", "", 403):                           "0",
+		logged("a", "get", "/api/v1/nodes/n", "allow", "RBAC: allowed by x", 200):    "0",
+		logged("a", "delete", secrets+"never", "allow", "", 404):                     "0",
+		logged("a", "get", "/api/v1/nodes/n", "allow", "", 200):                      "unexplained no-rule, 1",
+		logged("a", "patch", secrets+"s/status", "allow", "", 200):                   "unexplained no-rule, 1",
+		logged("a", "create", secrets, "forbid", "", 403):                            "unexplained , 1",
+		logged("a", "watch", shoots+"?watch=1&labelSelector=%21x", "allow", "", 200): "hardening pinned-selectors, 1",
+		logged("a", "delete", secrets+"unused", "allow", "", 200):                    "hardening related-deletes, 1",
+		logged("a", "delete", secrets+"gone", "allow", "", 200):                      "changed related-deletes, 0",
+		logged("b", "get", secrets+"s", "allow", "", 200):                            "changed , 0",
+		logged("a", "get", secrets+"s", "forbid", "", 403):                           "changed , 0",
+		"{\"stage\":\n": "2",
+	} {
+		r, err := replayOf(t, "", own+line+line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		for _, group := range append(r.Groups, r.MayHaveChanged...) {
+			got += group.Sort + " " + group.Name + ", "
+			if first := group.Requests[0]; group.Count != 2 || first.Count != 2 || first.Line != 2 {
+				t.Errorf("%s: got %+v", line, first)
+			}
+		}
+		if got += fmt.Sprint(r.ExitCode()); got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestAReplayOfNothingIsNoAllClear(t *testing.T) {
+	if _, err := replayOf(t, "b", logged("a", "get", secrets+"s", "allow", "", 200)); err == nil ||
+		!strings.Contains(err.Error(), "audit policy") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAReplayListsABoundedNumberOfSorts(t *testing.T) {
+	var log strings.Builder
+	for i := range 2 * mostSorts {
+		log.WriteString(logged("a", "get", fmt.Sprint("/api/v1/kind", i, "/name"), "allow", "", 200))
+	}
+	if r, err := replayOf(t, "a", log.String()); err != nil || r.Groups[0].Count != 2*mostSorts ||
+		len(r.Groups[0].Requests) != mostSorts {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
