@@ -24,12 +24,14 @@ func BenchmarkPagesOf10000Shoots(b *testing.B) {
 		{"page-of-shoots", "kind=Shoot&page=50"},
 		{"all-shoots", "kind=Shoot"},
 		{"search-one", "q=shoot4711"},
+		{"search-near", "q=shot4711"},
+		{"reach", "reach=seed7"},
 		{"search-all", "q=e"},
 		{"draw-shoot", "kind=Shoot&namespace=garden-team471&name=shoot4711&hops=3"},
 		{"draw-seed", "kind=Seed&name=seed7&hops=6"},
 		{"draw-cloudprofile", "kind=CloudProfile&name=aws&hops=6"},
 		{"allow-secret", "seed=seed7&verb=get&resource=secrets&namespace=garden-team0&name=credentials"},
-		{"refuse-cloudprofile", "seed=other&verb=get&resource=cloudprofiles&name=aws"},
+		{"refuse-cloudprofile", "exact=1&seed=other&verb=get&resource=cloudprofiles&name=aws"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			var response *meter

@@ -22,7 +22,7 @@ const (
 	rowGap       = 10
 	columnGap    = 44
 	gapPerBox    = 8
-	margin       = 28
+	margin       = 40
 	missingGap   = 140
 	// widestFitted is the width up to which a drawing stays legible when it shrinks to the window.
 	widestFitted = 1600
@@ -30,10 +30,10 @@ const (
 
 // drawing is a neighbourhood laid out in columns, with the edges pointing right.
 type drawing struct {
-	Width, Height int
-	Shapes        []*shape
-	Guarded       bool
-	// Missing is set where no chain leads to the client.
+	Width, Height   int
+	Shapes          []*shape
+	Guarded, CutOff bool
+	// Missing is set where no path leads to the client.
 	Missing *missingLink
 
 	detours int
@@ -48,6 +48,8 @@ type shape struct {
 	Lines               []line
 	// Curves are the arrows that leave it.
 	Curves []curve
+	// Stubs mark the sides on which the graph goes on, and the drawing does not.
+	Stubs []line
 }
 
 type line struct {
@@ -85,6 +87,7 @@ func (v *view) draw(n *neighbourhood, r *reading) *drawing {
 		for row, b := range boxes {
 			shapes[b].Width = width
 			d.place(shapes[b], x, top+row*(boxHeight+rowGap))
+			d.markCutOff(shapes[b], b.cutOff)
 		}
 		d.Width = x + width + margin
 		// Arrows that climb far need room to be told apart.
@@ -94,6 +97,17 @@ func (v *view) draw(n *neighbourhood, r *reading) *drawing {
 		d.addCurve(a, shapes[a.from], shapes[a.to])
 	}
 	return d
+}
+
+func (d *drawing) markCutOff(s *shape, sides []side) {
+	const gap, above = 16, 16
+	for _, side := range sides {
+		x := s.right() + gap
+		if side == incoming {
+			x = s.X - gap
+		}
+		s.Stubs, d.CutOff = append(s.Stubs, line{X: x, Y: s.middle() - above}), true
+	}
 }
 
 func stackHeight(boxes int) int { return boxes*(boxHeight+rowGap) - rowGap }
@@ -207,7 +221,7 @@ func (d *drawing) addCurve(a *arrow, from, to *shape) {
 	from.Curves = append(from.Curves, c)
 }
 
-// detour leads below the columns that lie between two boxes. Detours take turns among three lanes.
+// detour leads below the columns that lie between two boxes. Detours alternate between three lanes.
 func (d *drawing) detour(from, to *shape) string {
 	const below, clearance = 20, 11
 	offset := clearance + 4*(d.detours%3)

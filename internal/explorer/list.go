@@ -78,6 +78,8 @@ type listWriter struct {
 	out *bufio.Writer
 	// paged makes the links to a kind or a namespace ask for one page, where the whole would stall a browser.
 	paged bool
+	// mostNeighbours is the length above which a list gives way to a link to the vertex's own page.
+	mostNeighbours int
 }
 
 // write stops when the reader has gone.
@@ -97,6 +99,11 @@ func (l listWriter) write(vertices []graph.Vertex) {
 func (l listWriter) neighbours(v graph.Vertex, s side, heading string) {
 	hops := slices.CompactFunc(l.hops(v, s), func(a, b graph.Hop) bool { return s.farEnd(a) == s.farEnd(b) })
 	if len(hops) == 0 {
+		return
+	}
+	if len(hops) > l.mostNeighbours {
+		fmt.Fprintf(l.out, "<div>| &nbsp;&nbsp;<a href=\"%s\">%s (%d)</a><br /></div>\n",
+			html.EscapeString(l.ObjectURL(v, 1)), heading, len(hops))
 		return
 	}
 	open := " open"

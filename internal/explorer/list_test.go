@@ -118,7 +118,8 @@ func TestALargeListIsWholeUnlessItsPagesAreAskedFor(t *testing.T) {
 
 func TestAClosedBootstrapWindowShowsNoEdge(t *testing.T) {
 	s := siteWith(t, core("Seed", "", "one", `"status":{"clientCertificateExpirationTimestamp":"2040-01-01T00:00:00Z"}`),
-		`{"apiVersion":"seedmanagement.gardener.cloud/v1alpha1","kind":"Gardenlet","metadata":{"namespace":"garden","name":"one"}}`)
+		`{"apiVersion":"seedmanagement.gardener.cloud/v1alpha1","kind":"Gardenlet",
+		"metadata":{"namespace":"garden","name":"one"}}`)
 	for year, shown := range map[int]bool{2039: false, 2041: true} {
 		s.set.Now = func() time.Time { return time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC) }
 		s.pages = Pages(s.set, "")
@@ -131,7 +132,7 @@ func TestAClosedBootstrapWindowShowsNoEdge(t *testing.T) {
 func TestSearch(t *testing.T) {
 	s := sampleSite(t)
 	for text, want := range map[string][]string{
-		"CREDENTIALS research":               {"gcp", "archive-credentials", "gcp-credentials"},
+		"CREDENTIALS research":               {"archive-credentials", "gcp-credentials", "gcp"},
 		" Secret:garden-shop/aws-credential": {"aws-credentials"},
 		"gcp-us seed":                        {"gcp-us", "gcp-us", "seed-gcp-us"},
 		"no-such-thing":                      nil,
@@ -149,6 +150,7 @@ func TestBadParametersAreNamed(t *testing.T) {
 		"q=a&page=0":                                         "page must be a number",
 		"kind=Seed&page=99999999999999999999":                "page must be a number",
 		"kind=Seed&name=aws-eu&hops=7":                       "hops must be a number from 1 to 6",
+		"kind=Seed&name=aws-eu&may=own":                      "may must be one of",
 		"verb=get&resource=secrets":                          "say who asks",
 		"seed=a&as=b&verb=get&resource=secrets":              "say who asks",
 		"seed=aws-eu&verb=get&resource=secrtes":              `did you mean "secret`,

@@ -31,6 +31,8 @@ type box struct {
 	// key names a fold in a URL, by distance and kind.
 	key              string
 	isCentre, onPath bool
+	// cutOff holds the sides on which edges lead to vertices that are not drawn.
+	cutOff []side
 }
 
 func (b *box) folded() bool { return len(b.members) > 1 }
@@ -60,6 +62,14 @@ func (r *reading) surround(centre graph.Vertex, path []graph.Hop, hops int, side
 	for range hops {
 		for _, f := range fronts {
 			n.grow(r, f)
+		}
+	}
+	for _, f := range fronts {
+		for _, v := range f.vertices {
+			isOutside := func(h graph.Hop) bool { return !f.reached[f.side.farEnd(h)] }
+			if b := n.boxOf[v]; !slices.Contains(b.cutOff, f.side) && slices.ContainsFunc(r.hops(v, f.side), isOutside) {
+				b.cutOff = append(b.cutOff, f.side)
+			}
 		}
 	}
 	return n

@@ -2,6 +2,7 @@ package explorer
 
 import (
 	"bufio"
+	"crypto/rand"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -20,6 +21,7 @@ import (
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
@@ -35,7 +37,8 @@ var (
 		"graphs":    func() []*graphPage { return graphPages },
 		"kinds":     func() []*gardener.Resource { return vertexKinds },
 		"verbs":     func() []string { return query.Verbs },
-		"printable": words.Printable, "key": keyOf, "counted": counted, "lackNote": query.MissingNote,
+		"printable": words.Printable, "key": keyOf, "counted": counted, "join": strings.Join, "split": strings.Split,
+		"odd": func(i int) bool { return i%2 == 1 },
 	}).Parse(pageText))
 
 	styleDigest = sha256.Sum256([]byte(style))
@@ -65,18 +68,27 @@ var graphPages = []*graphPage{{seedPath, authorizer.Seed}, {shootPath, authorize
 // reading is a graph at the time of one request. Each call to it is consistent, but writes may fall between two.
 type reading struct {
 	*graphPage
-	graph *graph.Graph
-	now   time.Time
+	garden *state.Garden
+	graph  *graph.Graph
+	now    time.Time
 }
 
 func (p *graphPage) read(set *endpoints.Set) *reading {
-	return &reading{p, p.Graph(set.Garden), set.Now()}
+	return &reading{p, set.Garden, p.Graph(set.Garden), set.Now()}
 }
 
 // ObjectURL leads to the drawing of a vertex.
 func (p *graphPage) ObjectURL(v graph.Vertex, hops int) string {
 	return p.url(url.Values{"kind": {v.Kind}, "namespace": {v.Namespace}, "name": {v.Name}, "hops": {strconv.Itoa(hops)}})
 }
+
+type link struct {
+	graph.Vertex
+	URL string
+}
+
+// Link leads to the drawing of a vertex.
+func (p *graphPage) Link(v graph.Vertex) link { return link{v, p.ObjectURL(v, usualHops)} }
 
 // url leaves out empty parameters, which forms send.
 func (p *graphPage) url(query url.Values) string {
@@ -92,14 +104,14 @@ func (p *graphPage) url(query url.Values) string {
 type handler struct {
 	page *graphPage
 	set  *endpoints.Set
-	// turns is shared by both pages.
-	turns chan struct{}
+	// slots is shared by both pages.
+	slots chan struct{}
 }
 
 func (h handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	select {
-	case h.turns <- struct{}{}:
-		defer func() { <-h.turns }()
+	case h.slots <- struct{}{}:
+		defer func() { <-h.slots }()
 	case <-request.Context().Done():
 		return
 	}
@@ -109,12 +121,16 @@ func (h handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Referrer-Policy", "no-referrer")
 	w.Header().Set("Cache-Control", "no-store")
+	// Going back, Chromium shows even a no-store page as it was left, with the next question typed above its verdict,
+	// unless a cookie has changed since. Nothing reads this one.
+	http.SetCookie(w, &http.Cookie{Name: "explorer-page", Value: rand.Text(), Path: "/debug", HttpOnly: true,
+		SameSite: http.SameSiteStrictMode})
 	w.WriteHeader(v.status)
 
 	out := bufio.NewWriterSize(w, 32<<10)
 	err := pageTemplate.ExecuteTemplate(out, "top", v)
 	if err == nil {
-		listWriter{v.reading, out, v.Large}.write(v.listed)
+		listWriter{v.reading, out, v.Large, v.mostNeighbours}.write(v.listed)
 		err = pageTemplate.ExecuteTemplate(out, "bottom", v)
 	}
 	if err != nil || out.Flush() != nil {
@@ -124,7 +140,7 @@ func (h handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 // keyOf gives namespace/name, or the name alone.
 func keyOf(v graph.Vertex) string {
-	return words.Printable(gardener.Key{Namespace: v.Namespace, Name: v.Name}.String())
+	return words.Printable(query.KeyOf(v).String())
 }
 
 // counted words a number of things, as in "1,250 BackupEntries".

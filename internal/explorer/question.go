@@ -1,22 +1,23 @@
 package explorer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
-// longestChain bounds the drawing of a refusal. It has room for a Project on a seed that is managed three deep.
-const longestChain = 12
+// longestPath bounds the drawing of a refusal. It has room for a Project on a seed that is managed three deep.
+const longestPath = 12
 
 // form holds a question as it was typed. Client is a seed's name, or a shoot's namespace/name.
 type form struct {
@@ -32,16 +33,14 @@ type answer struct {
 // formAbout starts a question about a vertex, or from it if it is a client.
 func (v *view) formAbout(centre graph.Vertex) form {
 	if centre.Kind == v.Serves.Kind {
-		return form{Client: gardener.Key{Namespace: centre.Namespace, Name: centre.Name}.String(), Verb: "get"}
+		return form{Client: query.KeyOf(centre).String(), Verb: "get"}
 	}
-	resource := vertexKinds[slices.IndexFunc(vertexKinds, func(r *gardener.Resource) bool {
-		return r.Kind == centre.Kind
-	})]
-	return form{Verb: "get", Resource: resource.Plural, Namespace: centre.Namespace, Name: centre.Name}
+	return form{Verb: "get", Resource: query.ResourceOfVertex(centre).Plural, Namespace: centre.Namespace,
+		Name: centre.Name}
 }
 
 func (v *view) showAnswer(ctx context.Context, set *endpoints.Set) error {
-	typed := func(parameter string) string { return strings.TrimSpace(v.Query.Get(parameter)) }
+	typed := v.typed
 	v.Title, v.Form = "A question", form{
 		Client: typed(v.Name), User: typed("as"), Verb: typed("verb"), Resource: typed("resource"),
 		Namespace: typed("namespace"), Name: typed("name"),
@@ -52,14 +51,27 @@ func (v *view) showAnswer(ctx context.Context, set *endpoints.Set) error {
 	if err := errors.Join(whoErr, actionErr); err != nil {
 		return err
 	}
+	if !v.Query.Has("exact") {
+		if v.Doubt = cmp.Or(v.doubtClient(v.Name), v.doubtObject(action)); v.Doubt != nil {
+			v.Title = "Check the question"
+			return nil
+		}
+	}
 	explanation, err := query.Explain(ctx, set, query.Question{Identity: who, Action: action})
 	if err != nil {
 		v.status = http.StatusServiceUnavailable
 		return err
 	}
-	v.Title, v.Answer = "Refused", &answer{explanation, v.graphPage}
-	if explanation.Allowed {
+	v.Answer = &answer{explanation, v.graphPage}
+	switch admission := explanation.Admission; {
+	case admission != nil && !admission.Allowed:
+		v.Title = "Refused in admission"
+	case admission != nil && admission.Reason == query.DependsOnObject:
+		v.Title = "Authorized, but admission decides"
+	case explanation.Allowed:
 		v.Title = "Allowed"
+	default:
+		v.Title = "Refused"
 	}
 	for _, page := range graphPages {
 		if page.Name == explanation.Authorizer {
@@ -69,11 +81,11 @@ func (v *view) showAnswer(ctx context.Context, set *endpoints.Set) error {
 	if len(explanation.Path) == 0 && explanation.Reason != authorizer.NoPath {
 		return nil
 	}
-	return v.showChains(v.Answer.read(set))
+	return v.showPaths(v.Answer.read(set))
 }
 
-// showChains draws the path if there is one, and otherwise all that the object leads to.
-func (v *view) showChains(r *reading) error {
+// showPaths draws the path if there is one, and otherwise all that the object leads to.
+func (v *view) showPaths(r *reading) error {
 	var path []graph.Hop
 	for _, h := range v.Answer.Explanation.Path {
 		path = append(path, graph.Hop{Edge: graph.Edge{From: h.From, To: h.To, Field: h.Field, Guard: h.Guard},
@@ -81,7 +93,7 @@ func (v *view) showChains(r *reading) error {
 	}
 	missing, hops := v.Answer.Reason == authorizer.NoPath, len(path)
 	if missing {
-		hops = longestChain
+		hops = longestPath
 	}
 	around := r.surround(v.Answer.Object, path, hops, outgoing)
 	v.Drawing = v.draw(around, r)
@@ -117,23 +129,23 @@ func (f form) action() (query.Action, error) {
 	return action.AsAsked()
 }
 
-type link struct {
-	graph.Vertex
-	URL string
+// Asked words the question.
+func (a *answer) Asked() string {
+	q := a.Question
+	return q.User + ": " + q.Verb + " " + q.Resource + words.OrElse(q.Subresource, "/", "") +
+		words.OrElse(q.Name, " ", "") + words.OrElse(q.Namespace, " in ", "") +
+		words.OrElse(q.LabelSelector, ", with the labels ", "") + words.OrElse(q.FieldSelector, ", with the fields ", "")
 }
 
-// Link leads to the drawing of a vertex.
-func (a *answer) Link(v graph.Vertex) link { return link{v, a.ObjectURL(v, usualHops)} }
-
-// Why ends the sentence that starts with where a chain ends.
+// Why ends the sentence that starts with where a path ends.
 func (a *answer) Why(end query.End) string {
 	switch end.Why {
 	case query.OtherClient:
 		return ", which is not the one who asks"
 	case query.WindowClosed:
-		return ", whose next link holds only in the bootstrap window"
+		return ", whose next edge holds only in the bootstrap window"
 	}
-	return ", which nothing links any further"
+	return ", from which no edge leads on"
 }
 
 type others struct {

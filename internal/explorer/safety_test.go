@@ -40,7 +40,8 @@ func TestNamesStayText(t *testing.T) {
 			"path-found")
 		for _, query := range []string{
 			"", "q=@", "q=shoot", "kind=@&namespace=@&name=@", "kind=Seed&name=@&hops=@", "kind=Seed&name=@&hops=2&fold=@&@=@",
-			"page=@",
+			"page=@", "reach=@", "reach=x@&kind=@", "kind=Seed&name=@&may=@", question + "x&seed=@",
+			question + "x&seed=other@&exact=@",
 			question + "&seed=@", question + "&seed=other@", question + "&as=@",
 			"seed=@&verb=@&resource=@.@&subresource=@&selector=@&field-selector=@",
 		} {

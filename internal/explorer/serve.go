@@ -18,9 +18,9 @@ import (
 
 // Pages gives the page of each graph, by path, for a listener that is bound to that host.
 func Pages(set *endpoints.Set, boundTo string) map[string]http.Handler {
-	pages, turns := map[string]http.Handler{}, make(chan struct{}, mostAtOnce)
+	pages, slots := map[string]http.Handler{}, make(chan struct{}, mostAtOnce)
 	for _, page := range graphPages {
-		pages[page.Path] = guardHost(boundTo, handler{page, set.Unrecorded(), turns})
+		pages[page.Path] = guardHost(boundTo, handler{page, set.Unrecorded(), slots})
 	}
 	return pages
 }

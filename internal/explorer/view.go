@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,6 +13,7 @@ import (
 
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -38,6 +39,9 @@ type view struct {
 	Filter         *filter
 	Large, Assumed bool
 	listed         []graph.Vertex
+	mostNeighbours int
+	// Overview counts the garden's main objects, on the start page.
+	Overview []choice
 
 	// Centre is the one vertex that the filter names, if any.
 	Centre  *graph.Vertex
@@ -45,6 +49,10 @@ type view struct {
 	Form    form
 	Answer  *answer
 	Drawing *drawing
+
+	Audience *audience
+	Reach    *reach
+	Doubt    *doubt
 
 	// Found holds a page of a search's results, or of a fold's members.
 	Found        []graph.Vertex
@@ -57,22 +65,28 @@ type paging struct {
 	Previous, Next     string
 }
 
+// choice is a link among alternatives.
 type choice struct {
-	Hops int
-	URL  string
+	Label, URL string
+	IsCurrent  bool
 }
 
-func newView(ctx context.Context, set *endpoints.Set, page *graphPage, query url.Values) *view {
-	v := &view{reading: page.read(set), Query: query, Loading: !set.Garden.Ready(), status: http.StatusOK, Hops: usualHops,
-		Form: form{Verb: "get"}}
+func newView(ctx context.Context, set *endpoints.Set, page *graphPage, parameters url.Values) *view {
+	v := &view{reading: page.read(set), Query: parameters, Loading: !set.Garden.Ready(), status: http.StatusOK,
+		Hops: usualHops, Form: form{Verb: "get"}, mostNeighbours: math.MaxInt}
 	var err error
 	switch {
-	case query.Has("verb") || query.Has("resource"):
+	case parameters.Has("verb") || parameters.Has("resource"):
 		err = v.showAnswer(ctx, set)
-	case strings.TrimSpace(query.Get("q")) != "":
-		err = v.showSearch(query.Get("q"))
+	case v.typed("reach") != "":
+		err = v.showReach(ctx, set)
+	case v.typed("q") != "":
+		v.Title = "Search for “" + v.typed("q") + "”"
+		err = v.showSearch(v.typed("q"))
 	default:
-		err = v.showList(filter{query.Get("kind"), query.Get("namespace"), query.Get("name")})
+		if err = v.showList(filter{v.typed("kind"), v.typed("namespace"), v.typed("name")}); err == nil && v.Centre != nil {
+			err = v.showAudience(ctx, set)
+		}
 	}
 	if err != nil {
 		v.Problem = err.Error()
@@ -83,31 +97,49 @@ func newView(ctx context.Context, set *endpoints.Set, page *graphPage, query url
 	return v
 }
 
+func (v *view) typed(parameter string) string { return strings.TrimSpace(v.Query.Get(parameter)) }
+
 func (v *view) showSearch(text string) error {
-	v.Title = "Search for “" + text + "”"
-	found, err := v.search(text)
+	found, isExact, err := v.search(text)
 	if err != nil {
 		return err
 	}
-	v.FoundHeading = counted(len(found), "object") + " found"
-	v.Found, err = v.onePage(found)
+	if v.FoundHeading = counted(len(found), "object") + " found"; !isExact && len(found) > 0 {
+		v.FoundHeading = "Nothing matches exactly. " + counted(len(found), "near miss") + " found"
+	}
+	v.Found, err = onePage(v, found)
 	return err
 }
 
 func (v *view) showList(f filter) (err error) {
 	v.listed, v.Large = v.vertices(f)
-	if v.Assumed = v.Large && f == (filter{}); v.Assumed {
-		f.Kind = gardener.Seeds.Kind
+	if f == (filter{}) {
+		v.showOverview()
+		if v.Assumed = v.Large; v.Assumed {
+			f.Kind, v.mostNeighbours = gardener.Seeds.Kind, 0
+		}
 	}
 	v.Filter, v.Paging.Total, v.Title = &f, len(v.listed), counted(len(v.listed), cmp.Or(f.Kind, "object"))
-	if named := graph.Vertex(f); slices.Contains(v.listed, named) && f.Name != "" {
-		err = v.showCentre(named)
-	} else if len(v.listed) == 1 && f.Name != "" {
-		err = v.showCentre(v.listed[0])
-	} else if v.Query.Get("page") != "" {
-		v.listed, err = v.onePage(v.listed)
+	switch named := graph.Vertex(f); {
+	case slices.Contains(v.listed, named) && f.Name != "":
+		return v.showCentre(named)
+	case len(v.listed) == 1 && f.Name != "":
+		return v.showCentre(v.listed[0])
+	case len(v.listed) == 0 && f != (filter{}) && !v.Assumed && v.showSearch(f.Kind+" "+f.Namespace+" "+f.Name) == nil:
+		v.FoundHeading = "A search for the same words: " + v.FoundHeading
+	case v.Query.Get("page") != "":
+		v.mostNeighbours = min(v.mostNeighbours, longList)
+		v.listed, err = onePage(v, v.listed)
 	}
 	return err
+}
+
+func (v *view) showOverview() {
+	for _, resource := range []*gardener.Resource{gardener.Seeds, gardener.ManagedSeeds, gardener.Projects,
+		gardener.Shoots} {
+		v.Overview = append(v.Overview, choice{Label: counted(v.garden.Count(state.KindOf(resource)), resource.Kind),
+			URL: v.Path + "?page=1&kind=" + resource.Kind})
+	}
 }
 
 func (v *view) showCentre(centre graph.Vertex) (err error) {
@@ -136,12 +168,12 @@ func (v *view) showFold(around *neighbourhood) (err error) {
 		return nil
 	}
 	v.FoundHeading = counted(len(members), members[0].Kind) + " in this fold"
-	v.Found, err = v.onePage(members)
+	v.Found, err = onePage(v, members)
 	return err
 }
 
 // onePage gives the last page for one past the end, since a list may have shrunk.
-func (v *view) onePage(all []graph.Vertex) ([]graph.Vertex, error) {
+func onePage[T any](v *view, all []T) ([]T, error) {
 	page, err := v.number("page", 1_000_000)
 	if err != nil {
 		return nil, err
@@ -150,7 +182,7 @@ func (v *view) onePage(all []graph.Vertex) ([]graph.Vertex, error) {
 	page = min(page, pages)
 	v.Paging = paging{Total: len(all), Page: page, Pages: pages}
 	anchor := ""
-	if v.Drawing != nil {
+	if v.Drawing != nil || v.Reach != nil {
 		anchor = foundAnchor
 	}
 	if page > 1 {
@@ -170,30 +202,4 @@ func (v *view) number(parameter string, most int) (int, error) {
 		return 1, fmt.Errorf("%s must be a number from 1 to %d, not %q", parameter, most, text)
 	}
 	return n, nil
-}
-
-// with gives this view's URL with other values for some parameters, given in pairs.
-func (v *view) with(pairs ...string) string {
-	query := maps.Clone(v.Query)
-	for pair := range slices.Chunk(pairs, 2) {
-		query.Set(pair[0], pair[1])
-	}
-	return v.url(query)
-}
-
-// Distances lists the sizes in which the neighbourhood can be drawn.
-func (v *view) Distances() []choice {
-	var choices []choice
-	for hops := 1; hops <= mostHops; hops++ {
-		choices = append(choices, choice{hops, v.ObjectURL(*v.Centre, hops)})
-	}
-	return choices
-}
-
-// FoundURL leads to the drawing of a vertex of Found.
-func (v *view) FoundURL(found graph.Vertex) string {
-	if v.Answer != nil {
-		return v.Answer.Link(found).URL
-	}
-	return v.ObjectURL(found, v.Hops)
 }

@@ -154,6 +154,7 @@ func TestInABrowser(t *testing.T) {
 	start, browser := serve(t), startBrowser(t)
 	for name, scenario := range map[string]func(tab){
 		"search": search, "follow links": followLinks, "ask": ask, "a name with markup": nameWithMarkup, "legible": legible,
+		"go back": goBack, "a narrow window": narrowWindow,
 	} {
 		t.Run(name, func(t *testing.T) { scenario(openTab(t, browser, start)) })
 	}
@@ -166,6 +167,8 @@ func search(b tab) {
 	b.follow("#found td a")
 	b.shows("h1", "Secret garden-shop/dns-credentials")
 	b.shows(".box .name", "dns-credentials", "catalog", "aws-eu-2", "aws-eu-2")
+	b.shows("#audience .vertex", "Seed aws-eu", "Seed aws-eu-2")
+	b.shows(".stub text", "⋯")
 }
 
 func followLinks(b tab) {
@@ -198,6 +201,41 @@ func ask(b tab) {
 	b.shows(".missing text, .unreached .name", "✕", "missing link", "aws-eu")
 }
 
+const dnsQuestion = "?verb=get&resource=secrets&namespace=garden-shop&name=dns-credentials&seed="
+
+func (b tab) open(query string) {
+	var page string
+	b.do(chromedp.Evaluate("location.origin + location.pathname", &page))
+	b.do(chromedp.Navigate(page + query))
+}
+
+func goBack(b tab) {
+	b.open(dnsQuestion + "aws-eu")
+	b.fill("#question [name=seed]", "gcp-us")
+	b.follow("#question button")
+	b.shows("h1", "✕ Refused")
+	b.do(chromedp.Evaluate("setTimeout(() => history.back())", nil))
+	rig.Eventually(b, "the first page is back", func() bool {
+		var isBack bool // the script fails while the page changes
+		return chromedp.Run(b.ctx, chromedp.Evaluate(`document.readyState == "complete" &&
+			document.title.startsWith("Allowed")`, &isBack)) == nil && isBack
+	})
+	b.expect("#question [name=seed]", "e.value", "aws-eu")
+}
+
+func narrowWindow(b tab) {
+	const inView = `(box => box.left >= 0 && box.right <= innerWidth && box.bottom <= innerHeight)
+		(e.getBoundingClientRect())`
+	b.do(chromedp.EmulateViewport(380, 800))
+	b.open(dnsQuestion + "gcp-us")
+	b.expect("#missing, .missing circle, .unreached rect", inView, "true", "true", "true")
+	b.expect("html", "e.scrollWidth - e.clientWidth", "0")
+	b.open(dnsQuestion + "aws-eu")
+	b.expect(`.box.path[href$="kind=Seed&name=aws-eu"]`, inView, "true")
+	b.open("?reach=aws-eu")
+	b.expect("html", "e.scrollWidth - e.clientWidth", "0")
+}
+
 func nameWithMarkup(b tab) {
 	b.shows("img, b")
 	b.fill("#search input", markup)
@@ -218,10 +256,10 @@ func legible(b tab) {
 	b.follow(`#vertices a[href$="kind=Seed&name=aws-eu"]`)
 	b.follow(`#hops a[href*="hops=3"]`)
 	b.expect("#drawing", `Array.from(e.querySelectorAll(".box text")).filter(text =>
-		text.getBoundingClientRect().right > text.parentNode.querySelector("rect").getBoundingClientRect().right).map(text => text.textContent)`, "")
-	b.expect(
-		"body",
-		`Array.from(e.querySelectorAll("input, select")).filter(field => !field.labels.length && !field.ariaLabel).map(field => field.name)`, "")
+		text.getBoundingClientRect().right > text.parentNode.querySelector("rect").getBoundingClientRect().right)
+		.map(text => text.textContent)`, "")
+	b.expect("body", `Array.from(e.querySelectorAll("input, select"))
+		.filter(field => !field.labels.length && !field.ariaLabel).map(field => field.name)`, "")
 	for scheme, background := range map[string]string{"light": "rgb(244, 246, 245)", "dark": "rgb(17, 22, 21)"} {
 		b.do(emulation.SetEmulatedMedia().
 			WithFeatures([]*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}))

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -104,6 +103,7 @@ func collectPaths(flags *pflag.FlagSet, lists map[string]*[]string) (pathsOf fun
 	var last *[]string
 	for name, list := range lists {
 		flag := flags.Lookup(name)
+		flag.DefValue = "" // or the help would show []
 		flag.Value = watchedValue{flag.Value, func() {
 			for len(owners) < flags.NArg() {
 				owners = append(owners, last)
@@ -128,6 +128,3 @@ func (v watchedValue) Set(text string) error {
 	v.onSet()
 	return v.Value.Set(text)
 }
-
-// String keeps an empty default out of the help.
-func (v watchedValue) String() string { return strings.Trim(v.Value.String(), "[]") }

@@ -1,0 +1,84 @@
+package explorer
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/pkg/graph"
+)
+
+// reach is all that one gardenlet can touch.
+type reach struct {
+	*query.Reach
+	Children []link
+	// Kinds narrow Page, which holds some of the objects.
+	Kinds []choice
+	Page  []query.Reached
+	// Blanket holds the grants that need no path.
+	Blanket []*blanketGrant
+}
+
+type blanketGrant struct {
+	Description string
+	Resources   []string
+}
+
+// ReachURL leads to all that a client reaches.
+func (p *graphPage) ReachURL(client graph.Vertex) string {
+	return p.url(url.Values{"reach": {query.KeyOf(client).String()}})
+}
+
+func (v *view) showReach(ctx context.Context, set *endpoints.Set) error {
+	v.Title, v.Form.Client = "Reach", v.typed("reach")
+	who, err := v.Form.identity(v.Authorizer)
+	if err != nil {
+		return err
+	}
+	if v.Doubt = v.doubtClient("reach"); v.Doubt != nil {
+		return nil
+	}
+	found, err := query.ReachOf(ctx, set, who, query.Scope{})
+	if err != nil {
+		v.status = http.StatusServiceUnavailable
+		return err
+	}
+	r := &reach{Reach: found}
+	v.Title, v.Reach = "All that "+query.Describe(r.Client)+" reaches", r
+	for _, name := range r.ChildSeeds {
+		r.Children = append(r.Children, graphPages[0].Link(graph.Vertex{Kind: graphPages[0].Serves.Kind, Name: name}))
+	}
+	for _, grant := range r.Grants {
+		i := slices.IndexFunc(r.Blanket, func(b *blanketGrant) bool { return b.Description == grant.Description })
+		if i < 0 {
+			i, r.Blanket = len(r.Blanket), append(r.Blanket, &blanketGrant{Description: grant.Description})
+		}
+		if b := r.Blanket[i]; !slices.Contains(b.Resources, grant.Resource) {
+			b.Resources = append(b.Resources, grant.Resource)
+		}
+	}
+	r.Page, err = onePage(v, r.narrow(v))
+	return err
+}
+
+// narrow offers each kind as a choice, and gives the objects of the chosen one.
+func (r *reach) narrow(v *view) (chosen []query.Reached) {
+	kind, counts := v.typed("kind"), map[string]int{}
+	for _, object := range r.Objects {
+		if counts[object.Kind]++; kind == "" || strings.EqualFold(kind, object.Kind) {
+			chosen = append(chosen, object)
+		}
+	}
+	r.Kinds = []choice{{counted(len(r.Objects), "object"), v.with("kind", "", "page", "") + foundAnchor, kind == ""}}
+	for _, k := range vertexKinds {
+		if counts[k.Kind] > 0 {
+			r.Kinds = append(r.Kinds,
+				choice{counted(counts[k.Kind], k.Kind), v.with("kind", k.Kind, "page", "") + foundAnchor, kind == k.Kind})
+		}
+	}
+	return chosen
+}
