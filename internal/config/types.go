@@ -40,7 +40,7 @@ type Config struct {
 	FeatureGates           map[string]bool    `json:"featureGates"`
 }
 
-// ClientConnection says how to reach the garden. The content types are accepted and ignored: we read JSON.
+// ClientConnection says how to reach the garden. The content types are accepted and ignored.
 type ClientConnection struct {
 	Kubeconfig         string  `json:"kubeconfig"`
 	AcceptContentTypes string  `json:"acceptContentTypes"`
