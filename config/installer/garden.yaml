@@ -1,4 +1,4 @@
-# gardener-apiserver on a runtime cluster, extending a virtual cluster. Every key is described in docs/installer-input.md.
+# gardener-apiserver on a runtime cluster, extending a virtual cluster. See docs/installer-input.md.
 #   garden-installer apply -f garden.yaml --kubeconfig RUNTIME --virtual-kubeconfig VIRTUAL
 apiVersion: garden-installer/v1alpha1
 kind: Garden

@@ -32,3 +32,4 @@ switches:
   watchdogEndpoint: true
   watchdogProbe: true
   excessCapacity: true
+  accessLog: true

@@ -193,10 +193,9 @@ func (c cluster) rollOut(name string) error {
 	if err != nil {
 		return err
 	}
-	return c.patch(name,
-		fmt.Sprintf(
-			`status: {observedGeneration: %d, replicas: %d, updatedReplicas: %[2]d, conditions: [{type: Available, status: "True", reason: Ready}]}`,
-			deployment.Generation, *deployment.Spec.Replicas), "status")
+	return c.patch(name, fmt.Sprintf(`status: {observedGeneration: %d, replicas: %d, updatedReplicas: %[2]d,
+  readyReplicas: %[2]d, availableReplicas: %[2]d, conditions: [{type: Available, status: "True", reason: Ready}]}`,
+		deployment.Generation, *deployment.Spec.Replicas), "status")
 }
 
 // finalize ends the deletion of one namespace. Another may belong to a test that needs it to stay.

@@ -44,7 +44,8 @@ func startExtensionServer(folder string) (*extensionServer, error) {
 	return e, os.WriteFile(e.egressFile, fmt.Appendf(nil, `
 apiVersion: apiserver.k8s.io/v1beta1
 kind: EgressSelectorConfiguration
-egressSelections: [{name: cluster, connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: %q}}}}]`, socket), 0o600)
+egressSelections:
+- {name: cluster, connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: %q}}}}`, socket), 0o600)
 }
 
 func (e *extensionServer) close() { e.server.Close() }
@@ -55,7 +56,7 @@ func (e *extensionServer) with(use func()) {
 	use()
 }
 
-// routes serve two resources with one object each.
+// routes serve two resources with one object each, and announce a third in two versions.
 func (e *extensionServer) routes() http.Handler {
 	const api = "core.gardener.cloud/v1beta1"
 	const item = `{"apiVersion": "` + api + `", "kind": "Stored", "metadata": {"namespace": "project", "name": "one"}}`
@@ -65,9 +66,12 @@ func (e *extensionServer) routes() http.Handler {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /apis/{group}/{version}", func(w http.ResponseWriter, r *http.Request) {
-		reply(
-			w,
-			`{"kind": "APIResourceList", "groupVersion": "%s/%s", "resources": [{"name": "internalsecrets"}, {"name": "shootstates"}]}`, r.PathValue("group"), r.PathValue("version"))
+		resources := `{"name": "controllerdeployments"}`
+		if r.PathValue("version") != "v1" {
+			resources += `, {"name": "internalsecrets"}, {"name": "shootstates"}`
+		}
+		reply(w, `{"kind": "APIResourceList", "groupVersion": "%s/%s", "resources": [%s]}`, r.PathValue("group"),
+			r.PathValue("version"), resources)
 	})
 	mux.HandleFunc("GET /apis/"+api+"/{resource}", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, `{"apiVersion": %q, "kind": "StoredList", "items": [%s]}`, api, item)

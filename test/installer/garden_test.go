@@ -67,6 +67,9 @@ audit:
 	// The address may have been an earlier garden's, whose connection the aggregator still holds.
 	extension.with(func() { contains(t, fmt.Sprintf("%q", extension.dialed), fmt.Sprintf(`"%s:443"`, clusterIP)) })
 	g.expectTrusted("A")
+	spread := runtimeCluster.field(t, g.deployment, "spec", "template", "spec", "topologySpreadConstraints")
+	contains(t, object.YAML(spread), "topologyKey: kubernetes.io/hostname\n  whenUnsatisfiable: DoNotSchedule",
+		"topologyKey: topology.kubernetes.io/zone")
 	equal(t, "issuer and key size", fmt.Sprint(g.leaf().Issuer, " ", g.leaf().PublicKey.(*rsa.PublicKey).N.BitLen()),
 		"CN=A 3072")
 	key, err := keyutil.ParsePrivateKeyPEM(data(signingKey, "id_rsa"))
@@ -157,13 +160,15 @@ func TestGardenTimeoutsNameTheObstacle(t *testing.T) {
 			"condition Available is False: NoPods: none is ready"},
 		{`{replicas: 3, updatedReplicas: 1, conditions: [{type: Available, status: "True"}]}`, "1 of 2 replicas are updated"},
 		{`{updatedReplicas: 2}`, "old pods left: 1"},
+		{`{replicas: 2}`, "0 of 2 replicas are available"},
 	} {
 		must(t, runtimeCluster.patch(g.deployment, "status: "+step.status, "status"))
 		expect(step.obstacle)
 	}
-	must(t, runtimeCluster.patch(g.deployment, "status: {replicas: 2}", "status"))
+	must(t, runtimeCluster.patch(g.deployment, "status: {readyReplicas: 2, availableReplicas: 2}", "status"))
 	runtimeCluster.create(t, `{apiVersion: v1, kind: Pod, spec: {containers: [{name: c, image: i}]},
-  metadata: {namespace: `+g.namespace+`, name: old, labels: {app: gardener, role: apiserver}, finalizers: [example.com/slow]}}`)
+  metadata: {namespace: `+g.namespace+`, name: old, labels: {app: gardener, role: apiserver},
+  finalizers: [example.com/slow]}}`)
 	runtimeCluster.delete(t, g.name("Pod", "old"))
 	expect("old pod old is still shutting down")
 	must(t, runtimeCluster.patch(g.name("Pod", "old"), "metadata: {finalizers: null}"))
@@ -215,16 +220,28 @@ func TestCAChange(t *testing.T) {
 	g.trust(third, third)
 	contains(t, g.run(0, file, "apply", "--wait=false"), "is left to an apply that sees gardener-apiserver rolled out")
 	g.expectTrusted("B", "C")
+	g.wroteInOrder("/apiservices/v1beta1.core", "/apiservices/v1alpha1.security", "/deployments/")
 	must(t, runtimeCluster.rollOut(g.deployment))
 	g.run(0, file, "apply", "--wait=false")
 	g.expectTrusted("C")
+
+	// A run that is killed as soon as the pods have the new certificate leaves the API working.
+	g.trust(g.ca, third, g.ca)
+	g.set(func() {
+		g.killAfter = func(write string, _ []byte) bool { return strings.Contains(write, "/deployments/") }
+	})
+	g.run(2, file, "apply")
+	g.set(func() { g.killAfter = nil })
+	equal(t, "issuer", g.leaf().Issuer.CommonName, "A")
+	g.expectTrusted("C", "A")
+	g.freeze(false)
 }
 
 func TestRefusalThatQuotesASecretIsNotShown(t *testing.T) {
 	g := newGarden(t)
 	g.set(func() {
 		g.intercept = func(w http.ResponseWriter, r *http.Request) bool {
-			if r.Method == http.MethodGet || !strings.Contains(r.URL.Path, "/secrets/shoot-access") {
+			if r.Method == http.MethodGet || r.URL.Query().Has("dryRun") || !strings.Contains(r.URL.Path, "/shoot-access") {
 				return false
 			}
 			body, _ := io.ReadAll(r.Body)

@@ -59,8 +59,8 @@ func TestKeyRotation(t *testing.T) {
 	contains(t, g.run(1, retired, "diff"), "-  secret-1: (redacted)")
 	g.wroteNothing()
 
-	contains(t, g.run(2, g.withKeys(2, 2, "internalsecrets", "misspelt"), "apply"), "the old keys stay",
-		"misspelt.core.gardener.cloud is not served")
+	contains(t, g.run(2, g.withKeys(2, 2, "internalsecrets", "quotas"), "apply"), "the old keys stay",
+		"quotas.core.gardener.cloud is not served")
 	extension.with(func() { extension.refuseWrites, extension.rewritten = true, nil })
 	contains(t, g.run(2, retired, "apply"), "the old keys stay", "project/one", "a webhook says no")
 	equal(t, "keys after a failed rewrite", g.keys(), []encryptionKey{fresh, old})
@@ -79,13 +79,13 @@ func TestKeyRotation(t *testing.T) {
 	runtimeCluster.delete(t, g.name("Secret", "foreign"))
 
 	g.run(0, retired, "apply")
-	g.wroteInOrder("/project/internalsecrets/", "/project/shootstates/", "PUT .*/gardener-apiserver-etcd-encryption-key")
+	g.wroteInOrder("/project/internalsecrets/", "/project/shootstates/", "PATCH .*/"+encryptionConfiguration)
 	extension.with(func() { equal(t, "rewritten", extension.rewritten, []string{"internalsecrets", "shootstates"}) })
 	equal(t, "keys at the end", g.keys(), []encryptionKey{fresh})
 	equal(t, "configurations at the end", len(g.secretsNamed(encryptionConfiguration)), 1)
 	takenOff := g.encryption()[1]
 	equal(t, "resources taken off the list", takenOff.Resources,
-		[]string{"misspelt.core.gardener.cloud", "shootstates.core.gardener.cloud"})
+		[]string{"quotas.core.gardener.cloud", "shootstates.core.gardener.cloud"})
 	equal(t, "their keys, after identity", takenOff.Providers[1].AESCBC.Keys, []encryptionKey{fresh})
 	g.expectNoSecretIn(g.transcript.String())
 }

@@ -139,11 +139,28 @@ func (o *operator) refuse(pattern string, code int, message string) {
 	})
 }
 
+// before acts once, just before the next write that matches.
+func (o *operator) before(write string, act func()) {
+	matches := regexp.MustCompile(write).MatchString
+	o.set(func() {
+		o.intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+			if matches(r.Method+" "+r.URL.Path) && !r.URL.Query().Has("dryRun") {
+				o.intercept = nil
+				act()
+			}
+			return false
+		}
+	})
+}
+
 func (o *operator) try(file, answer string, args ...string) (code int, output string) {
+	return o.execute(file, strings.NewReader(answer), args...)
+}
+
+func (o *operator) execute(file string, in io.Reader, args ...string) (code int, output string) {
 	o.set(func() { o.writes, o.killed = nil, false })
 	var out bytes.Buffer
-	code = cli.Run(background, slices.Concat(args, []string{"-f", o.write("input.yaml", file)}, o.flags),
-		strings.NewReader(answer), &out, &out)
+	code = cli.Run(background, slices.Concat(args, []string{"-f", o.write("input.yaml", file)}, o.flags), in, &out, &out)
 	o.transcript.Write(out.Bytes())
 	return code, out.String()
 }

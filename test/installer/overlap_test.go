@@ -3,7 +3,6 @@ package installer_test
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,20 +15,13 @@ import (
 // It returns the output of the held one, which must fail, and the keys as the other has left them.
 func (g *garden) overtaken(file, write, otherFile string) (output string, keyring map[string][]byte) {
 	g.t.Helper()
-	other, matches := newOperator(g.t, gardenClusters()), regexp.MustCompile(write).MatchString
-	g.set(func() {
-		g.intercept = func(_ http.ResponseWriter, r *http.Request) bool {
-			if !matches(r.Method+" "+r.URL.Path) || r.URL.Query().Has("dryRun") {
-				return false
-			}
-			g.intercept = nil
-			if code, output := other.try(otherFile, "", "apply"); code != 0 {
-				g.t.Errorf("the other apply has failed:\n%s", output)
-			}
-			if secret, err := read[corev1.Secret](runtimeCluster, g.keyring); err == nil {
-				keyring = secret.Data
-			}
-			return false
+	other := newOperator(g.t, gardenClusters())
+	g.before(write, func() {
+		if code, output := other.try(otherFile, "", "apply"); code != 0 {
+			g.t.Errorf("the other apply has failed:\n%s", output)
+		}
+		if secret, err := read[corev1.Secret](runtimeCluster, g.keyring); err == nil {
+			keyring = secret.Data
 		}
 	})
 	output = g.run(2, file, "apply", "--request-timeout=1h")
@@ -40,19 +32,19 @@ func (g *garden) overtaken(file, write, otherFile string) (output string, keyrin
 func TestOvertakenApplyLosesNoKey(t *testing.T) {
 	g := newGarden(t)
 	const debug = "\nlogging: {level: debug}"
-	for _, step := range []struct{ file, write, otherFile, message string }{
+	for _, step := range []struct{ file, write, otherFile string }{
 		// Both find no key, and then both add a second one.
-		{g.withKeys(1, 1, "shootstates"), "/token$", g.withKeys(1, 1, "shootstates"), "already exists"},
-		{g.withKeys(2, 2, "shootstates"), "/token$", g.withKeys(2, 2, "shootstates"), "has been modified"},
+		{g.withKeys(1, 1, "shootstates"), "/token$", g.withKeys(1, 1, "shootstates")},
+		{g.withKeys(2, 2, "shootstates"), "/token$", g.withKeys(2, 2, "shootstates")},
 		// The held one would bring a retired key back, and take the new one away from the pods.
-		{g.withKeys(2, 2, "shootstates"), "/token$", g.withKeys(3, 3, "shootstates"), "another apply"},
-		{g.withKeys(3, 3, "shootstates") + debug, "PATCH .*/deployments/", g.withKeys(4, 4, "shootstates"), "another apply"},
+		{g.withKeys(2, 2, "shootstates"), "/token$", g.withKeys(3, 3, "shootstates")},
+		{g.withKeys(3, 3, "shootstates") + debug, "PATCH .*/deployments/", g.withKeys(4, 4, "shootstates")},
 		// It would forget that a resource is encrypted.
-		{g.withKeys(4, 4, "shootstates") + debug, "PATCH .*/deployments/", g.withKeys(4, 4, "shootstates", "internalsecrets"),
-			"another apply"},
+		{g.withKeys(4, 4, "shootstates") + debug, "PATCH .*/deployments/",
+			g.withKeys(4, 4, "shootstates", "internalsecrets")},
 	} {
 		output, keyring := g.overtaken(step.file, step.write, step.otherFile)
-		contains(t, output, step.message)
+		contains(t, output, "another apply or destroy seems to be under way")
 		equal(t, "keys of the pods", g.keys(), []encryptionKey{{string(keyring["key"]), keyring["secret"]}})
 		g.run(0, step.otherFile, "diff")
 	}

@@ -18,7 +18,7 @@ func TestOnlyOwnObjectsAreTouched(t *testing.T) {
 		"{apiVersion: v1, kind: ConfigMap, metadata: {namespace: istio-system, name: istio}, data: {mesh: theirs}}")
 	contains(t, o.run(2, seedFile, "apply"),
 		"ConfigMap istio-system/istio exists in the seed cluster and was not made by the installer")
-	equal(t, "writes to the refused set", o.written("istio"), []string(nil))
+	o.wroteNothing()
 	contains(t, o.run(0, seedFile, "destroy", "--yes"), "ConfigMap istio-system/istio is not deleted")
 	equal(t, "the foreign object", runtimeCluster.field(t, "ConfigMap istio-system/istio", "data", "mesh"), "theirs")
 
@@ -74,15 +74,9 @@ func TestWriteIsRetriedAfterAConflict(t *testing.T) {
 	o.run(0, seedWithoutIstio, "apply")
 	interfere := func(patch string) {
 		must(t, runtimeCluster.patch(role, "rules: []"))
-		o.set(func() {
-			o.intercept = func(_ http.ResponseWriter, r *http.Request) bool {
-				if r.Method == http.MethodPatch && !r.URL.Query().Has("dryRun") {
-					o.intercept = nil
-					if err := runtimeCluster.patch(role, patch); err != nil {
-						t.Error(err)
-					}
-				}
-				return false
+		o.before("PATCH", func() {
+			if err := runtimeCluster.patch(role, patch); err != nil {
+				t.Error(err)
 			}
 		})
 	}
@@ -103,12 +97,14 @@ func TestInventoryOfFormat1(t *testing.T) {
 		"ConfigMap seed/garden-installer-dependency-watchdog-probe", "ConfigMap seed/config-00000000"
 	o.run(0, seedWithoutIstio, "apply")
 	runtimeCluster.create(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: seed, name: config-00000000,
-  labels: {resources.gardener.cloud/garbage-collectable-reference: "true"}, annotations: {garden-installer/set: seed/`+set+`}}}`)
+  labels: {resources.gardener.cloud/garbage-collectable-reference: "true"},
+  annotations: {garden-installer/set: seed/`+set+`}}}`)
 	store := func(format string) {
 		must(t, runtimeCluster.patch(inventory,
 			object.YAML(object.Fields{"data": object.Labels{"format": format, "owner": "seed/" + set, "members": `[
 			{"apiVersion": "v1", "kind": "ConfigMap", "namespace": "seed", "name": "config-00000000"},
-			{"apiVersion": "autoscaling.k8s.io/v1beta2", "kind": "VerticalPodAutoscaler", "namespace": "seed", "name": "dependency-watchdog-probe-vpa"}]`}})))
+			{"apiVersion": "autoscaling.k8s.io/v1beta2", "kind": "VerticalPodAutoscaler", "namespace": "seed",
+			 "name": "dependency-watchdog-probe-vpa"}]`}})))
 	}
 	store("2")
 	contains(t, o.run(2, seedWithoutIstio, "apply"), `it has format "2"`)
@@ -122,14 +118,13 @@ func TestInventoryOfFormat1(t *testing.T) {
 	contains(t, get[corev1.ConfigMap](t, runtimeCluster, inventory).Data["members"], "config-00000000")
 
 	// The rollout ends while the next apply is waiting for it.
-	deployed := false
 	o.set(func() {
 		o.intercept = func(_ http.ResponseWriter, r *http.Request) bool {
-			deployed = deployed || strings.HasSuffix(r.URL.Path, "/config-00000000")
-			o.frozen = o.frozen && (!deployed || !strings.Contains(r.URL.Path, "/priorityclasses/"))
+			o.frozen = o.frozen && !(len(o.writes) > 0 && strings.Contains(r.URL.Path, "/priorityclasses/"))
 			return false
 		}
 	})
+	changed = strings.Replace(changed, "v0.8.1", "v0.8.2", 1)
 	contains(t, o.run(0, changed, "apply"), fmt.Sprintf("%s: rolled out\n  deleted %s", set, superseded))
 }
 

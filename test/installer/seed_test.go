@@ -113,7 +113,8 @@ func TestSeedLifecycle(t *testing.T) {
 
 func shootGateway(name, selector string) string {
 	return `{apiVersion: networking.istio.io/v1, kind: Gateway, metadata: {namespace: shoot, name: ` + name + `},
-  spec: {selector: ` + selector + `, servers: [{hosts: [api.example.com], port: {name: tls, number: 443, protocol: TCP}}]}}`
+  spec: {selector: ` + selector + `,
+  servers: [{hosts: [api.example.com], port: {name: tls, number: 443, protocol: TCP}}]}}`
 }
 
 func TestRemovedZonesAndHandlers(t *testing.T) {
@@ -185,7 +186,8 @@ func TestVPNAuthServerFollowsManagedIstio(t *testing.T) {
 	off := seedWithoutIstio + "images: [{name: ext-authz-server, tag: other}]"
 	runtimeCluster.create(
 		t, `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shoot, name: vpn, labels: {app: vpn-seed-server}},
-  spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}}}`)
+  spec: {selector: {matchLabels: {a: b}},
+  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}}}`)
 	contains(t, o.run(0, off, "apply"), "reversed-vpn-auth-server: left as it is", "istio: left as it is")
 	o.wroteNothing()
 
@@ -232,7 +234,7 @@ func TestSeedWithoutCRDs(t *testing.T) {
 	o := newOperator(t, map[string]cluster{"kubeconfig": virtualCluster})
 	contains(t, o.run(2, seedFile, "apply"),
 		"lacks these CRDs: destinationrules.networking.istio.io, envoyfilters.networking.istio.io")
-	equal(t, "objects", virtualCluster.members(t, "seed/"), []string(nil))
+	o.wroteNothing()
 
 	output := o.run(0, seedFile+"switches: {managedIstio: false, apiServerSNI: false}", "apply")
 	contains(t, output, "VerticalPodAutoscalers are skipped", "Service default/kubernetes has no endpoints",

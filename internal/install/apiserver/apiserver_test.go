@@ -68,8 +68,8 @@ func TestObjectsFollowTheClusters(t *testing.T) {
 	if got := endpointSlice(netip.MustParseAddr("fd00::1")).Object["addressType"]; got != "IPv6" {
 		t.Errorf("an IPv6 address has the type %v", got)
 	}
-	if got := v.configuration(
-		f).admissionKubeconfigs.GetName(); got != "gardener-apiserver-admission-kubeconfigs-e3b0c442" {
+	got := v.configuration(f).admissionKubeconfigs.GetName()
+	if got != "gardener-apiserver-admission-kubeconfigs-e3b0c442" {
 		t.Errorf("without kubeconfigs, the Secret is named %s", got)
 	}
 }
@@ -167,8 +167,7 @@ func TestTransitionalBundle(t *testing.T) {
 }
 
 func TestOnlyADeletedObjectNeedsNoRewrite(t *testing.T) {
-	resource, o := servedAPIs[0].WithResource("shootstates"), &object.Object{}
-	o.SetName("one")
+	resource := servedAPIs[0].WithResource("shootstates")
 	for name, test := range map[string]struct {
 		err  error
 		want bool
@@ -180,7 +179,7 @@ func TestOnlyADeletedObjectNeedsNoRewrite(t *testing.T) {
 			resource.GroupResource(), "one", "", 0, true), false},
 		"conflict": {apierrors.NewConflict(resource.GroupResource(), "one", nil), false},
 	} {
-		if got := isDeleted(test.err, resource, o); got != test.want {
+		if got := isDeleted(test.err, resource, "one"); got != test.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

@@ -6,14 +6,19 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/garden-admission/internal/install/encryption"
 	"example.com/garden-admission/internal/install/engine"
 	"example.com/garden-admission/internal/install/object"
 )
+
+// encryptedAnnotation on the keys' Secret lists every resource that was ever encrypted, so that a backup has both.
+const encryptedAnnotation = "garden-installer/encrypted-resources"
 
 // storedConfiguration is an encryption configuration that pods use or may have used.
 type storedConfiguration struct {
@@ -44,6 +49,11 @@ func (r *run) readKeyring(ctx context.Context) error {
 	var traces []object.Ref
 	for _, configuration := range configurations {
 		r.everEncrypted, traces = append(r.everEncrypted, configuration.Listed()...), append(traces, configuration.ref)
+		for _, resource := range encryption.Removed(r.Encryption.Resources, configuration.Encrypted()) {
+			if slices.Contains(storedResources, resource) {
+				r.runtime.Warn("%s is no longer in encryption.resources, and will be written to etcd unencrypted", resource)
+			}
+		}
 	}
 	if r.keyringSecret, err = engine.Get[corev1.Secret](ctx, r.runtime, r.secretRef(keyringName)); err != nil {
 		return err
@@ -51,6 +61,7 @@ func (r *run) readKeyring(ctx context.Context) error {
 	if r.keyringSecret == nil {
 		return r.refuseIfInstalled(ctx, traces)
 	}
+	r.everEncrypted = append(r.everEncrypted, strings.Fields(r.keyringSecret.Annotations[encryptedAnnotation])...)
 	if r.keyring, err = encryption.ParseKeyring(r.keyringSecret.Data); err != nil {
 		return fmt.Errorf("secret %q is left as it is: %w", keyringName, err)
 	}
@@ -65,6 +76,9 @@ func (r *run) readKeyring(ctx context.Context) error {
 		return fmt.Errorf(
 			"encryption.keyGeneration is %d, but the cluster already writes with generation %d; a rotation cannot be undone",
 			wanted, active)
+	}
+	if before := *r.Encryption.RetireKeysBefore; r.keyring.HasBefore(before) {
+		r.runtime.Warn("the keys before generation %d are to be dropped; earlier backups of etcd still need them", before)
 	}
 	return nil
 }
@@ -81,8 +95,7 @@ func (r *run) checkNotOvertaken(ctx context.Context) error {
 	}
 	configurations, err := r.readConfigurations(ctx)
 	for _, configuration := range configurations {
-		if unknown := encryption.Removed(slices.Concat(r.Encryption.Resources, r.everEncrypted), configuration.Listed()); len(
-			unknown) > 0 {
+		if len(encryption.Removed(r.allResources(), configuration.Listed())) > 0 {
 			return overtaken(configuration.ref)
 		}
 	}
@@ -90,8 +103,12 @@ func (r *run) checkNotOvertaken(ctx context.Context) error {
 }
 
 func overtaken(ref object.Ref) error {
-	return fmt.Errorf("%s has changed during this run, probably through another apply; apply again when that has ended",
-		ref)
+	return fmt.Errorf("%s has changed during this run: %w", ref, engine.ErrConcurrent)
+}
+
+// allResources are those that are or were encrypted, sorted.
+func (r *run) allResources() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Encryption.Resources, r.everEncrypted))))
 }
 
 func (r *run) refuseIfInstalled(ctx context.Context, traces []object.Ref) error {
@@ -122,23 +139,32 @@ func (r *run) ensureKey(ctx context.Context) error {
 		return r.storeKeyring(ctx, encryption.NewKeyring(generation, time.Now()))
 	case !r.keyring.Has(generation):
 		return r.storeKeyring(ctx, r.keyring.Add(generation, time.Now()))
+	case !r.runtime.Diff && r.keyringSecret.Annotations[encryptedAnnotation] != strings.Join(r.allResources(), " "):
+		return r.storeKeyring(ctx, r.keyring)
 	}
 	return nil
 }
 
 func (r *run) storeKeyring(ctx context.Context, keyring encryption.Keyring) error {
-	var previous *object.Object
-	next := r.secret(keyringName, keyring.Data())
-	if r.keyringSecret != nil {
-		previous = object.From(r.keyringSecret)
-		r.keyringSecret.Data = keyring.Data()
-		next = object.From(r.keyringSecret)
-	}
-	stored, err := r.runtime.Store(ctx, previous, next)
-	if err != nil {
-		return err
-	}
+	r.remindOfBackup()
 	r.keyring = keyring
-	r.keyringSecret, err = object.As[corev1.Secret](stored)
+	return r.updateKeyringSecret(ctx, func(secret *corev1.Secret) {
+		secret.Data = keyring.Data()
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, encryptedAnnotation, strings.Join(r.allResources(), " "))
+		delete(secret.Annotations, rewriteAnnotation)
+	})
+}
+
+func (r *run) updateKeyringSecret(ctx context.Context, change func(*corev1.Secret)) error {
+	var previous *object.Object
+	next := &corev1.Secret{ObjectMeta: object.Meta(r.Namespace, keyringName, labels()), Type: corev1.SecretTypeOpaque}
+	if r.keyringSecret != nil {
+		previous, next = object.From(r.keyringSecret), r.keyringSecret
+	}
+	change(next)
+	stored, err := r.runtime.Store(ctx, previous, object.From(next))
+	if err == nil {
+		r.keyringSecret, err = object.As[corev1.Secret](stored)
+	}
 	return err
 }

@@ -44,30 +44,14 @@ const (
 	keyringName      = name + "-etcd-encryption-key"
 )
 
-var servedAPIs = []schema.GroupVersion{
-	{Group: "core.gardener.cloud", Version: "v1beta1"},
-	{Group: "core.gardener.cloud", Version: "v1"},
-	{Group: "seedmanagement.gardener.cloud", Version: "v1alpha1"},
-	{Group: "operations.gardener.cloud", Version: "v1alpha1"},
-	{Group: "security.gardener.cloud", Version: "v1alpha1"},
-}
-
-func servedVersions(group string) []schema.GroupVersion {
-	var versions []schema.GroupVersion
-	for _, api := range servedAPIs {
-		if api.Group == group {
-			versions = append(versions, api)
-		}
-	}
-	return versions
-}
-
 func labels() object.Labels { return object.Labels{"app": "gardener", "role": "apiserver"} }
 
 // facts are what the objects depend on besides the values: what the clusters hold, and what was generated.
 type facts struct {
 	image                          string
 	runtimeVersion, virtualVersion *semver.Version
+	runtimeUID, virtualUID         string
+	vpaMode                        string
 	serverCertificate              keyPair
 	token                          []byte
 	encryptionConfiguration        []byte
@@ -75,6 +59,8 @@ type facts struct {
 	caBundle                       []byte
 	// transitionalBundles replace caBundle in the APIServices that must still trust an old CA.
 	transitionalBundles map[schema.GroupVersion][]byte
+	// keepsUnkeyedName says that the admission kubeconfigs exist under a name that an earlier release gave them.
+	keepsUnkeyedName bool
 }
 
 // assumedFacts stand in where there is no cluster to ask. The address is one that is reserved for documentation.
@@ -82,6 +68,7 @@ func (v *Values) assumedFacts() (facts, error) {
 	image, err := v.image()
 	return facts{
 		image:          image,
+		vpaMode:        "InPlaceOrRecreate",
 		runtimeVersion: input.Version(cmp.Or(v.RuntimeKubernetesVersion, input.AssumedKubernetesVersion)),
 		virtualVersion: input.Version(cmp.Or(v.VirtualKubernetesVersion, input.AssumedKubernetesVersion)),
 		clusterIP:      netip.AddrFrom4([4]byte{192, 0, 2, 1}),
@@ -121,16 +108,8 @@ func (v *Values) runtimeSet(f facts) engine.Set {
 	metadata := object.Meta(v.Namespace, name, labels())
 	budget := object.OneAtATime(metadata, labels())
 	budget.Spec.UnhealthyPodEvictionPolicy = new(policyv1.AlwaysAllow)
-	set := v.set("runtime",
-		v.accessSecret(f),
-		v.deployment(f),
-		v.runtimeService(f),
-		object.From(budget),
-		object.VPA(object.Meta(v.Namespace, name+"-vpa", labels()), name, "InPlaceOrRecreate",
-			object.Fields{"containerName": name, "controlledValues": "RequestsOnly", "minAllowed": object.Resources("", "200M"),
-				"maxAllowed": object.Resources("12", "48G")},
-			object.Fields{"containerName": "*", "mode": "Off"}),
-	)
+	set := v.set("runtime", v.accessSecret(f), v.deployment(f), v.runtimeService(f), object.From(budget), v.autoscaler(f))
+	set.Peer = f.virtualUID
 	if len(v.Egress) > 0 {
 		set.Objects = append(set.Objects,
 			object.From(&networkingv1.NetworkPolicy{ObjectMeta: metadata, Spec: networkingv1.NetworkPolicySpec{
@@ -139,6 +118,13 @@ func (v *Values) runtimeSet(f facts) engine.Set {
 			}}))
 	}
 	return set
+}
+
+func (v *Values) autoscaler(f facts) *object.Object {
+	return object.VPA(object.Meta(v.Namespace, name+"-vpa", labels()), name, f.vpaMode,
+		object.Fields{"containerName": name, "controlledValues": "RequestsOnly", "minAllowed": object.Resources("", "200M"),
+			"maxAllowed": object.Resources("12", "48G")},
+		object.Fields{"containerName": "*", "mode": "Off"})
 }
 
 func (v *Values) secret(name string, data map[string][]byte) *object.Object {
@@ -175,7 +161,9 @@ func (v *Values) deployment(f facts) *object.Object {
 func (v *Values) runtimeService(f facts) *object.Object {
 	service := &corev1.Service{ObjectMeta: object.Meta(v.Namespace, name, labels()),
 		Spec: object.ClusterIP(labels(), object.ServicePort("", 443, securePort))}
-	service.Annotations = object.Labels{"networking.resources.gardener.cloud/from-all-webhook-targets-allowed-ports": `[{"protocol":"TCP","port":8443}]`}
+	service.Annotations = object.Labels{
+		"networking.resources.gardener.cloud/from-all-webhook-targets-allowed-ports": `[{"protocol":"TCP","port":8443}]`,
+	}
 	if v.TopologyAwareRouting {
 		service.Spec.TrafficDistribution = new("PreferClose")
 		if f.runtimeVersion.Minor() >= 34 {
@@ -201,7 +189,7 @@ func (v *Values) virtualSet(f facts) engine.Set {
 		object.From(&corev1.Service{ObjectMeta: metadata,
 			Spec: object.ClusterIP(nil, object.ServicePort("", 443, securePort))}),
 	)
-	set.Home = virtualNamespace
+	set.Home, set.Peer = virtualNamespace, f.runtimeUID
 	if f.virtualVersion.Minor() <= 33 {
 		set.Objects = append(set.Objects, endpoints(f.clusterIP))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/garden-admission/internal/install/object"
@@ -42,6 +43,11 @@ func (v *Values) pod(image string, config configuration) corev1.PodSpec {
 			ReadinessProbe:  probe("/readyz"),
 		}},
 	}}
+	if v.HighAvailability {
+		// Zones are only preferred: requiring them would rule out nodes without that label, and stall in a zone's outage.
+		p.spread(corev1.LabelHostname, corev1.DoNotSchedule)
+		p.spread(corev1.LabelTopologyZone, corev1.ScheduleAnyway)
+	}
 	p.flag("cluster-identity", v.ClusterIdentity)
 	p.serve(config)
 	p.store(v, config)
@@ -51,6 +57,15 @@ func (v *Values) pod(image string, config configuration) corev1.PodSpec {
 	p.issueTokens(v)
 	p.tune(v)
 	return p.PodSpec
+}
+
+// spread counts each revision's pods apart, or a rollout could leave the new ones side by side.
+func (p *pod) spread(across string, otherwise corev1.UnsatisfiableConstraintAction) {
+	p.TopologySpreadConstraints = append(p.TopologySpreadConstraints, corev1.TopologySpreadConstraint{
+		TopologyKey: across, MaxSkew: 1, WhenUnsatisfiable: otherwise, LabelSelector: object.Selector(labels()),
+		MatchLabelKeys:   []string{appsv1.DefaultDeploymentUniqueLabelKey},
+		NodeTaintsPolicy: new(corev1.NodeInclusionPolicyHonor),
+	})
 }
 
 func probe(path string) *corev1.Probe {

@@ -1,39 +1,43 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/tools/pager"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/retry"
 
-	"example.com/garden-admission/internal/install/encryption"
 	"example.com/garden-admission/internal/install/object"
 )
+
+// rewriteAnnotation on the keys' Secret holds, per resource, the resource version at which its rewrite first began.
+// An object of a later version was written with the active key, so the next apply need not write it again. A place
+// in the list would not do: a restore of etcd can bring old objects back anywhere.
+const rewriteAnnotation = "garden-installer/rewrite-began"
 
 // rewriteEncryptedObjects makes the server store every object under its first provider.
 func (r *run) rewriteEncryptedObjects(ctx context.Context) error {
 	if err := r.virtual.WaitHealthy(ctx, r.virtualSet(r.facts)); err != nil {
 		return err
 	}
-	// Right after a rollout, the aggregator may still hold connections to pods that are gone.
-	backoff := wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Steps: 7}
-	return retry.OnError(backoff, apierrors.IsServiceUnavailable, func() error { return r.rewriteAll(ctx) })
-}
-
-func (r *run) rewriteAll(ctx context.Context) error {
-	for _, listed := range slices.Concat(r.Encryption.Resources,
-		encryption.Removed(r.Encryption.Resources, r.everEncrypted)) {
-		resource, err := r.findServed(schema.ParseGroupResource(listed))
+	for _, listed := range r.allResources() {
+		resource, err := patiently(func() (schema.GroupVersionResource, error) {
+			return r.findServed(schema.ParseGroupResource(listed))
+		})
 		switch {
 		case err != nil:
 			return err
@@ -42,10 +46,20 @@ func (r *run) rewriteAll(ctx context.Context) error {
 				return fmt.Errorf("rewriting %s: %w", listed, err)
 			}
 		case slices.Contains(r.Encryption.Resources, listed):
-			return fmt.Errorf("%s is not served; if it is misspelt, take it off encryption.resources", listed)
+			return fmt.Errorf("%s is not served; take it off encryption.resources", listed)
 		}
 	}
 	return nil
+}
+
+// patiently repeats a request, since right after a rollout the aggregator may hold connections to pods that are gone.
+func patiently[T any](request func() (T, error)) (result T, err error) {
+	backoff := wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Steps: 7}
+	err = retry.OnError(backoff, apierrors.IsServiceUnavailable, func() error {
+		result, err = request()
+		return err
+	})
+	return result, err
 }
 
 // findServed returns an empty resource if the server answers and does not have it.
@@ -63,35 +77,81 @@ func (r *run) findServed(resource schema.GroupResource) (schema.GroupVersionReso
 }
 
 func (r *run) rewrite(ctx context.Context, resource schema.GroupVersionResource) error {
-	client, count := r.virtual.Dynamic.Resource(resource), 0
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return client.List(ctx, options)
-	})
-	// ShootStates are large.
-	pages.PageSize, pages.PageBufferSize = 50, 1
-	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-		o := item.(*object.Object)
-		// An API server writes an unchanged object again if it was not read with the first key.
-		_, err := client.Namespace(o.GetNamespace()).Patch(ctx, o.GetName(), types.MergePatchType, []byte("{}"),
-			metav1.PatchOptions{})
-		if err != nil && !isDeleted(err, resource, o) {
-			return fmt.Errorf("%s: %w", object.RefOf(o), err)
-		}
-		count++
-		return nil
-	})
-	if err == nil {
-		r.virtual.Progress("  rewrote %d %s", count, resource.GroupResource())
+	client := r.virtual.Dynamic.Resource(resource)
+	objects, listedAt, err := listNames(ctx, client)
+	if err != nil {
+		return err
 	}
-	return err
+	began, err := r.beginRewrite(ctx, resource.GroupResource(), listedAt)
+	if err != nil {
+		return err
+	}
+	total := len(objects)
+	objects = slices.DeleteFunc(objects, func(o metav1.ObjectMeta) bool {
+		order, err := resourceversion.CompareResourceVersion(o.ResourceVersion, began)
+		return err == nil && order > 0
+	})
+	for _, o := range objects {
+		// An API server writes an unchanged object again if it was not read with the first key.
+		_, err := patiently(func() (*object.Object, error) {
+			return client.Namespace(o.Namespace).Patch(ctx, o.Name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{})
+		})
+		if err != nil && !isDeleted(err, resource, o.Name) {
+			return fmt.Errorf("%s: %w", path.Join(o.Namespace, o.Name), err)
+		}
+	}
+	r.virtual.Progress("  rewrote %d %s; %d more had the new key already", len(objects), resource.GroupResource(),
+		total-len(objects))
+	return nil
 }
 
-// isDeleted tells the server's word that o is gone from a 404 for its namespace, its API or the way there.
-func isDeleted(err error, resource schema.GroupVersionResource, o *object.Object) bool {
+// beginRewrite returns the resource version at which the rewrite first began, and records it if that is now.
+func (r *run) beginRewrite(ctx context.Context, resource schema.GroupResource, now string) (string, error) {
+	recorded := r.keyringSecret.Annotations[rewriteAnnotation]
+	entry := fmt.Sprintf("%d/%s=", r.keyring.Active.Generation, resource)
+	for field := range strings.FieldsSeq(recorded) {
+		if began, found := strings.CutPrefix(field, entry); found {
+			return began, nil
+		}
+	}
+	return now, r.updateKeyringSecret(ctx, func(secret *corev1.Secret) {
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, rewriteAnnotation, strings.TrimSpace(recorded+" "+entry+now))
+	})
+}
+
+// listNames reads all pages before anything is rewritten, because a continue token lasts only some minutes.
+func listNames(ctx context.Context, client dynamic.ResourceInterface) (objects []metav1.ObjectMeta, version string,
+	err error) {
+	// ShootStates are large.
+	for options := (metav1.ListOptions{Limit: 50}); ; {
+		page, err := patiently(func() (*unstructured.UnstructuredList, error) { return client.List(ctx, options) })
+		// The refusal offers a token that goes on in the present state. What is new there has the new key.
+		if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused && apierrors.IsResourceExpired(err) {
+			if next := refusal.Status().Continue; next != "" && next != options.Continue {
+				options.Continue = next
+				continue
+			}
+		}
+		if err != nil {
+			return nil, "", err
+		}
+		for _, o := range page.Items {
+			objects = append(objects,
+				metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), ResourceVersion: o.GetResourceVersion()})
+		}
+		version = cmp.Or(version, page.GetResourceVersion())
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return objects, version, nil
+		}
+	}
+}
+
+// isDeleted tells the server's word that an object is gone from a 404 for its namespace, its API or the way there.
+func isDeleted(err error, resource schema.GroupVersionResource, name string) bool {
 	var refusal *apierrors.StatusError
 	if !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) || !errors.As(err, &refusal) {
 		return false
 	}
 	details := refusal.Status().Details
-	return details != nil && details.Group == resource.Group && details.Name == o.GetName()
+	return details != nil && details.Group == resource.Group && details.Name == name
 }

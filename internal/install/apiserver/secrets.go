@@ -1,16 +1,20 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/keyutil"
 
+	"example.com/garden-admission/internal/decode/kubeconfig"
 	"example.com/garden-admission/internal/install/engine"
 	"example.com/garden-admission/internal/install/object"
 )
@@ -26,36 +30,39 @@ func (r *run) readProvidedSecrets(ctx context.Context) error {
 	required := []struct {
 		name string
 		keys []string
+		read func(map[string][]byte) error
 	}{
-		{caName, []string{bundleKey, "ca.crt", "ca.key"}},
-		{etcdCAName, []string{bundleKey}},
-		{etcdClientName, []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey}},
-		{kubeconfigName, []string{kubeconfigKey}},
+		{caName, []string{bundleKey, "ca.crt", "ca.key"}, r.readAuthority},
+		{etcdCAName, []string{bundleKey}, nil},
+		{etcdClientName, []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey}, nil},
+		{kubeconfigName, []string{kubeconfigKey}, r.checkKubeconfig},
 	}
-	data := map[string]map[string][]byte{}
+	var faults []error
 	for _, want := range required {
 		secret, err := engine.Get[corev1.Secret](ctx, r.runtime, r.secretRef(want.name))
 		if err != nil {
 			return err
 		}
 		if secret == nil {
-			return fmt.Errorf("secret %q not found in namespace %s of the runtime cluster", want.name, r.Namespace)
+			faults = append(faults, fmt.Errorf("secret %q not found in namespace %s of the runtime cluster", want.name,
+				r.Namespace))
+			continue
 		}
-		data[want.name] = secret.Data
-	}
-	for _, want := range required {
+		before := len(faults)
 		for _, key := range want.keys {
-			if len(data[want.name][key]) == 0 {
-				return fmt.Errorf("secret %q lacks the key %s", want.name, key)
+			if len(secret.Data[key]) == 0 {
+				faults = append(faults, fmt.Errorf("secret %q lacks the key %s", want.name, key))
 			}
 		}
+		if len(faults) == before && want.read != nil {
+			faults = append(faults, want.read(secret.Data))
+		}
 	}
-	if !usesMountedToken(data[kubeconfigName][kubeconfigKey]) {
-		r.runtime.Notice("the current user of the kubeconfig in secret %q does not have tokenFile: %s/%s, so the server "+
-			"will not use its token", kubeconfigName, kubeconfigFolder, tokenKey)
-	}
-	var err error
-	if r.authority, err = parseAuthority(data[caName], time.Now()); err != nil {
+	return r.runtime.Refuse(errors.Join(faults...))
+}
+
+func (r *run) readAuthority(data map[string][]byte) (err error) {
+	if r.authority, err = parseAuthority(data, time.Now()); err != nil {
 		return fmt.Errorf("secret %q: %w", caName, err)
 	}
 	if end := r.authority.certificate.NotAfter; time.Until(end) < renewalMargin {
@@ -65,18 +72,29 @@ func (r *run) readProvidedSecrets(ctx context.Context) error {
 	return nil
 }
 
-func usesMountedToken(kubeconfig []byte) bool {
-	config, err := clientcmd.Load(kubeconfig)
-	if err != nil || config.Contexts[config.CurrentContext] == nil {
-		return false
+func (r *run) checkKubeconfig(data map[string][]byte) error {
+	if user, _ := currentContext(data[kubeconfigKey]); user.TokenFile != kubeconfigFolder+"/"+tokenKey {
+		r.runtime.Notice("the current user of the kubeconfig in secret %q does not have tokenFile: %s/%s, so the server "+
+			"will not use its token", kubeconfigName, kubeconfigFolder, tokenKey)
 	}
-	user := config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo]
-	return user != nil && user.TokenFile == kubeconfigFolder+"/"+tokenKey
+	return nil
+}
+
+// currentContext returns empty values for what the kubeconfig lacks.
+func currentContext(content []byte) (*clientcmdapi.AuthInfo, *clientcmdapi.Cluster) {
+	user, cluster := &clientcmdapi.AuthInfo{}, &clientcmdapi.Cluster{}
+	config, err := kubeconfig.Parse(content)
+	if err != nil || config.Contexts[config.CurrentContext] == nil {
+		return user, cluster
+	}
+	current := config.Contexts[config.CurrentContext]
+	return cmp.Or(config.AuthInfos[current.AuthInfo], user), cmp.Or(config.Clusters[current.Cluster], cluster)
 }
 
 func (r *run) ensureServerCertificate(ctx context.Context) error {
 	secrets, err := engine.List[corev1.Secret](ctx, r.runtime, r.secretRef(""), k8slabels.FormatLabels(labels()))
-	if err != nil {
+	// A preflight goes on without a CA.
+	if err != nil || r.authority.certificate == nil {
 		return err
 	}
 	for _, secret := range secrets {
@@ -86,28 +104,56 @@ func (r *run) ensureServerCertificate(ctx context.Context) error {
 			return nil
 		}
 	}
+	if r.runtime.Diff {
+		return nil
+	}
 	if r.serverCertificate, err = r.authority.issue(r.Namespace, time.Now()); err != nil {
 		return err
 	}
 	return r.runtime.Apply(ctx, r.configurationSet(r.facts).With(r.serverSecret(r.serverCertificate)))
 }
 
-func (r *run) ensureSigningKey(ctx context.Context) error {
+// readSigningKey refuses to replace a key that the pods sign with, which would invalidate the tokens in use.
+func (r *run) readSigningKey(ctx context.Context) error {
 	secret, err := engine.Get[corev1.Secret](ctx, r.runtime, r.secretRef(signingKeyName))
 	if err != nil {
 		return err
 	}
-	if secret != nil {
-		if _, err := keyutil.ParsePrivateKeyPEM(secret.Data[signingKeyKey]); err != nil {
-			return fmt.Errorf(
-				"secret %q has no private key in %s; restore it, or delete it to invalidate all workload identity tokens",
-				signingKeyName, signingKeyKey)
+	const remedy = "restore it, or store a new RSA key as " + signingKeyKey + " to invalidate all workload identity tokens"
+	mounted := slices.ContainsFunc(r.running.Volumes, func(volume corev1.Volume) bool {
+		return volume.Secret != nil && volume.Secret.SecretName == signingKeyName
+	})
+	if r.hasSigningKey = secret != nil; r.hasSigningKey {
+		if _, invalid := keyutil.ParsePrivateKeyPEM(secret.Data[signingKeyKey]); invalid != nil {
+			err = fmt.Errorf("secret %q has no private key; %s", signingKeyName, remedy)
 		}
+	} else if mounted && r.WorkloadIdentityIssuer != "" {
+		err = fmt.Errorf("secret %q not found, but the pods sign with it; %s", signingKeyName, remedy)
+	}
+	return r.runtime.Refuse(err)
+}
+
+func (r *run) ensureSigningKey(ctx context.Context) (err error) {
+	if r.hasSigningKey {
 		return nil
 	}
-	_, key, err := generateRSAKey(4096)
-	if err == nil {
-		_, err = r.runtime.Store(ctx, nil, r.secret(signingKeyName, map[string][]byte{signingKeyKey: key}))
+	if r.keyringSecret != nil {
+		r.runtime.Warn("secret %q of the earlier installation is missing; a new signing key invalidates all workload "+
+			"identity tokens, so restore it if any were issued", signingKeyName)
 	}
+	var key []byte
+	if !r.runtime.Diff {
+		if _, key, err = generateRSAKey(4096); err != nil {
+			return err
+		}
+	}
+	r.remindOfBackup()
+	_, err = r.runtime.Store(ctx, nil, r.secret(signingKeyName, map[string][]byte{signingKeyKey: key}))
 	return err
+}
+
+func (r *run) remindOfBackup() {
+	if !r.runtime.Diff {
+		r.runtime.Notice("back up the Secrets %s and %s after this apply", keyringName, signingKeyName)
+	}
 }

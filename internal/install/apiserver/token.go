@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -11,18 +12,26 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/garden-admission/internal/install/engine"
 	"example.com/garden-admission/internal/install/object"
 )
 
 // renewToken gives the server a new token for the virtual cluster, unless the stored one is as good. A diff keeps
-// the stored one.
+// the stored one, and counts it as a difference only if it needs renewal.
 func (r *run) renewToken(ctx context.Context) error {
 	secret, err := engine.Get[corev1.Secret](ctx, r.runtime, r.secretRef(accessSecretName))
+	var problem string
 	if secret != nil {
 		r.token = secret.Data[tokenKey]
+		problem, err = r.tokenProblem(ctx)
+	}
+	if problem != "" && r.runtime.Diff && !r.runtime.InPreflight() {
+		r.runtime.Notice("the server's token for the virtual cluster %s; apply renews it", problem)
+		r.runtime.MarkChanged(r.secretRef(accessSecretName))
 	}
 	if err != nil || r.runtime.Diff {
 		return err
@@ -32,7 +41,7 @@ func (r *run) renewToken(ctx context.Context) error {
 		return err
 	}
 	expiry := granted.ExpirationTimestamp.Time
-	if stored := readClaims(string(r.token)); stored.asGoodAs(readClaims(granted.Token)) {
+	if stored := readClaims(string(r.token)); problem == "" && stored.asGoodAs(readClaims(granted.Token)) {
 		expiry = time.Unix(stored.Expiry, 0)
 	} else {
 		r.token = []byte(granted.Token)
@@ -43,6 +52,32 @@ func (r *run) renewToken(ctx context.Context) error {
 	r.runtime.Notice("the server's token for the virtual cluster expires at %s; apply again before then",
 		expiry.UTC().Format(time.RFC3339))
 	return nil
+}
+
+// tokenProblem says why the stored token will not do, or nothing.
+func (r *run) tokenProblem(ctx context.Context) (string, error) {
+	stored := readClaims(string(r.token))
+	if stored == nil {
+		return "is refused, since it is no token", nil
+	}
+	request := object.From(&authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: string(r.token)}})
+	response, err := r.virtual.Client(object.RefOf(request)).Create(ctx, request,
+		metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	if err != nil {
+		// The message is left out, since a proxy or webhook could quote the request.
+		return "", fmt.Errorf("the virtual cluster cannot review the server's token: %s",
+			cmp.Or(apierrors.ReasonForError(err), "no answer"))
+	}
+	review, err := object.As[authenticationv1.TokenReview](response)
+	switch {
+	case err != nil:
+		return "", err
+	case !review.Status.Authenticated || review.Status.User.Username != "system:serviceaccount:"+virtualNamespace+":"+name:
+		return "is refused", nil
+	case stored.expiresSoon(r.AccessTokenLifetime.Duration, time.Now()):
+		return "expires at " + time.Unix(stored.Expiry, 0).UTC().Format(time.RFC3339), nil
+	}
+	return "", nil
 }
 
 func (r *run) requestToken(ctx context.Context) (*authenticationv1.TokenRequestStatus, error) {
@@ -67,9 +102,13 @@ func (r *run) requestToken(ctx context.Context) (*authenticationv1.TokenRequestS
 
 // claims are what two tokens must share to be worth the same.
 type claims struct {
-	// header names the signing key, and Account holds the ServiceAccount's UID.
-	header   string
-	Account  any   `json:"kubernetes.io"`
+	// header names the signing key.
+	header     string
+	Kubernetes struct {
+		ServiceAccount struct {
+			UID types.UID `json:"uid"`
+		} `json:"serviceaccount"`
+	} `json:"kubernetes.io"`
 	Issuer   any   `json:"iss"`
 	Audience any   `json:"aud"`
 	IssuedAt int64 `json:"iat"`
@@ -88,6 +127,12 @@ func readClaims(token string) *claims {
 		return nil
 	}
 	return read
+}
+
+// expiresSoon is true in the last third of a token's life. A token that is far shorter than wanted counts sooner.
+func (c *claims) expiresSoon(wanted time.Duration, now time.Time) bool {
+	lifetime := time.Duration(c.Expiry-c.IssuedAt) * time.Second
+	return c.Expiry != 0 && time.Unix(c.Expiry, 0).Sub(now) < max(lifetime/3, min(wanted/3, 12*time.Hour))
 }
 
 // asGoodAs forgives a difference in expiry of an hour, or a tenth of a short lifetime, so that a repeated apply

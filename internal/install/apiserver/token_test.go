@@ -12,7 +12,8 @@ func TestTokenIsKeptOnlyWhileANewOneWouldGainNothing(t *testing.T) {
 	token := func(age, lifetime time.Duration, replacements ...string) string {
 		issued, replace := start.Add(-age), strings.NewReplacer(replacements...).Replace
 		payload := fmt.Sprintf(
-			`{"iss": "issuer", "aud": ["audience"], "kubernetes.io": {"serviceaccount": {"uid": "account"}}, "iat": %d, "exp": %d, "jti": "%d"}`,
+			`{"iss": "issuer", "aud": ["audience"], "kubernetes.io": {"serviceaccount": {"uid": "account"}}, `+
+				`"iat": %d, "exp": %d, "jti": "%d"}`,
 			issued.Unix(), issued.Add(lifetime).Unix(), age)
 		return replace("header.") + base64.RawURLEncoding.EncodeToString([]byte(replace(payload))) + ".signature"
 	}
@@ -36,6 +37,25 @@ func TestTokenIsKeptOnlyWhileANewOneWouldGainNothing(t *testing.T) {
 	} {
 		if got := readClaims(test.stored).asGoodAs(readClaims(test.fresh)); got != test.kept {
 			t.Errorf("%s: kept is %t", name, got)
+		}
+	}
+}
+
+func TestTokenExpiresSoon(t *testing.T) {
+	for _, test := range []struct {
+		age, lifetime, wanted time.Duration
+		soon                  bool
+	}{
+		{59 * day, 90 * day, 90 * day, false},
+		{61 * day, 90 * day, 90 * day, true},
+		{0, time.Hour, time.Hour, false},
+		{0, time.Hour, 90 * day, true},
+		// The cluster grants less than is wanted.
+		{0, day, 90 * day, false},
+	} {
+		token := claims{IssuedAt: start.Unix(), Expiry: start.Add(test.lifetime).Unix()}
+		if got := token.expiresSoon(test.wanted, start.Add(test.age)); got != test.soon {
+			t.Errorf("%+v: got %t", test, got)
 		}
 	}
 }

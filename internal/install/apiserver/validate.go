@@ -13,15 +13,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/apis/audit"
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 	auditvalidation "k8s.io/apiserver/pkg/apis/audit/validation"
-	"k8s.io/client-go/tools/clientcmd"
 
+	"example.com/garden-admission/internal/decode/kubeconfig"
+	"example.com/garden-admission/internal/decode/spelling"
 	"example.com/garden-admission/internal/install/images"
 	"example.com/garden-admission/internal/install/input"
 )
@@ -145,9 +145,9 @@ func (v *Values) checkEtcd(faults *input.Faults) {
 	}
 	seen := map[string]bool{}
 	for i, resource := range v.Encryption.Resources {
-		served := len(servedVersions(schema.ParseGroupResource(resource).Group)) > 0
-		faults.Check(resourcePattern.MatchString(resource) && served, path.Child("resources").Index(i), resource,
-			"must be a resource of one of Gardener's groups, such as shoots.core.gardener.cloud")
+		faults.Check(slices.Contains(storedResources, resource), path.Child("resources").Index(i), resource,
+			"must be one of Gardener's resources, such as shoots.core.gardener.cloud"+
+				spelling.Suggest(resource, storedResources))
 		faults.Unique(path.Child("resources").Index(i), resource, seen)
 	}
 	generation, retired := *v.Encryption.KeyGeneration, *v.Encryption.RetireKeysBefore
@@ -241,9 +241,11 @@ func readKubeconfig(faults *input.Faults, path *field.Path, folder, name string)
 		faults.Add(field.Invalid(path, name, err.Error()))
 		return nil
 	}
-	config, err := clientcmd.Load(content)
-	faults.Check(err == nil && len(config.AuthInfos)+len(config.Clusters) > 0, path, name,
-		"is not a kubeconfig with a user or a cluster")
+	if config, err := kubeconfig.Parse(content); err != nil {
+		faults.Add(field.Invalid(path, name, err.Error()))
+	} else {
+		faults.Check(len(config.AuthInfos)+len(config.Clusters) > 0, path, name, "has neither a user nor a cluster")
+	}
 	return content
 }
 

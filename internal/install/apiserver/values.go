@@ -110,10 +110,7 @@ func (v *Values) setDefaults() {
 	v.Encryption.KeyGeneration = cmp.Or(v.Encryption.KeyGeneration, new(1))
 	v.Encryption.RetireKeysBefore = cmp.Or(v.Encryption.RetireKeysBefore, new(1))
 	if v.Encryption.Resources == nil {
-		for _, resource := range []string{"controllerdeployments", "controllerregistrations", "internalsecrets",
-			"shootstates"} {
-			v.Encryption.Resources = append(v.Encryption.Resources, resource+".core.gardener.cloud")
-		}
+		v.Encryption.Resources = inGroup("core", "controllerdeployments controllerregistrations internalsecrets shootstates")
 	}
 	v.Audit.Policy = cmp.Or(v.Audit.Policy, &auditv1.Policy{Rules: []auditv1.PolicyRule{{Level: auditv1.LevelNone}}})
 	v.Audit.Policy.APIVersion = cmp.Or(v.Audit.Policy.APIVersion, auditv1.SchemeGroupVersion.String())

@@ -2,14 +2,12 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -95,6 +93,8 @@ func clusterCommand(use, short string, options *engine.Options,
 		return run(command, loaded, clusters)
 	})
 	access.bind(command.Flags())
+	command.Flags().BoolVar(&options.AcceptClusters, "accept-clusters", false,
+		"go on with clusters that are not those which the Garden was installed on")
 	return command
 }
 
@@ -123,12 +123,21 @@ func diffCommand() *cobra.Command {
 
 func applyCommand() *cobra.Command {
 	var options engine.Options
+	var confirmed bool
 	command := clusterCommand("apply", "Create, update and prune the objects, then wait until they are healthy", &options,
 		func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
+			risky, err := preflight(command, loaded, clusters)
+			if err == nil && risky && !confirmed && isTerminal(command.InOrStdin()) {
+				err = confirm(command, clusters, "changed")
+			}
+			if err != nil {
+				return err
+			}
 			return loaded.apply(command.Context(), clusters)
 		})
 	bindWait(command, &options)
 	bindAdopt(command, &options)
+	command.Flags().BoolVarP(&confirmed, "yes", "y", false, "do not ask before deleting, even on a terminal")
 	return command
 }
 
@@ -138,7 +147,8 @@ func destroyCommand() *cobra.Command {
 	command := clusterCommand("destroy", "Delete what apply has created, but keep the encryption key", &options,
 		func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
 			if !confirmed {
-				if err := confirm(command, loaded, clusters); err != nil {
+				fmt.Fprintln(command.ErrOrStderr(), loaded.destroyWarning())
+				if err := confirm(command, clusters, "deleted"); err != nil {
 					return err
 				}
 			}
@@ -146,7 +156,7 @@ func destroyCommand() *cobra.Command {
 				return err
 			}
 			if !slices.ContainsFunc(clusters, (*engine.Cluster).Changed) {
-				clusters[0].Progress("nothing to delete")
+				clusters[0].Progress("nothing to delete in the %s cluster at %s", clusters[0].Name, clusters[0].Host)
 			}
 			return nil
 		})
@@ -163,27 +173,4 @@ func bindWait(command *cobra.Command, options *engine.Options) {
 
 func bindAdopt(command *cobra.Command, options *engine.Options) {
 	command.Flags().BoolVar(&options.Adopt, "adopt", false, "take over existing objects that the installer did not create")
-}
-
-func confirm(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
-	prompt := command.ErrOrStderr()
-	fmt.Fprintln(prompt, loaded.destroyWarning())
-	for _, cluster := range clusters {
-		fmt.Fprintf(prompt, "  %s cluster: %s\n", cluster.Name, cluster.Host)
-	}
-	fmt.Fprint(prompt, `Type "yes" to go on: `)
-	// A read cannot be cancelled, and Ctrl-C must end the prompt.
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n')
-		answers <- strings.TrimSpace(line)
-	}()
-	select {
-	case <-command.Context().Done():
-	case answer := <-answers:
-		if strings.EqualFold(answer, "yes") {
-			return nil
-		}
-	}
-	return errors.New(`nothing was deleted, since the answer was not "yes"; --yes skips the question`)
 }

@@ -42,8 +42,8 @@ func TestEveryFaultIsReportedWithItsPath(t *testing.T) {
 		{validGarden + "etcdServers: [https://a, http://b, 'https://c,https://d']\nworkloadIdentityIssuer: issuer",
 			"etcdServers[1] etcdServers[2] workloadIdentityIssuer"},
 		{validGarden + "etcdServers: []\nencryption: {resources: []}", "encryption.resources etcdServers"},
-		{validGarden + "encryption: {resources: [secrets, '*.core.gardener.cloud', a.core.gardener.cloud, " +
-			"a.core.gardener.cloud], retireKeysBefore: 2}",
+		{validGarden + "encryption: {resources: [secrets, '*.core.gardener.cloud', seeds.core.gardener.cloud, " +
+			"seeds.core.gardener.cloud], retireKeysBefore: 2}",
 			"encryption.resources[0] encryption.resources[1] encryption.resources[3] encryption.retireKeysBefore"},
 		{validGarden + "admission: {enabled: [{name: A, kubeconfigFile: absent}, {name: ../b}, {name: " +
 			"MutatingAdmissionWebhook, config: {kind: X}}], disabled: [a]}",
@@ -58,6 +58,8 @@ func TestEveryFaultIsReportedWithItsPath(t *testing.T) {
 				"egress[0].to[1].ipBlock.except[0]"},
 		{seedHeader + "networks: {pods: 10.0.0.0, services: 10.0.0.0/29, nodes: x}",
 			"networks.nodes networks.pods networks.services"},
+		{seedHeader + "networks: {pods: 10.0.0.0/8, services: 10.2.0.0/16, nodes: 10.0.0.0/7}",
+			"networks.nodes networks.services"},
 		{validSeed + "namespace: kube-system\ningress: {namespace: default, externalIP: host, labels: {a: 'b c'}}",
 			"ingress.externalIP ingress.labels ingress.namespace namespace"},
 		{validSeed + "zones: [a, " + long + "]", "ingress.labels"},
@@ -94,6 +96,10 @@ func TestUnreadableFiles(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 8))
 		zones += fmt.Sprintf("- z%d\n", i)
 	}
+	var keys string
+	for i := range 1001 {
+		keys += fmt.Sprintf("k%d: true,", i)
+	}
 	for _, test := range []struct{ file, want string }{
 		{"", "expected a mapping"},
 		{"- a", "expected a mapping"},
@@ -106,8 +112,19 @@ func TestUnreadableFiles(t *testing.T) {
 		{validSeed + "zone: a", "zone: unknown field; known here: apiVersion, exposureClassHandlers,"},
 		{validSeed + "# caf\xe9\n", "UTF-8"},
 		{validSeed + strings.Repeat("#", 256<<10), "larger than the limit of 256 KiB"},
-		{validGarden + "admission: {enabled: [{name: A, config: &loop {a: *loop}}]}", "contains itself"},
-		{bomb, "excessive aliasing"},
+		{validGarden + "admission: {enabled: [{name: A, config: &loop {a: *loop}}]}", "with its aliases expanded"},
+		{bomb, "with its aliases expanded"},
+		{validGarden + "a: &a " + strings.Repeat("x", 100<<10) + "\netcdServers: [" + strings.Repeat("*a,", 900) + "]",
+			"with its aliases expanded"},
+		{validGarden + "resources: {requests: {cpu: '1e999999999'}, limits: {cpu: 1}}", "resources.requests[cpu]: "},
+		{validGarden + "featureGates: {" + strings.Repeat("a,", 100_000) + "}", `mapping key "a" already defined`},
+		{validGarden + "featureGates: {" + keys + "}", "more than the limit of 1000 keys"},
+		{validGarden + "a: " + strings.Repeat("[", 9000) + strings.Repeat("]", 9000), "limit of 50 levels"},
+		{validSeed + "zones: [" + strings.Repeat("[],", 50_000) + "]", "and at least 49900 more"},
+		{`{"kind": "Seed"}` + "\n---\n" + `{"kind": "Garden"}`, "line 3: a second document"},
+		{`{"kind": "Seed"}` + "\n" + `{"kind": "Garden"}`, "document start"},
+		{validGarden + "encryption: {resources: [internalsecret.core.gardener.cloud]}",
+			`did you mean "internalsecrets.core.gardener.cloud"?`},
 		{zones, "make 201 gateways; the limit is 200"},
 	} {
 		if got := refusal(t, test.file, "render"); !strings.Contains(got, test.want) {

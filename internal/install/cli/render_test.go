@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"flag"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -74,6 +75,8 @@ func TestChoices(t *testing.T) {
 		{validGarden + "etcdServers: [http://etcd:2379]", "--etcd-servers=http://etcd:2379\n", "--etcd-cafile"},
 		{gardenHeader + "clusterIdentity: c\nimages: [{name: gardener-apiserver, tag: own}]", "/gardener/apiserver:own\n",
 			"v1.150"},
+		{validGarden + "replicas: 3", "  replicas: 3\n", "topologySpreadConstraints"},
+		{validSeed + "switches: {accessLog: false}", "ingressControllerMode", "accessLogFile"},
 		{validSeed + "switches: {managedIstio: false}", "name: kube-state-metrics\n", "istio.io"},
 		{validSeed + "kubernetesVersion: 1.30\nimages: [{name: kube-state-metrics, tag: 1.10, targetVersion: '>= 1.29'}]",
 			"kube-state-metrics:1.10\n", "v2.20.0"},
@@ -97,6 +100,11 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 			"empty documents": "---\n# nothing\n---\n" + clean + "---\n",
 			"JSON":            string(must(yaml.YAMLToJSON([]byte(clean)))),
 			"no last newline": strings.TrimSpace(clean),
+			"%YAML 1.1":       "%YAML 1.1\n---\n" + clean,
+			"%YAML 1.2":       "%YAML 1.2\n---\n" + clean,
+			"JSON among ---":  "---\n" + string(must(yaml.YAMLToJSON([]byte(clean)))) + "\n---\n",
+			"a last line of 4096 bytes": strings.Replace(clean, "apiVersion: garden-installer/v1alpha1\n", "", 1) +
+				fmt.Sprintf("%-4096s", "apiVersion: garden-installer/v1alpha1"),
 		} {
 			if render(t, file) != want {
 				t.Errorf("%s with %s gives another result", name, variant)

@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/install/object"
 )
 
@@ -48,7 +49,8 @@ type Stored struct {
 func ParseConfiguration(configuration []byte) (Stored, error) {
 	var parsed Stored
 	// The parser's message could quote a key.
-	if yaml.Unmarshal(configuration, &parsed) != nil || len(parsed.Entries) == 0 {
+	if decode.CheckYAML(configuration) != nil || yaml.Unmarshal(configuration, &parsed) != nil ||
+		len(parsed.Entries) == 0 {
 		return Stored{}, errors.New("it holds no readable EncryptionConfiguration")
 	}
 	return parsed, nil
@@ -62,6 +64,9 @@ func (s Stored) Listed() []string {
 	}
 	return listed
 }
+
+// Encrypted returns the resources that a server with this configuration encrypts.
+func (s Stored) Encrypted() []string { return s.Entries[0].Resources }
 
 // ReadableWith tells whether the keyring decrypts all that a server with this configuration writes.
 func (s Stored) ReadableWith(keyring Keyring) bool {

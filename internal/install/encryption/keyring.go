@@ -63,6 +63,11 @@ func (r Keyring) Has(generation int) bool {
 	return slices.ContainsFunc(r.keys(), func(k Key) bool { return k.Generation == generation })
 }
 
+// HasBefore tells whether the ring holds a key of an earlier generation.
+func (r Keyring) HasBefore(generation int) bool {
+	return slices.ContainsFunc(r.keys(), func(k Key) bool { return k.Generation < generation })
+}
+
 // Add is the first step of a rotation: a new key that nothing is written with yet.
 func (r Keyring) Add(generation int, now time.Time) Keyring {
 	return ring(r.Active, append(r.keys(), r.generate(generation, now)))

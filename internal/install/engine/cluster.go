@@ -30,6 +30,8 @@ type Options struct {
 	Timeout time.Duration
 	// Adopt takes over existing objects that belong to no set.
 	Adopt bool
+	// AcceptClusters goes on with clusters that seem not to be the installation's.
+	AcceptClusters bool
 	// Out takes progress or differences, and Notices what the operator should know besides.
 	Out, Notices io.Writer
 }
@@ -42,9 +44,14 @@ type Cluster struct {
 	Host      string
 	Dynamic   dynamic.Interface
 	Discovery *discovery.DiscoveryClient
+	// Findings are nil unless the run has a preflight.
+	Findings *Findings
 
+	// actual is set in a preflight, to the cluster that it is a view of.
+	actual *Cluster
 	// changed holds IDs of objects, and deferred the names of sets whose pruning waits for a rollout.
 	changed, deferred map[string]bool
+	noticed           map[string]bool
 	lacksVPA          bool
 }
 
@@ -57,7 +64,8 @@ func Connect(name string, config *rest.Config, options Options) (*Cluster, error
 	if config.Timeout == 0 {
 		config.Timeout = time.Minute
 	}
-	c := &Cluster{Options: options, Name: name, Host: config.Host, changed: map[string]bool{}, deferred: map[string]bool{}}
+	c := &Cluster{Options: options, Name: name, Host: config.Host}
+	c.changed, c.deferred, c.noticed = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	var err error
 	if c.Dynamic, err = dynamic.NewForConfig(config); err == nil {
 		c.Discovery, err = discovery.NewDiscoveryClientForConfig(config)
@@ -68,6 +76,9 @@ func Connect(name string, config *rest.Config, options Options) (*Cluster, error
 // Changed tells whether the run has changed anything, or in a diff, would.
 func (c *Cluster) Changed() bool { return len(c.changed) > 0 }
 
+// MarkChanged counts an object as different from what is wanted, in a way that a diff cannot print.
+func (c *Cluster) MarkChanged(ref object.Ref) { c.changed[ref.ID()] = true }
+
 // Progress prints a line, except in a diff.
 func (c *Cluster) Progress(format string, args ...any) {
 	if !c.Diff {
@@ -75,9 +86,12 @@ func (c *Cluster) Progress(format string, args ...any) {
 	}
 }
 
-// Notice tells the operator of something that is no error.
+// Notice tells the operator of something that is no error, once.
 func (c *Cluster) Notice(format string, args ...any) {
-	fmt.Fprintf(c.Notices, "notice: "+format+"\n", args...)
+	if text := fmt.Sprintf(format, args...); !c.noticed[text] {
+		c.noticed[text] = true
+		fmt.Fprintln(c.Notices, "notice:", text)
+	}
 }
 
 // Client reaches the kind and namespace of ref.
@@ -134,6 +148,16 @@ func List[T any](ctx context.Context, c *Cluster, ref object.Ref, labelSelector 
 		}
 	}
 	return items, nil
+}
+
+// UID identifies the cluster. It is that of kube-system, which survives a restore of etcd and a change of address.
+func (c *Cluster) UID(ctx context.Context) (string, error) {
+	ref := object.Ref{APIVersion: "v1", Kind: "Namespace", Name: metav1.NamespaceSystem}
+	namespace, err := c.Client(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+	if err != nil {
+		return "", c.failed("reading", ref, err)
+	}
+	return string(namespace.GetUID()), nil
 }
 
 // Version is the stated Kubernetes version or, if that is empty, the cluster's.

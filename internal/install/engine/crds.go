@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -45,7 +46,8 @@ func (c *Cluster) CheckCRDs(ctx context.Context, sets ...Set) error {
 	if len(missing) > 0 {
 		return fmt.Errorf("the %s cluster lacks these CRDs: %s", c.Name, strings.Join(missing, ", "))
 	}
-	return c.await(ctx, Set{Name: "CRDs"}, "established", starting, healthy)
+	// A preflight waits too, since it cannot read a kind any sooner.
+	return cmp.Or(c.actual, c).await(ctx, Set{Name: "CRDs"}, "established", starting, healthy)
 }
 
 func crdOf(ref object.Ref) object.Ref {

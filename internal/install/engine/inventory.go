@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,22 +19,24 @@ const inventoryFormat = "1"
 // shortened after they are deleted, so a run that is killed leaves nothing unlisted.
 type inventory struct {
 	members []object.Ref
+	peer    string
 	// resourceVersion is empty until it is stored. It makes the second of two concurrent runs fail.
 	resourceVersion string
 }
 
-func (s Set) inventoryRef() object.Ref {
-	return object.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.InventoryNamespace(),
+// InventoryRef names the list of the set's members.
+func (s Set) InventoryRef() object.Ref {
+	return object.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: cmp.Or(s.Home, s.Namespace),
 		Name: "garden-installer-" + s.Name}
 }
 
 func (c *Cluster) loadInventory(ctx context.Context, set Set) (inventory, error) {
-	stored, err := Get[corev1.ConfigMap](ctx, c, set.inventoryRef())
+	stored, err := Get[corev1.ConfigMap](ctx, c, set.InventoryRef())
 	if stored == nil {
 		return inventory{}, err
 	}
 	loaded, err := parseInventory(set, stored)
-	return loaded, c.failed("reading the inventory", set.inventoryRef(), err)
+	return loaded, c.failed("reading the inventory", set.InventoryRef(), err)
 }
 
 func parseInventory(set Set, stored *corev1.ConfigMap) (inventory, error) {
@@ -43,7 +46,7 @@ func parseInventory(set Set, stored *corev1.ConfigMap) (inventory, error) {
 	if owner := stored.Data["owner"]; owner != set.owner() {
 		return inventory{}, fmt.Errorf("it belongs to %q, not %q; was the namespace changed?", owner, set.owner())
 	}
-	loaded := inventory{resourceVersion: stored.ResourceVersion}
+	loaded := inventory{peer: stored.Data["peer"], resourceVersion: stored.ResourceVersion}
 	if err := json.Unmarshal([]byte(stored.Data["members"]), &loaded.members); err != nil {
 		return inventory{}, fmt.Errorf("its members are damaged: %w", err)
 	}
@@ -52,31 +55,45 @@ func parseInventory(set Set, stored *corev1.ConfigMap) (inventory, error) {
 
 // storeInventory replaces the members of current. An inventory without members is deleted.
 func (c *Cluster) storeInventory(ctx context.Context, set Set, current inventory, members []object.Ref) error {
-	if c.Diff || slices.Equal(current.members, members) {
+	if c.Diff || slices.Equal(current.members, members) && (len(members) == 0 || current.peer == set.Peer) {
 		return nil
 	}
-	ref := set.inventoryRef()
+	ref := set.InventoryRef()
 	if len(members) == 0 {
 		unchanged := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &current.resourceVersion}}
-		return c.failed("deleting", ref, c.Client(ref).Delete(ctx, ref.Name, unchanged))
+		return c.failed("deleting", ref, lostRace(c.Client(ref).Delete(ctx, ref.Name, unchanged)))
 	}
 	encoded, err := json.Marshal(members)
 	if err != nil {
 		return err
 	}
+	data := map[string]string{"format": inventoryFormat, "owner": set.owner(), "members": string(encoded)}
+	if set.Peer != "" {
+		data["peer"] = set.Peer
+	}
 	stored := object.From(&corev1.ConfigMap{
 		ObjectMeta: object.Meta(ref.Namespace, ref.Name, object.Labels{"app.kubernetes.io/managed-by": fieldManager}),
-		Data:       map[string]string{"format": inventoryFormat, "owner": set.owner(), "members": string(encoded)},
+		Data:       data,
 	})
 	stored.SetResourceVersion(current.resourceVersion)
 	_, err = c.createOrUpdate(ctx, stored)
 	return err
 }
 
-// CheckInventory fails if the set's inventory cannot be read, or is another installation's.
-func (c *Cluster) CheckInventory(ctx context.Context, set Set) error {
-	_, err := c.loadInventory(ctx, set)
-	return err
+// Installed tells whether the set has an inventory, and the peer that this names, if any. It fails if the inventory
+// cannot be read, or is another installation's.
+func (c *Cluster) Installed(ctx context.Context, set Set) (installed bool, peer string, err error) {
+	current, err := c.loadInventory(ctx, set)
+	return current.resourceVersion != "", current.peer, err
+}
+
+// RecordPeer writes the set's peer into its inventory, if it has one.
+func (c *Cluster) RecordPeer(ctx context.Context, set Set) error {
+	current, err := c.loadInventory(ctx, set)
+	if err != nil {
+		return err
+	}
+	return c.storeInventory(ctx, set, current, current.members)
 }
 
 // without returns the refs that are not among the others.

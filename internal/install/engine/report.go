@@ -36,7 +36,7 @@ func (c *Cluster) report(before, after *object.Object) error {
 	repeated := c.changed[ref.ID()]
 	c.changed[ref.ID()] = true
 	switch {
-	case c.Diff && repeated:
+	case c.Diff && repeated, c.InPreflight():
 	case c.Diff:
 		return writeDiff(c.Out, c.Name+": "+ref.String(), before, after)
 	case before == nil:

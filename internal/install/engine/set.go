@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,6 +16,8 @@ const ownerAnnotation = "garden-installer/set"
 type Set struct {
 	// Namespace and Name identify the set. Its inventory is in that namespace, unless Home names another.
 	Namespace, Name, Home string
+	// Peer is the UID of the other cluster, if the installation has two.
+	Peer string
 	// Objects are applied in this order and deleted in reverse, unless DeleteInOrder is set.
 	Objects       []*object.Object
 	DeleteInOrder bool
@@ -26,13 +27,12 @@ type Set struct {
 	Preserve func(live, wanted *object.Object)
 	// Spare picks, from the members that are no longer wanted, those that must stay for now.
 	Spare func(ctx context.Context, unwanted []object.Ref) ([]object.Ref, error)
+	// Generated tells whether the set's own pods have made an object, which then does not keep its namespace alive.
+	Generated func(*object.Object) bool
 	// Guard runs after an object is read and before it is written. That write succeeds only if the object is still
 	// as it was read, so a guard that passes has seen all that the object's last writer did before.
 	Guard func(ctx context.Context) error
 }
-
-// InventoryNamespace is where the list of the set's members is kept.
-func (s Set) InventoryNamespace() string { return cmp.Or(s.Home, s.Namespace) }
 
 func (s Set) owner() string { return s.Namespace + "/" + s.Name }
 
@@ -64,11 +64,11 @@ func (c *Cluster) Apply(ctx context.Context, set Set) error {
 	var changes []change
 	for _, wanted := range set.Objects {
 		planned, err := c.plan(ctx, &set, wanted)
-		if err != nil {
-			return err
-		}
-		if planned.needed() {
+		if err == nil && planned.needed() {
 			changes = append(changes, planned)
+		}
+		if err := c.Refuse(err); err != nil {
+			return err
 		}
 	}
 	listed := slices.Concat(current.members, without(object.Refs(set.Objects), current.members))
@@ -101,91 +101,6 @@ func (c *Cluster) Settle(ctx context.Context, set Set) error {
 		return err
 	}
 	return c.Prune(ctx, set, set)
-}
-
-// Prune deletes the members that the set no longer wants. Content-named ones stay until the Deployments of users
-// are rolled out, since old pods still mount them.
-func (c *Cluster) Prune(ctx context.Context, set, users Set) error {
-	current, err := c.loadInventory(ctx, set)
-	if err != nil {
-		return err
-	}
-	remaining := object.Refs(c.supported(set).Objects)
-	unwanted := without(current.members, remaining)
-	if set.Spare != nil && len(unwanted) > 0 {
-		spared, err := set.Spare(ctx, unwanted)
-		if err != nil {
-			return err
-		}
-		remaining, unwanted = append(remaining, spared...), without(unwanted, spared)
-	}
-	// What stays keeps its order, or the next run would write the inventory again.
-	end := len(remaining)
-	for _, ref := range slices.Backward(unwanted) {
-		live, err := c.member(ctx, set, ref)
-		if err != nil {
-			return err
-		}
-		if live == nil {
-			continue
-		}
-		if object.IsContentNamed(live) && !c.Diff {
-			obstacles, _, err := c.inspect(ctx, deployments(users), c.rolledOut(users))
-			if err != nil {
-				return err
-			}
-			if len(obstacles) > 0 {
-				remaining, c.deferred[set.Name] = slices.Insert(remaining, end, ref), true
-				continue
-			}
-		}
-		if err := c.delete(ctx, live); err != nil {
-			return err
-		}
-	}
-	return c.storeInventory(ctx, set, current, remaining)
-}
-
-// Destroy deletes every member of the set, wanted or listed, and then its inventory. It returns the set of what it
-// has deleted, for WaitGone.
-func (c *Cluster) Destroy(ctx context.Context, set Set) (Set, error) {
-	deleted := set.With()
-	current, err := c.loadInventory(ctx, set)
-	if err != nil {
-		return deleted, err
-	}
-	wanted := object.Refs(set.Objects)
-	members := slices.Concat(wanted, without(current.members, wanted))
-	if !set.DeleteInOrder {
-		slices.Reverse(members)
-	}
-	for _, ref := range members {
-		live, err := c.member(ctx, set, ref)
-		if err != nil {
-			return deleted, err
-		}
-		if live == nil {
-			continue
-		}
-		if len(deleted.Objects) == 0 {
-			c.Progress("%s: deleting", set.Name)
-		}
-		if err := c.delete(ctx, live); err != nil {
-			return deleted, err
-		}
-		deleted.Objects = append(deleted.Objects, live)
-	}
-	return deleted, c.storeInventory(ctx, set, current, nil)
-}
-
-// member reads an object if it exists and belongs to the set.
-func (c *Cluster) member(ctx context.Context, set Set, ref object.Ref) (*object.Object, error) {
-	live, err := c.Get(ctx, ref)
-	if live != nil && !set.owns(live) {
-		c.Notice("%s is not deleted, since it does not belong to %s", ref, set.owner())
-		return nil, nil
-	}
-	return live, err
 }
 
 // claim returns wanted as the set applies it, or an error if the live object is not the set's to change.

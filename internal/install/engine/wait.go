@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,12 +21,12 @@ const (
 // check says what keeps an object from a state, or nothing. The object is nil if it does not exist.
 type check func(ctx context.Context, live *object.Object) (obstacle string, err error)
 
-// WaitHealthy waits for every object of the set that does not ask to be skipped.
+// WaitHealthy waits for every object of the set that does not ask to be skipped, and for its rollouts.
 func (c *Cluster) WaitHealthy(ctx context.Context, set Set) error {
-	return c.await(ctx, set, "healthy", healthChecked(c.supported(set)), healthy)
+	return c.await(ctx, set, "healthy", healthChecked(c.supported(set)), c.rolledOut(set))
 }
 
-// WaitRolledOut also waits until the set's Deployments have no old pod left.
+// WaitRolledOut is WaitHealthy for a set whose next step depends on the rollout, and says so.
 func (c *Cluster) WaitRolledOut(ctx context.Context, set Set) error {
 	return c.await(ctx, set, "rolled out", healthChecked(c.supported(set)), c.rolledOut(set))
 }
@@ -58,10 +59,12 @@ func (c *Cluster) await(ctx context.Context, set Set, state string, refs []objec
 	deadline := time.Now().Add(limit)
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		// A failed read counts as an obstacle, since the API server may be back before the deadline.
-		obstacles, pending, _ := c.inspect(ctx, refs, reached)
+		obstacles, pending, err := c.inspect(ctx, refs, reached)
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
+		case errors.Is(err, ErrConcurrent):
+			return err
 		case len(pending) == 0:
 			c.Progress("%s: %s", set.Name, state)
 			return nil

@@ -39,21 +39,54 @@ func (c *Cluster) plan(ctx context.Context, set *Set, wanted *object.Object) (ch
 	}
 	request, err := c.claim(set, live, wanted)
 	planned := change{wanted: wanted, request: request, live: live}
-	if err != nil || live == nil {
+	if err != nil {
 		return planned, err
+	}
+	if live == nil {
+		return planned, c.tryCreating(ctx, request)
 	}
 	if live.GetDeletionTimestamp() != nil {
 		return planned, fmt.Errorf("%s in the %s cluster is still being deleted; apply again when it is gone", ref, c.Name)
 	}
-	planned.result, err = c.patch(ctx, request, metav1.DryRunAll)
+	if planned.result = c.Findings.resultOf(planned); planned.result != nil {
+		return planned, nil
+	}
+	planned.result, err = c.DryRun(ctx, request)
+	if c.InPreflight() {
+		c.Findings.plans[ref.ID()] = planned
+	}
 	if apierrors.IsInvalid(err) && strings.Contains(err.Error(), "immutable") {
 		return planned, fmt.Errorf("%w; delete the object at a time that suits, then apply again", err)
 	}
 	// Other failures are left to the real write: a webhook may be down that earlier objects of the set repair.
-	if apierrors.IsInvalid(err) || c.Diff {
+	if isRefusal(err) || c.Diff && !c.InPreflight() {
 		return planned, err
 	}
 	return planned, nil
+}
+
+// tryCreating lets a preflight learn whether a new object is valid and permitted, if its namespace exists already.
+func (c *Cluster) tryCreating(ctx context.Context, o *object.Object) error {
+	if !c.InPreflight() || c.Findings.newNamespaces[o.GetNamespace()] {
+		return nil
+	}
+	if o.GetKind() == "Namespace" {
+		c.Findings.newNamespaces[o.GetName()] = true
+	}
+	if _, err := c.DryRun(ctx, o); isRefusal(err) {
+		return err
+	}
+	return nil
+}
+
+// isRefusal tells the API server's verdict on a request from a failure to reach one. A webhook's denial is a 400.
+func isRefusal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+}
+
+// DryRun returns what the API server would make of applying o.
+func (c *Cluster) DryRun(ctx context.Context, o *object.Object) (*object.Object, error) {
+	return c.patch(ctx, o, metav1.DryRunAll)
 }
 
 func (c *Cluster) execute(ctx context.Context, set *Set, planned change) error {
@@ -100,7 +133,7 @@ func (c *Cluster) patch(ctx context.Context, o *object.Object, dryRun ...string)
 func (c *Cluster) Share(ctx context.Context, o *object.Object) error {
 	planned, err := c.plan(ctx, nil, o)
 	if err != nil || !planned.needed() {
-		return err
+		return c.Refuse(err)
 	}
 	return c.execute(ctx, nil, planned)
 }
@@ -130,12 +163,23 @@ func (c *Cluster) createOrUpdate(ctx context.Context, o *object.Object) (stored 
 		stored, err = c.Client(ref).Update(ctx, o, metav1.UpdateOptions{FieldManager: fieldManager,
 			FieldValidation: metav1.FieldValidationStrict})
 	}
-	return stored, c.failed("storing", ref, withoutSecretValues(err, o))
+	return stored, c.failed("storing", ref, withoutSecretValues(lostRace(err), o))
+}
+
+// lostRace explains why a write failed that depends on what the run has read.
+func lostRace(err error) error {
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		return fmt.Errorf("it has changed during this run: %w", ErrConcurrent)
+	}
+	return err
 }
 
 func (c *Cluster) delete(ctx context.Context, live *object.Object) error {
 	if live.GetDeletionTimestamp() != nil {
 		return nil
+	}
+	if err := c.announceDeletion(live); err != nil {
+		return err
 	}
 	if ref := object.RefOf(live); !c.Diff {
 		err := c.Client(ref).Delete(ctx, ref.Name, metav1.DeleteOptions{
@@ -143,7 +187,7 @@ func (c *Cluster) delete(ctx context.Context, live *object.Object) error {
 			PropagationPolicy: new(metav1.DeletePropagationBackground),
 		})
 		if err != nil && !apierrors.IsNotFound(err) {
-			return c.failed("deleting", ref, err)
+			return c.failed("deleting", ref, lostRace(err))
 		}
 	}
 	return c.report(live, nil)

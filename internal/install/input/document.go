@@ -3,6 +3,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/decode/bind"
 )
 
@@ -22,6 +24,12 @@ const APIVersion = "garden-installer/v1alpha1"
 
 // MaxBytes limits the file, and each file that it names.
 const MaxBytes = 256 << 10
+
+const (
+	mostKeys       = 1000
+	deepestNesting = 50
+	mostFaults     = 100
+)
 
 // Header starts every file.
 type Header struct {
@@ -47,27 +55,16 @@ func Parse(r io.Reader) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	var root *yaml.Node
-	for documents := yaml.NewDecoder(bytes.NewReader(content)); ; {
-		var document yaml.Node
-		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, fmt.Errorf("%w (common causes: a tab, a non-breaking space, a pasted code fence, a missing quote)", err)
-		}
-		if document.Content[0].ShortTag() == "!!null" {
-			continue
-		}
-		if root != nil {
-			return nil, fmt.Errorf("line %d: a second document; a file describes one Garden or one Seed",
-				document.Content[0].Line)
-		}
-		root = document.Content[0]
+	root, err := onlyDocument(content)
+	if err != nil {
+		return nil, err
 	}
 	if root == nil || root.Kind != yaml.MappingNode {
 		return nil, fmt.Errorf("expected a mapping that starts with apiVersion: %s", APIVersion)
 	}
-	// This finds repeated keys, and aliases that loop or multiply.
+	if err := checkShape(root, 0); err != nil {
+		return nil, err
+	}
 	var top map[string]any
 	if err := root.Decode(&top); err != nil {
 		return nil, err
@@ -81,6 +78,55 @@ func Parse(r io.Reader) (*Document, error) {
 	return document, nil
 }
 
+func onlyDocument(content []byte) (root *yaml.Node, err error) {
+	for line, part := range decode.Documents(bytes.NewReader(content)) {
+		// The blank lines make the parser count lines as the file does.
+		text, err := io.ReadAll(io.MultiReader(strings.NewReader(strings.Repeat("\n", line-1)), part))
+		if root != nil {
+			return nil, fmt.Errorf("line %d: a second document; a file describes one Garden or one Seed", line)
+		}
+		if err := cmp.Or(err, decode.CheckYAML(text)); err != nil {
+			return nil, err
+		}
+		var document yaml.Node
+		parser := yaml.NewDecoder(bytes.NewReader(text))
+		if err = parser.Decode(&document); err == nil {
+			// More text after a JSON object or a flow mapping shows only now.
+			err = parser.Decode(new(yaml.Node))
+		}
+		if !errors.Is(err, io.EOF) {
+			return nil, fmt.Errorf("%w (common causes: a tab, a non-breaking space, a pasted code fence, a missing quote)",
+				cmp.Or(err, errors.New("a second document")))
+		}
+		if len(document.Content) > 0 && document.Content[0].ShortTag() != "!!null" {
+			root = document.Content[0]
+		}
+	}
+	return root, nil
+}
+
+// checkShape refuses what takes the YAML library quadratic time: wide mappings, repeated keys and deep nesting.
+func checkShape(node *yaml.Node, depth int) error {
+	if depth > deepestNesting {
+		return fmt.Errorf("line %d: nested deeper than the limit of %d levels", node.Line, deepestNesting)
+	}
+	lines := map[string]int{}
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 {
+			if first, repeated := lines[child.Value]; repeated {
+				return fmt.Errorf("line %d: mapping key %q already defined at line %d", child.Line, child.Value, first)
+			}
+			if lines[child.Value] = child.Line; len(lines) > mostKeys {
+				return fmt.Errorf("line %d: a mapping has more than the limit of %d keys", child.Line, mostKeys)
+			}
+		}
+		if err := checkShape(cmp.Or(child.Alias, child), depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Into fills and checks values. The error has one line per fault.
 func (d *Document) Into(values Values, folder string) error {
 	misshapen := bind.YAML(d.root, values)
@@ -88,7 +134,11 @@ func (d *Document) Into(values Values, folder string) error {
 	for _, fault := range misshapen {
 		lines = append(lines, fmt.Sprintf("%s: %s (line %d)", fault.Path, fault.Problem, fault.Line))
 	}
-	for _, invalid := range values.Complete(folder) {
+	var faults field.ErrorList
+	if len(misshapen) <= mostFaults {
+		faults = values.Complete(folder)
+	}
+	for _, invalid := range faults {
 		// A field that could not be read is not also reported as missing.
 		if !slices.ContainsFunc(misshapen, func(f bind.Fault) bool { return f.Covers(invalid.Field) }) {
 			lines = append(lines, invalid.Error())
@@ -98,7 +148,10 @@ func (d *Document) Into(values Values, folder string) error {
 		return nil
 	}
 	slices.Sort(lines)
-	return errors.New("invalid input:\n  " + strings.Join(slices.Compact(lines), "\n  "))
+	if lines = slices.Compact(lines); len(lines) > mostFaults {
+		lines = append(lines[:mostFaults], fmt.Sprintf("and at least %d more", len(lines)-mostFaults))
+	}
+	return errors.New("invalid input:\n  " + strings.Join(lines, "\n  "))
 }
 
 // ReadFile reads a file that the input names.

@@ -140,6 +140,9 @@ func (m Mesh) gatewayDeployment(g Gateway) *object.Object {
 	template := podTemplate(GatewayName, g.Labels, container)
 	pod, scratch := &template.Spec, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
 	pod.SecurityContext.Sysctls = []corev1.Sysctl{{Name: "net.ipv4.ip_unprivileged_port_start", Value: "0"}}
+	if g.Zone != "" {
+		pod.Affinity.NodeAffinity = inZone(g.Zone)
+	}
 	object.Mount(pod, "istio-envoy", "/etc/istio/proxy", scratch)
 	object.Mount(pod, "istio-data", "/var/lib/istio/data", scratch)
 	for _, name := range []string{"workload-spiffe-uds", "credential-uds", "workload-spiffe-credentials"} {
@@ -157,6 +160,14 @@ func (m Mesh) gatewayDeployment(g Gateway) *object.Object {
 		Selector:             object.Selector(g.Labels),
 		Template:             template,
 	}})
+}
+
+func inZone(zone string) *corev1.NodeAffinity {
+	return &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{
+			{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}},
+		}}},
+	}}
 }
 
 func (m Mesh) gatewayPolicies(g Gateway) []*object.Object {

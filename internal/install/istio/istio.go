@@ -35,6 +35,7 @@ type Mesh struct {
 	Gateways                []Gateway
 	// SNIActive opens the gateways' ports. ProxyProtocol follows the SNI switch alone.
 	SNIActive, ProxyProtocol bool
+	AccessLog                bool
 	DNS                      netip.Addr
 	APIServer                []netpol.Rule
 }

@@ -2,6 +2,7 @@ package istio
 
 import (
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -26,7 +27,7 @@ func istiodLabels() object.Labels { return object.Labels{"app": istiod, "istio":
 func (m Mesh) controlPlane() []*object.Object {
 	metadata, defaults := object.Meta(SystemNamespace, istiod, istiodLabels()),
 		object.Meta(SystemNamespace, "default", istiodLabels())
-	config := map[string]string{"mesh": meshConfig()}
+	config := map[string]string{"mesh": m.config()}
 	return slices.Concat(
 		[]*object.Object{object.From(namespace(SystemNamespace, m.Zones))},
 		istiodRights(object.Account(metadata)),
@@ -57,16 +58,20 @@ func (m Mesh) controlPlane() []*object.Object {
 	)
 }
 
-func meshConfig() string {
+func (m Mesh) config() string {
 	nowhere := []string{"-"}
-	return object.YAML(object.Fields{
+	config := object.Fields{
 		"trustDomain":                    trustDomain,
 		"ingressControllerMode":          "OFF",
 		"outboundTrafficPolicy":          object.Fields{"mode": "REGISTRY_ONLY"},
 		"defaultServiceExportTo":         nowhere,
 		"defaultVirtualServiceExportTo":  nowhere,
 		"defaultDestinationRuleExportTo": nowhere,
-	})
+	}
+	if m.AccessLog {
+		config["accessLogFile"] = "/dev/stdout"
+	}
+	return object.YAML(config)
 }
 
 func (m Mesh) istiodDeployment(meshChecksum string) *object.Object {
@@ -176,4 +181,13 @@ func PreserveFailurePolicy(live, wanted *object.Object) {
 			own["failurePolicy"] = webhook["failurePolicy"]
 		}
 	}
+}
+
+// MadeByIstiod recognises istiod's self-signed CA, its copies of the root certificate, and its leader elections. The
+// Secret cacerts is the operator's.
+func MadeByIstiod(o *object.Object) bool {
+	_, isElection := o.GetAnnotations()["control-plane.alpha.kubernetes.io/leader"]
+	return o.GetKind() == "ConfigMap" && isElection && strings.HasPrefix(o.GetName(), "istio-") || slices.Contains(
+		[]string{"Secret istio-ca-secret", "ConfigMap istio-ca-root-cert", "ConfigMap istio-ca-crl"},
+		o.GetKind()+" "+o.GetName())
 }

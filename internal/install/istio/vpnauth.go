@@ -26,7 +26,8 @@ func VPNAuthServer(namespace, image string) []*object.Object {
 		Spec: object.ClusterIP(vpnAuthLabels(), object.ServicePort("grpc-authz", vpnAuthPort, vpnAuthPort))}
 	service.Annotations = object.Labels{
 		"networking.istio.io/exportTo": "*",
-		"networking.resources.gardener.cloud/namespace-selectors": `[{"matchLabels":{"gardener.cloud/role":"istio-ingress"}},` +
+		"networking.resources.gardener.cloud/namespace-selectors": `[` +
+			`{"matchLabels":{"gardener.cloud/role":"istio-ingress"}},` +
 			`{"matchExpressions":[{"key":"handler.exposureclass.gardener.cloud/name","operator":"Exists"}]}]`,
 	}
 	return []*object.Object{

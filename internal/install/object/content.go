@@ -13,7 +13,7 @@ import (
 
 const contentNamedLabel = "resources.gardener.cloud/garbage-collectable-reference"
 
-// Checksum depends on the values of data, in the order of their keys.
+// Checksum depends on the values of data, in the order of their keys, and not on the keys themselves.
 func Checksum[V string | []byte](data map[string]V) string {
 	var digests []byte
 	for _, key := range slices.Sorted(maps.Keys(data)) {
@@ -29,7 +29,16 @@ func ContentNamedSecret(namespace, prefix string, labels Labels, data map[string
 	return contentNamed(From(&corev1.Secret{ObjectMeta: Meta(namespace, prefix, labels), Data: data}), Checksum(data))
 }
 
-// ContentNamedConfigMap is the same for a ConfigMap.
+// KeyNamedSecret is a ContentNamedSecret whose name also changes with its keys.
+func KeyNamedSecret(namespace, prefix string, labels Labels, data map[string][]byte) *Object {
+	keyed := map[string]string{}
+	for key, value := range data {
+		keyed[key] = key + "\x00" + string(value)
+	}
+	return contentNamed(From(&corev1.Secret{ObjectMeta: Meta(namespace, prefix, labels), Data: data}), Checksum(keyed))
+}
+
+// ContentNamedConfigMap is ContentNamedSecret for a ConfigMap.
 func ContentNamedConfigMap(namespace, prefix string, labels Labels, data map[string]string) *Object {
 	return contentNamed(From(&corev1.ConfigMap{ObjectMeta: Meta(namespace, prefix, labels), Data: data}), Checksum(data))
 }

@@ -20,6 +20,13 @@ func TestContentNames(t *testing.T) {
 	}
 }
 
+func TestRenamedKeyGivesAnotherName(t *testing.T) {
+	name := func(key string) string { return KeyNamedSecret("n", "s", nil, map[string][]byte{key: {1}}).GetName() }
+	if name("a") == name("b") {
+		t.Errorf("both are named %s", name("a"))
+	}
+}
+
 func TestRedacted(t *testing.T) {
 	secret := &corev1.Secret{Data: map[string][]byte{"password": []byte("abc")}}
 	secret.Annotations = Labels{corev1.LastAppliedConfigAnnotation: `{"data":{"password":"YWJj"}}`,

@@ -80,7 +80,8 @@ func Mount(pod *corev1.PodSpec, name, path string, source corev1.VolumeSource) {
 
 // ConfigMapVolume holds every key of the ConfigMap.
 func ConfigMapVolume(name string) corev1.VolumeSource {
-	return corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}}
+	reference := corev1.LocalObjectReference{Name: name}
+	return corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: reference}}
 }
 
 // OneAtATime is a PodDisruptionBudget under which one of the selected pods may be down.

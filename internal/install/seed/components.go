@@ -17,7 +17,10 @@ import (
 	"example.com/garden-admission/internal/install/object"
 )
 
-const istioSet = "istio"
+const (
+	istioSet  = "istio"
+	policySet = "global-network-policies"
+)
 
 // facts are what the objects depend on besides the values.
 type facts struct {
@@ -67,10 +70,11 @@ func (v *Values) components(f facts) []component {
 		Gateways:      v.gateways(),
 		SNIActive:     sniActive,
 		ProxyProtocol: on(v.Switches.APIServerSNI),
+		AccessLog:     on(v.Switches.AccessLog),
 		DNS:           v.dns,
 		APIServer:     f.apiServer,
 	}.Objects())
-	mesh.Preserve = istio.PreserveFailurePolicy
+	mesh.Preserve, mesh.Generated = istio.PreserveFailurePolicy, istio.MadeByIstiod
 
 	withoutIstio := destroy
 	if f.vpnInUse {
@@ -82,7 +86,7 @@ func (v *Values) components(f facts) []component {
 
 	return []component{
 		named("system", deploy, v.system(f.images[images.Pause])),
-		named("global-network-policies", deploy, netpol.Global(netpol.Seed{
+		named(policySet, deploy, netpol.Global(netpol.Seed{
 			Namespace: v.Namespace, Networks: v.networks, DNS: v.dns, SNIActive: sniActive, APIServer: f.apiServer,
 		})),
 		named(stateMetricsName, deploy, kubeStateMetrics(v.Namespace, f.images[images.KubeStateMetrics])),

@@ -17,14 +17,14 @@ func (v *Values) Apply(ctx context.Context, cluster *engine.Cluster) error {
 	if err := v.notePitfalls(ctx, cluster, f); err != nil {
 		return err
 	}
+	components := v.components(f)
+	if err := cluster.Refuse(cluster.CheckCRDs(ctx, deployed(components)...)); err != nil {
+		return err
+	}
 	for _, namespace := range v.namespaces() {
 		if err := cluster.Share(ctx, namespace); err != nil {
 			return err
 		}
-	}
-	components := v.components(f)
-	if err := cluster.CheckCRDs(ctx, deployed(components)...); err != nil {
-		return err
 	}
 	var started []engine.Set
 	for _, c := range components {
@@ -36,7 +36,9 @@ func (v *Values) Apply(ctx context.Context, cluster *engine.Cluster) error {
 		switch c.action {
 		case deploy:
 			err = cluster.Deploy(ctx, c.Set)
-			if !c.unwatched {
+			if c.unwatched {
+				cluster.Progress("%s: not awaited", c.Name)
+			} else {
 				started = append(started, c.Set)
 			}
 		case destroy:
@@ -60,6 +62,11 @@ func (v *Values) Apply(ctx context.Context, cluster *engine.Cluster) error {
 func (v *Values) Destroy(ctx context.Context, cluster *engine.Cluster) error {
 	var leaving []engine.Set
 	for _, c := range slices.Backward(v.components(facts{sniInUse: true})) {
+		if c.Name == policySet {
+			c.Spare = func(ctx context.Context, members []object.Ref) ([]object.Ref, error) {
+				return v.spareGardenPolicies(ctx, cluster, members)
+			}
+		}
 		deleted, err := cluster.Destroy(ctx, c.Set)
 		if err != nil {
 			return err

@@ -61,7 +61,8 @@ func stateMetricsDeployment(namespace, image string, selector object.Labels) *ob
 						Args: []string{
 							"--port=8080",
 							"--telemetry-port=8081",
-							"--resources=deployments,pods,statefulsets,nodes,horizontalpodautoscalers,persistentvolumeclaims,replicasets,namespaces",
+							"--resources=deployments,pods,statefulsets,nodes,horizontalpodautoscalers," +
+								"persistentvolumeclaims,replicasets,namespaces",
 							"--metric-labels-allowlist=nodes=[*]",
 							"--metric-annotations-allowlist=namespaces=[shoot.gardener.cloud/uid]",
 						},

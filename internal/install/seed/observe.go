@@ -79,27 +79,3 @@ func apiServerRules(ctx context.Context, cluster *engine.Cluster) ([]netpol.Rule
 	}
 	return rules, nil
 }
-
-// notePitfalls points out valid set-ups in which the network policies cut pods off.
-func (v *Values) notePitfalls(ctx context.Context, cluster *engine.Cluster, f facts) error {
-	if len(f.apiServer) == 0 {
-		cluster.Notice("Service default/kubernetes has no endpoints, so the policies allow-to-seed-apiserver allow nothing")
-	}
-	if on(v.Switches.ManagedIstio) && v.Ingress.Labels["app"] != istio.GatewayName {
-		cluster.Notice("ingress.labels lacks app: %s, so the network policies allow the default gateways no egress",
-			istio.GatewayName)
-	}
-	const server = "gardener-apiserver"
-	deployment, err := cluster.Get(ctx, object.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: v.Namespace,
-		Name: server})
-	if deployment == nil {
-		return err
-	}
-	policy, err := cluster.Get(ctx, object.Ref{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy",
-		Namespace: v.Namespace, Name: server})
-	if policy == nil && err == nil {
-		cluster.Notice("the network policies isolate %s in namespace %s; list its etcd and the virtual kube-apiserver "+
-			"under egress in its file", server, v.Namespace)
-	}
-	return err
-}

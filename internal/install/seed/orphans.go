@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
 
 	"example.com/garden-admission/internal/install/engine"
 	"example.com/garden-admission/internal/install/istio"
@@ -20,7 +22,8 @@ type shootGateway struct {
 	} `json:"spec"`
 }
 
-// spareGatewaysInUse keeps the whole gateway of a removed zone or handler for as long as a shoot selects it.
+// spareGatewaysInUse keeps the whole of a gateway that was removed or moved, for as long as a shoot selects it. The
+// shoot's DNS record may point to its load balancer even if a new gateway has the same labels.
 func (v *Values) spareGatewaysInUse(ctx context.Context, cluster *engine.Cluster, unwanted []object.Ref) ([]object.Ref,
 	error) {
 	var orphans []string
@@ -48,11 +51,13 @@ func (v *Values) spareGatewaysInUse(ctx context.Context, cluster *engine.Cluster
 			return nil, err
 		}
 		if i := slices.IndexFunc(users, func(u *shootGateway) bool {
-			return selectsRemoved(u.Spec.Selector, labels, wanted)
+			return labels != nil && k8slabels.SelectorFromSet(u.Spec.Selector).Matches(k8slabels.Set(labels)) ||
+				selectsRemoved(u.Spec.Selector, labels, wanted)
 		}); i >= 0 {
 			inUse[namespace] = true
-			cluster.Notice("the gateway in namespace %s stays while Gateway %s/%s selects its zone or handler", namespace,
-				users[i].Metadata.Namespace, users[i].Metadata.Name)
+			cluster.Notice("the gateway in namespace %s stays while Gateway %s/%s selects it; "+
+				"delete the namespace yourself if no DNS record points to its load balancer",
+				namespace, users[i].Metadata.Namespace, users[i].Metadata.Name)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(unwanted), func(ref object.Ref) bool {
@@ -67,7 +72,7 @@ func liveGatewayLabels(ctx context.Context, cluster *engine.Cluster, namespace s
 	if live == nil && err == nil {
 		live, err = cluster.Get(ctx, object.Ref{APIVersion: "v1", Kind: "Namespace", Name: namespace})
 	}
-	if live == nil {
+	if live == nil || live.GetDeletionTimestamp() != nil {
 		return nil, err
 	}
 	return live.GetLabels(), nil
@@ -89,4 +94,24 @@ func zoneOf(labels object.Labels) string {
 		}
 	}
 	return ""
+}
+
+// spareGardenPolicies keeps the policies that a garden's pods in the same namespace opt into. Its own policy would
+// go on isolating them, from DNS too.
+func (v *Values) spareGardenPolicies(ctx context.Context, cluster *engine.Cluster, members []object.Ref) ([]object.Ref,
+	error) {
+	garden, err := v.gardenDeployment(ctx, cluster)
+	if garden == nil {
+		return nil, err
+	}
+	podLabels, _, _ := unstructured.NestedStringMap(garden.Object, "spec", "template", "metadata", "labels")
+	var spared []object.Ref
+	for _, policy := range members {
+		selector := k8slabels.SelectorFromSet(object.Allowed(strings.TrimPrefix(policy.Name, "allow-")))
+		if selector.Matches(k8slabels.Set(podLabels)) {
+			spared = append(spared, policy)
+			cluster.Notice("%s stays, since %s uses it; destroy the seed again when that is gone", policy, gardenServer)
+		}
+	}
+	return spared, nil
 }

@@ -158,7 +158,8 @@ loadBalancer:
   externalTrafficPolicy: Cluster
   zones: [{name: z1, annotations: {a: z}, externalTrafficPolicy: Local}, {name: z3}]
 ingress: {namespace: default-ingress, externalIP: 192.0.2.1}
-exposureClassHandlers: [{name: h, namespace: handler, externalIP: 192.0.2.2, loadBalancerAnnotations: {a: h, c: h}}]`, facts{})
+exposureClassHandlers:
+- {name: h, namespace: handler, externalIP: 192.0.2.2, loadBalancerAnnotations: {a: h, c: h}}`, facts{})
 	for namespace, want := range map[string]string{
 		"default-ingress":     "a=s,b=s Cluster 192.0.2.1",
 		"default-ingress--z1": "a=z Local <nil>",

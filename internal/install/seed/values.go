@@ -85,6 +85,7 @@ type Switches struct {
 	WatchdogEndpoint *bool `json:"watchdogEndpoint"`
 	WatchdogProbe    *bool `json:"watchdogProbe"`
 	ExcessCapacity   *bool `json:"excessCapacity"`
+	AccessLog        *bool `json:"accessLog"`
 }
 
 func on(setting *bool) bool { return setting == nil || *setting }
@@ -119,6 +120,7 @@ func (v *Values) Complete(string) field.ErrorList {
 
 func (v *Values) completeNetworks(faults *input.Faults) {
 	v.networks = nil
+	var keys []string
 	parse := func(key, text string) netip.Prefix {
 		path := field.NewPath("networks", key)
 		if !faults.Required(path, text) {
@@ -126,7 +128,10 @@ func (v *Values) completeNetworks(faults *input.Faults) {
 		}
 		network, err := netip.ParsePrefix(text)
 		faults.Check(err == nil && !network.Addr().Is4In6(), path, text, "must be one CIDR, such as 100.64.0.0/13")
-		v.networks = append(v.networks, network)
+		for i, other := range v.networks {
+			faults.Check(!network.Overlaps(other), path, text, fmt.Sprintf("overlaps networks.%s, %s", keys[i], other))
+		}
+		v.networks, keys = append(v.networks, network), append(keys, key)
 		return network
 	}
 	parse("pods", v.Networks.Pods)

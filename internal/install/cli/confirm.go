@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"example.com/garden-admission/internal/install/engine"
+)
+
+// mostRefusals keeps the error readable when every object is refused for one reason, such as missing rights.
+const mostRefusals = 30
+
+// preflight goes through an apply without writing. It returns all that stands in the way, or else lists what will be
+// deleted and tells whether the operator should be asked.
+func preflight(command *cobra.Command, loaded installation, clusters []*engine.Cluster) (risky bool, err error) {
+	var views []*engine.Cluster
+	for _, cluster := range clusters {
+		views = append(views, cluster.Preflight())
+	}
+	err = loaded.apply(command.Context(), views)
+	var refusals []error
+	for _, cluster := range clusters {
+		refusals = append(refusals, cluster.Findings.Refusals...)
+	}
+	if err := errors.Join(append(refusals, err)...); err != nil {
+		lines := distinctLines(err.Error())
+		if len(lines) > mostRefusals {
+			lines = append(lines[:mostRefusals], fmt.Sprintf("and %d more", len(lines)-mostRefusals))
+		}
+		return false, errors.New("nothing was changed:\n  " + strings.Join(lines, "\n  "))
+	}
+	for _, cluster := range clusters {
+		if deletions := cluster.Findings.Deletions; len(deletions) > 0 {
+			fmt.Fprintf(command.ErrOrStderr(), "This apply will delete from the %s cluster:\n  %s\n", cluster.Name,
+				strings.Join(distinctLines(strings.Join(deletions, "\n")), "\n  "))
+		}
+		risky = risky || cluster.Findings.Risky
+	}
+	return risky, nil
+}
+
+// distinctLines is needed because a garden's objects are applied again at each step of a rotation.
+func distinctLines(text string) (lines []string) {
+	seen := map[string]bool{}
+	for line := range strings.SplitSeq(text, "\n") {
+		if !seen[line] {
+			seen[line], lines = true, append(lines, line)
+		}
+	}
+	return lines
+}
+
+func isTerminal(in io.Reader) bool {
+	file, isFile := in.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
+func confirm(command *cobra.Command, clusters []*engine.Cluster, done string) error {
+	prompt := command.ErrOrStderr()
+	for _, cluster := range clusters {
+		fmt.Fprintf(prompt, "The %s cluster: %s\n", cluster.Name, cluster.Host)
+	}
+	fmt.Fprint(prompt, `Type "yes" to go on: `)
+	// A read cannot be cancelled, and Ctrl-C must end the prompt.
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n')
+		answers <- strings.TrimSpace(line)
+	}()
+	select {
+	case <-command.Context().Done():
+	case answer := <-answers:
+		if strings.EqualFold(answer, "yes") {
+			return nil
+		}
+	}
+	return fmt.Errorf(`nothing was %s, since the answer was not "yes"; --yes skips the question`, done)
+}

@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+
+	"example.com/garden-admission/internal/install/object"
+)
+
+// ErrConcurrent explains a change that someone else made in the middle of a run.
+var ErrConcurrent = errors.New("another apply or destroy seems to be under way; try again when it has ended")
+
+// Findings are what a preflight has found.
+type Findings struct {
+	// Refusals are the reasons why the run would fail.
+	Refusals []error
+	// Deletions describe what the run would delete.
+	Deletions []string
+	// Risky says that the run would do something that cannot be undone, or is probably a mistake.
+	Risky bool
+
+	deleted, newNamespaces map[string]bool
+	plans                  map[string]change
+}
+
+// resultOf saves a second dry run of the same request on the same revision of an object. It is nil for any other.
+func (f *Findings) resultOf(next change) *object.Object {
+	if f == nil {
+		return nil
+	}
+	known := f.plans[object.RefOf(next.live).ID()]
+	if known.result == nil || known.live.GetResourceVersion() != next.live.GetResourceVersion() ||
+		!reflect.DeepEqual(known.request, next.request) {
+		return nil
+	}
+	return known.result
+}
+
+// Preflight returns a view of the cluster in which a run writes nothing and fills Findings. Afterwards the cluster
+// itself deletes only what those list.
+func (c *Cluster) Preflight() *Cluster {
+	c.Findings = &Findings{deleted: map[string]bool{}, newNamespaces: map[string]bool{}, plans: map[string]change{}}
+	view := *c
+	view.Diff, view.Wait, view.Out, view.actual = true, false, io.Discard, c
+	view.changed, view.deferred = map[string]bool{}, map[string]bool{}
+	return &view
+}
+
+// InPreflight tells a preflight from a diff.
+func (c *Cluster) InPreflight() bool { return c.actual != nil }
+
+// Refuse returns err, except in a preflight, which notes it and goes on to find the other faults.
+func (c *Cluster) Refuse(err error) error {
+	if err == nil || !c.InPreflight() {
+		return err
+	}
+	c.Findings.Refusals = append(c.Findings.Refusals, err)
+	return nil
+}
+
+// Warn is a notice that an operator at a terminal must confirm.
+func (c *Cluster) Warn(format string, args ...any) {
+	c.Notice(format, args...)
+	if c.InPreflight() {
+		c.Findings.Risky = true
+	}
+}
+
+// announceDeletion lists a deletion in the preflight, and holds the real run to that list. Superseded configuration
+// is exempt: it is replaced as a matter of course, and a key rotation supersedes some that it has made itself.
+func (c *Cluster) announceDeletion(live *object.Object) error {
+	ref, routine := object.RefOf(live), object.IsContentNamed(live)
+	switch {
+	case c.InPreflight():
+		description := ref.String()
+		if spec, _ := live.Object["spec"].(object.Fields); spec["type"] == "LoadBalancer" {
+			description += ", with its load balancer"
+		} else if routine {
+			description += ", once no pod uses it"
+		}
+		c.Findings.Deletions = append(c.Findings.Deletions, description)
+		c.Findings.deleted[ref.ID()], c.Findings.Risky = true, c.Findings.Risky || !routine
+	case c.Findings != nil && !routine && !c.Findings.deleted[ref.ID()]:
+		return fmt.Errorf("%s was not to be deleted when this run began: %w", ref, ErrConcurrent)
+	}
+	return nil
+}

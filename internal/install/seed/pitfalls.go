@@ -1,0 +1,80 @@
+package seed
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/garden-admission/internal/install/engine"
+	"example.com/garden-admission/internal/install/istio"
+	"example.com/garden-admission/internal/install/object"
+)
+
+const gardenServer = "gardener-apiserver"
+
+// notePitfalls points out valid set-ups in which pods are cut off or cannot start.
+func (v *Values) notePitfalls(ctx context.Context, cluster *engine.Cluster, f facts) error {
+	if len(f.apiServer) == 0 {
+		cluster.Notice("Service default/kubernetes has no endpoints, so the policies allow-to-seed-apiserver allow nothing")
+	}
+	if on(v.Switches.ManagedIstio) && v.Ingress.Labels["app"] != istio.GatewayName {
+		cluster.Notice("ingress.labels lacks app: %s, so the network policies allow the default gateways no egress",
+			istio.GatewayName)
+	}
+	if err := v.noteOtherServiceNetwork(ctx, cluster); err != nil {
+		return err
+	}
+	if err := v.noteEmptyZones(ctx, cluster); err != nil {
+		return err
+	}
+	garden, err := v.gardenDeployment(ctx, cluster)
+	if garden == nil {
+		return err
+	}
+	policy, err := cluster.Get(ctx, object.Ref{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy",
+		Namespace: v.Namespace, Name: gardenServer})
+	if policy == nil && err == nil {
+		cluster.Notice("the network policies isolate %s in namespace %s; list its etcd and the virtual kube-apiserver "+
+			"under egress in its file", gardenServer, v.Namespace)
+	}
+	return err
+}
+
+func (v *Values) noteOtherServiceNetwork(ctx context.Context, cluster *engine.Cluster) error {
+	ref := object.Ref{APIVersion: "v1", Kind: "Service", Namespace: metav1.NamespaceDefault, Name: "kubernetes"}
+	service, err := engine.Get[corev1.Service](ctx, cluster, ref)
+	if service == nil {
+		return err
+	}
+	address, _ := netip.ParseAddr(service.Spec.ClusterIP)
+	// A cluster with two families may be described by its second.
+	if address.BitLen() == v.dns.BitLen() && !netip.MustParsePrefix(v.Networks.Services).Contains(address) {
+		cluster.Notice("%s has the address %s, which is not in networks.services; is the file meant for this cluster?",
+			ref, address)
+	}
+	return nil
+}
+
+func (v *Values) noteEmptyZones(ctx context.Context, cluster *engine.Cluster) error {
+	if !on(v.Switches.ManagedIstio) || len(v.gatewayZones()) == 0 {
+		return nil
+	}
+	nodes, err := engine.List[metav1.PartialObjectMetadata](ctx, cluster, object.Ref{APIVersion: "v1", Kind: "Node"}, "")
+	for _, zone := range v.gatewayZones() {
+		if err == nil && !slices.ContainsFunc(nodes, func(node *metav1.PartialObjectMetadata) bool {
+			return node.Labels[corev1.LabelTopologyZone] == zone
+		}) {
+			cluster.Notice("no node has the label %s=%s, which that zone's gateways need", corev1.LabelTopologyZone, zone)
+		}
+	}
+	return err
+}
+
+// gardenDeployment is nil unless a garden shares the seed's namespace.
+func (v *Values) gardenDeployment(ctx context.Context, cluster *engine.Cluster) (*object.Object, error) {
+	return cluster.Get(ctx, object.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: v.Namespace,
+		Name: gardenServer})
+}
