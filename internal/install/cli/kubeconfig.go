@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/pflag"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // The auth providers that kubectl has, such as oidc.
 	"k8s.io/client-go/tools/clientcmd"
 
 	"example.com/garden-admission/internal/install/engine"
