@@ -15,8 +15,9 @@ import (
 	kubejson "sigs.k8s.io/json"
 )
 
-const aReview = `{"apiVersion":"admission.k8s.io/v1beta1","kind":"AdmissionReview","request":{"uid":"u\"1","name":"n","namespace":"ns",` +
-	`"operation":"UPDATE","kind":{"group":"g","version":"v","kind":"K"},"resource":{"resource":"ks"},"requestResource":{"resource":"r"},` +
+const aReview = `{"apiVersion":"admission.k8s.io/v1beta1","kind":"AdmissionReview","request":{"uid":"u\"1",` +
+	`"name":"n","namespace":"ns","operation":"UPDATE","kind":{"group":"g","version":"v","kind":"K"},` +
+	`"resource":{"resource":"ks"},"requestResource":{"resource":"r"},` +
 	`"subResource":"status","userInfo":{"username":"me","groups":["a","b"]},"object":{"a":[1]},"oldObject":null}}`
 
 func post(t *testing.T, h Handler, target, contentType string, body io.Reader) admissionv1.AdmissionReview {

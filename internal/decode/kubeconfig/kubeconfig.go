@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"example.com/garden-admission/internal/decode"
@@ -25,7 +24,7 @@ var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+):|did not find|could n
 
 func parse(ctx context.Context, data []byte) (config *api.Config, err error) {
 	err = decode.Document(ctx, data, func() error {
-		if config, err = clientcmd.Load(data); err == nil {
+		if config, err = load(data); err == nil {
 			return nil
 		}
 		if match := syntaxError.FindStringSubmatch(err.Error()); match != nil {

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/yaml"
 
 	"example.com/garden-admission/internal/decode"
 )
@@ -30,6 +31,10 @@ func FuzzOutline(f *testing.F) {
 		"users: [{user: {client-key-data: 0x" + strings.Repeat("0", 198) + "}}]",
 		"users: [{name: x-data BLOB}, {name: x-data BLOB}]",
 		"a: &x-dataBLOB {exec: {}}\nb: &x-dataBLOBAAAA {}\nusers: [{user: *x-dataBLOB}]",
+		"users: [{user: {client-key-data: BLOBQQ==}}, {name: a, user: {client-key-data: BLOBQ===}}]",
+		`{"apiVersion": "__internal", "users": {"u": {"exec": {}}}}`,
+		`{"kind": "Config", "Kind": "Other", "users": [{"user": {"as": "x"}}], "extensions": [{"extension": {"a": ""}}]}`,
+		`{"users": [{"user": {"exec": {}}}], "users": [{"name": "u"}]}`,
 		"x-data BLOB: 1\nusers: []",
 		"users: [{name: a, user: &u {client-key-data: BLOB}}, {name: b, user: {<<: *u, as: root}}]",
 		"users: [{user: {client-key-data: BLOB, client-key-data: 5}}]",
@@ -45,6 +50,24 @@ func FuzzOutline(f *testing.F) {
 		want, wantErr := clientcmd.Load(data)
 		if (err == nil) != (wantErr == nil) || err == nil && !reflect.DeepEqual(withoutBlobs(got), withoutBlobs(want)) {
 			t.Errorf("got %v, %v; client-go gives %v, %v", got, err, want, wantErr)
+		}
+	})
+}
+
+func FuzzPlainJSON(f *testing.F) {
+	const plain = "{\"b\": [true, null, {\"<<\": {\"a\": \" # & \"}}],\n\"a b\":\"1\", \"a\": {}}\n"
+	if _, isPlain := convertPlainJSON([]byte(plain)); !isPlain {
+		f.Errorf("%s does not count as plain", plain)
+	}
+	for _, text := range []string{plain, `{"a": 1.0}`, `{"a": "\/"}`, "{\"a\"\n: null}", "{\"a\": \"\u0085\"}",
+		`{"a": true, "a": false}`, `{"` + blob + `": null}`, "{}\n{}"} {
+		f.Add([]byte(text))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		if got, isPlain := convertPlainJSON(text); isPlain {
+			if want, err := yaml.YAMLToJSON(text); err != nil || string(got) != string(want) {
+				t.Errorf("got %s, want %s, %v", got, want, err)
+			}
 		}
 	})
 }

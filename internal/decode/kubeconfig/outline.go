@@ -57,13 +57,13 @@ func replaceBlobs(rest []byte) (shortened []byte, markers map[string]bool) {
 	}
 }
 
-// isBlob accepts long base64 that YAML cannot take for a number.
+// isBlob tells of a run of base64's characters whether it is long and valid, and cannot be a number to YAML.
 func isBlob(value []byte) bool {
 	if len(value) < shortestBlob || len(bytes.TrimLeft(value, "0123456789abcdefABCDEFxXoO+")) == 0 {
 		return false
 	}
-	_, err := base64.StdEncoding.AppendDecode(nil, value)
-	return err == nil
+	padding := bytes.IndexByte(value, '=')
+	return len(value)%4 == 0 && (padding < 0 || string(value[padding:]) == "=" || string(value[padding:]) == "==")
 }
 
 func holdsAll(config *api.Config, markers map[string]bool) bool {

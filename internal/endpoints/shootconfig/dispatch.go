@@ -3,16 +3,13 @@
 package shootconfig
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"net/http"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	admissionv1 "k8s.io/api/admission/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints/rule"
@@ -40,7 +37,17 @@ var checks = fair.NewPool(math.MaxInt64, 8)
 
 type configMap struct {
 	gardener.Header
-	Data map[string]string `json:"data"`
+	Data struct {
+		Policy string `json:"policy"`
+		Config string `json:"config.yaml"`
+	} `json:"data"`
+}
+
+func (d document) textIn(c *configMap) string {
+	if d.dataKey == "policy" {
+		return c.Data.Policy
+	}
+	return c.Data.Config
 }
 
 func (d document) decide(ctx context.Context, c *rule.Call) admission.Verdict {
@@ -64,6 +71,9 @@ func (d document) decide(ctx context.Context, c *rule.Call) admission.Verdict {
 }
 
 func (d document) decideShoot(ctx context.Context, c *rule.Call) admission.Verdict {
+	if c.Operation == admissionv1.Update && sameFromSpecOn(c.OldObject, c.Object) {
+		return admission.Allow(rule.NotApplicable)
+	}
 	shoot, err := state.ParseShoot(c.Object)
 	if err != nil {
 		return undecodable(fmt.Errorf("object: %w", err))
@@ -94,7 +104,7 @@ func (d document) decideShoot(ctx context.Context, c *rule.Call) admission.Verdi
 		return admission.Deny(http.StatusUnprocessableEntity, rule.ObjectMissing,
 			fmt.Sprintf("ConfigMap %s does not exist", key))
 	}
-	return d.checkContent(ctx, c, key, stored.Data[d.dataKey], []*state.Shoot{shoot.Shoot})
+	return d.checkContent(ctx, c, key, d.textIn(&stored), []*state.Shoot{shoot.Shoot})
 }
 
 func (d document) decideConfigMap(ctx context.Context, c *rule.Call) admission.Verdict {
@@ -106,11 +116,11 @@ func (d document) decideConfigMap(ctx context.Context, c *rule.Call) admission.V
 	if len(shoots) == 0 {
 		return admission.Allow(rule.NotApplicable)
 	}
-	text := object.Data[d.dataKey]
+	text := d.textIn(&object)
 	if text != "" {
 		if err := rule.Decode("oldObject", c.OldObject, gardener.ConfigMaps, &old); err != nil {
 			return undecodable(err)
-		} else if text == old.Data[d.dataKey] {
+		} else if text == d.textIn(&old) {
 			return admission.Allow(rule.NotApplicable)
 		}
 	}
@@ -132,21 +142,6 @@ func (d document) checkContent(ctx context.Context, c *rule.Call, key gardener.K
 		verdict.Message = fmt.Sprintf("data.%s of ConfigMap %s: %s", d.dataKey, key, verdict.Message)
 	}
 	return verdict
-}
-
-// sameSpec compares two Shoots' specs by meaning. If it cannot tell, they differ.
-func sameSpec(ctx context.Context, old, shoot []byte) bool {
-	var raw [2]struct {
-		Spec decode.Raw `json:"spec"`
-	}
-	if decode.Into(old, &raw[0]) != nil || decode.Into(shoot, &raw[1]) != nil {
-		return false
-	}
-	return bytes.Equal(raw[0].Spec, raw[1].Spec) || decode.HoldsInSlot(ctx, len(old)+len(shoot), func() bool {
-		var specs [2]gardencorev1beta1.ShootSpec
-		return decode.Whole(raw[0].Spec, &specs[0]) == nil && decode.Whole(raw[1].Spec, &specs[1]) == nil &&
-			equality.Semantic.DeepEqual(specs[0], specs[1])
-	})
 }
 
 func undecodable(err error) admission.Verdict {

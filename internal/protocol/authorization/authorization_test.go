@@ -63,10 +63,9 @@ func TestProtocol(t *testing.T) {
 }
 
 func FuzzParseReview(f *testing.F) {
-	f.Add(
-		[]byte(
-			`{"spec":{"user":"u","groups":["g"],"resourceAttributes":{"verb":"list","group":"g","resource":"r","subresource":"s","namespace":"ns","name":"n",` +
-				`"fieldSelector":{"rawSelector":"a=b"},"labelSelector":{"requirements":[{"key":"k","operator":"In","values":["v"]}]}}}}`))
+	f.Add([]byte(`{"spec":{"user":"u","groups":["g"],"resourceAttributes":{"verb":"list","group":"g","resource":"r",` +
+		`"subresource":"s","namespace":"ns","name":"n","fieldSelector":{"rawSelector":"a=b"},` +
+		`"labelSelector":{"requirements":[{"key":"k","operator":"In","values":["v"]}]}}}}`))
 	f.Add([]byte(`{"spec":{"nonResourceAttributes":{"path":"/"},"User":"other"}}`))
 	f.Add([]byte(`{"spec":{"resourceAttributes":{"verb":"get"},"resourceAttributes":null}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {

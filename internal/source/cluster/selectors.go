@@ -15,7 +15,8 @@ import (
 const (
 	readTimeout   = 10 * time.Second
 	probeLifetime = 10 * time.Minute
-	probeReview   = `{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview","spec":{"user":"gardener-admission-controller",` +
+	probeReview   = `{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview",` +
+		`"spec":{"user":"gardener-admission-controller",` +
 		`"resourceAttributes":{"verb":"get","resource":"shoots","namespace":"default",` +
 		`"labelSelector":{"rawSelector":"is-kubernetes-feature-gate-AuthorizeWithSelectors=enabled?"}}}}`
 )
