@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
@@ -16,6 +17,9 @@ var (
 	errTagDirective = limitError("it has a %TAG directive, which is not supported")
 	errAmbiguous    = limitError("its aliases cannot be measured, because YAML parsers disagree about it")
 )
+
+// The parser copies a tagDirective's prefix into every tag that uses it.
+var tagDirective = regexp.MustCompile(`(^|[\n\r\x{85}\x{2028}\x{2029}\x{feff}])%TAG[ \t]`)
 
 // CheckYAML refuses YAML that takes far more to decode than its length suggests. Call it before any YAML parser sees
 // a file. It leaves syntax errors to that parser, and its own errors never quote the text.
@@ -41,8 +45,7 @@ func (e *extent) add(other extent) { e.bytes, e.entries = e.bytes+other.bytes, e
 // checkExpansion adds what aliases stand for to used. Version 3 of the parser can show aliases without expanding them;
 // version 2, which Kubernetes decodes with, cannot.
 func checkExpansion(text []byte, used extent) error {
-	// The parser copies such a directive's prefix into every tag that uses it.
-	if bytes.Contains(text, []byte("%TAG ")) || bytes.Contains(text, []byte("%TAG\t")) {
+	if bytes.Contains(text, []byte("%TAG")) && tagDirective.Match(text) {
 		return errTagDirective
 	}
 	if !mayHaveAliases(text) {

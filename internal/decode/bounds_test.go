@@ -38,6 +38,8 @@ func TestYAMLThatExpandsIsRefused(t *testing.T) {
 		"an anchor set twice": {"r: &s x\n" + long + "l: " + list("*s", 300), errAliases},
 		"a cycle":             {"a: &a [*a]", errAliases},
 		"a later document":    {"a: 1\n---\n" + long + "l: " + list("*s", 300), errAliases},
+		"%TAG in a value":     {"a: echo %TAG b", nil},
+		"a rare line break":   {"#\u0085%TAG !e! tag:a\n---\n!e!a b", errTagDirective},
 		"a tag directive":     {"%TAG !e! tag:example.org,2000:\n---\n!e!a b", errTagDirective},
 	} {
 		utf16, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(c.text)
