@@ -34,8 +34,7 @@ type RepeatedKey struct {
 // DocumentToJSON reads a YAML document as kubectl does, so the last of a repeated key counts. Unlike kubectl it
 // reports those keys, and refuses text after the document's end. The document starts on the given line of its file.
 func DocumentToJSON(text []byte, firstLine int) (converted []byte, repeated []RepeatedKey, err error) {
-	// Documents drops directives, so a %TAG that is left is part of a value.
-	if err := CheckYAML(bytes.ReplaceAll(text, []byte("%TAG"), []byte("_TAG"))); err != nil {
+	if err := CheckYAML(text); err != nil {
 		return nil, nil, &LineError{firstLine, err.Error()}
 	}
 	value, err := parseDocument(text, true)

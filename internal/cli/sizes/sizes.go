@@ -137,6 +137,9 @@ func newSurvey(cfg *config.Config, asker origin.Asker, options SizeOptions) (*su
 		return nil, err
 	}
 	if options.Limit != "" {
+		if err := decode.CheckQuantity(options.Limit); err != nil {
+			return nil, fmt.Errorf("the limit: %w", err)
+		}
 		limit, err := resource.ParseQuantity(options.Limit)
 		if err != nil || limit.CmpInt64(1) < 0 {
 			return nil, fmt.Errorf("the limit is a number of bytes such as 100Ki, 1Mi or 500k, not %q", options.Limit)
