@@ -1,15 +1,12 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"sync"
 	"time"
 
-	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
@@ -30,12 +27,14 @@ type Evaluator struct {
 	consulted map[*gardener.Resource]bool
 	// contentMatters says that a write was asked about without its object.
 	contentMatters bool
+	inventory      inventory
 	caveats        []string
 }
 
 // NewEvaluator stops the clock.
 func NewEvaluator(set *endpoints.Set) *Evaluator {
 	ev := &Evaluator{Set: set.Unrecorded(), now: set.Now(), source: set.Live, consulted: map[*gardener.Resource]bool{}}
+	ev.inventory = inventory{map[graph.Vertex][]graph.Vertex{}, map[*gardener.Resource]bool{}}
 	ev.Live = readOnce{set.Live, ev, map[read]func() ([]byte, error){}}
 	ev.Now, ev.Consulted = func() time.Time { return ev.now }, ev.consult
 	return ev
@@ -88,28 +87,6 @@ func names(vertices []graph.Vertex) []string {
 
 // KeyOf gives a vertex's namespace and name.
 func KeyOf(v graph.Vertex) gardener.Key { return gardener.Key{Namespace: v.Namespace, Name: v.Name} }
-
-// ListSecrets reads their names only.
-func (ev *Evaluator) ListSecrets(ctx context.Context, query state.Query) ([]graph.Vertex, error) {
-	return ev.List(ctx, gardener.Secrets, query)
-}
-
-// List reads the names of objects. Without a limit it reads all.
-func (ev *Evaluator) List(ctx context.Context, kind *gardener.Resource, query state.Query) ([]graph.Vertex, error) {
-	query.Limit = cmp.Or(query.Limit, math.MaxInt32)
-	items, err := ev.Live.List(ctx, kind, query)
-	var objects []graph.Vertex
-	for _, item := range items {
-		var object struct {
-			Metadata gardener.Key `json:"metadata"`
-		}
-		if err := decode.Into(item, &object); err != nil {
-			return nil, err
-		}
-		objects = append(objects, state.Vertex(kind, object.Metadata.Namespace, object.Metadata.Name))
-	}
-	return objects, err
-}
 
 // GardenletOf gives the identity of a Seed's or a Shoot's gardenlet.
 func GardenletOf(client graph.Vertex) Identity {

@@ -60,7 +60,7 @@ func (ev *Evaluator) Explain(ctx context.Context, question Question) (*Explanati
 }
 
 func (ev *Evaluator) explain(ctx context.Context, question Question, v verdict) (*Explanation, error) {
-	e := &Explanation{Allowed: v.allowed(), Question: question, Permission: ev.permission(ctx, v, question.Action),
+	e := &Explanation{Allowed: v.allowed(), Question: question, Permission: ev.permission(ctx, v, question),
 		Object: v.Object, Ends: []End{}, Seeds: []string{}, Shoots: []string{}}
 	if e.Path = ev.Path(v.Result); !v.authorized() {
 		e.Message = v.Message

@@ -24,8 +24,9 @@ type Grant struct {
 }
 
 // grants words what a row allows a client.
-func (ev *Evaluator) grants(ctx context.Context, row *authorizer.Row, client gardener.Client) []Grant {
+func (ev *Evaluator) grants(ctx context.Context, row *authorizer.Row, client gardener.Client, user string) []Grant {
 	var grants []Grant
+	enforces := func(rule hardening.Rule) bool { return ev.Hardening().ModeFor(rule, user) == hardening.Enforce }
 	add := func(verbs []string, reason, description string) {
 		if len(verbs) > 0 && row.Covers(client.Role) {
 			grants = append(grants, Grant{row.Resource.Group, row.Resource.Plural, verbs, reason, description})
@@ -53,7 +54,7 @@ func (ev *Evaluator) grants(ctx context.Context, row *authorizer.Row, client gar
 	case err == nil && !supported:
 		add(listing, authorizer.SelectorsUnsupported,
 			"list, watch of all"+where+": this API server tells authorizers no selectors")
-	case ev.enforces(hardening.PinnedSelectors):
+	case enforces(hardening.PinnedSelectors):
 		add(listing, authorizer.SelectorMet, "list, watch with "+describeSelector(row.Selector, client)+where)
 	default:
 		add(listing, authorizer.SelectorMet, "list, watch with any selector that admits "+row.Selector.Text().For(client)+
@@ -61,7 +62,7 @@ func (ev *Evaluator) grants(ctx context.Context, row *authorizer.Row, client gar
 	}
 	switch remove := []string{"delete"}; {
 	case !slices.Contains(row.Path, "delete"):
-	case ev.enforces(hardening.RelatedDeletes) || !ev.Garden.Complete():
+	case enforces(hardening.RelatedDeletes) || !ev.Garden.Complete():
 		add(remove, authorizer.UnreferencedDelete,
 			"delete of an unreferenced one, if it is the client's own leftover or does not exist")
 	default:
@@ -69,10 +70,6 @@ func (ev *Evaluator) grants(ctx context.Context, row *authorizer.Row, client gar
 			"delete of any unreferenced one, other tenants' included, until related-deletes is enforced")
 	}
 	return grants
-}
-
-func (ev *Evaluator) enforces(rule hardening.Rule) bool {
-	return ev.Config.Hardening.ModeOf(rule) == hardening.Enforce
 }
 
 func describeSelector(selector *authorizer.Selector, client gardener.Client) string {
@@ -83,26 +80,56 @@ func describeSelector(selector *authorizer.Selector, client gardener.Client) str
 }
 
 // describeRule words the grant that allowed a request. For a refusal it words those for the verb, or else all.
-func (ev *Evaluator) describeRule(ctx context.Context, result authorizer.Result, action Action) string {
+func (ev *Evaluator) describeRule(ctx context.Context, result authorizer.Result, q Question) string {
 	who := fmt.Sprintf("a %s's %s", result.Authorizer.Name, result.Client.Role)
 	switch {
 	case result.Reason == authorizer.NotAClient:
 		return "the authorizers answer only for gardenlets, their extensions and gardenadm"
 	case result.Row == nil:
-		return "no rule lets " + who + " use " + qualified(action.Group, action.Resource)
+		return "no rule lets " + who + " use " + qualified(q.Group, q.Resource)
 	}
 	var decisive, forVerb, all []string
-	for _, g := range ev.grants(ctx, result.Row, result.Client) {
-		if all = append(all, g.Description); slices.Contains(g.Verbs, action.Verb) {
+	for _, g := range ev.grants(ctx, result.Row, result.Client, q.User) {
+		if all = append(all, g.Description); slices.Contains(g.Verbs, q.Verb) {
 			forVerb = append(forVerb, g.Description)
 		}
-		if g.Reason == result.Reason && slices.Contains(g.Verbs, action.Verb) {
+		if g.Reason == result.Reason && slices.Contains(g.Verbs, q.Verb) {
 			decisive = append(decisive, g.Description)
 		}
 	}
 	if result.Special != nil {
 		decisive = []string{result.Special.Description.For(result.Client)}
 	}
-	return who + " is allowed, on " + action.Resource + ": " +
+	return who + " is allowed, on " + q.Resource + ": " +
 		cmp.Or(strings.Join(decisive, "; "), strings.Join(forVerb, "; "), strings.Join(all, "; "))
+}
+
+// Unenforced is a hardening rule that only audits, for everyone or for the users of ExceptFor.
+type Unenforced struct {
+	Rule       string   `json:"rule"`
+	LeavesOpen string   `json:"leavesOpen"`
+	ExceptFor  []string `json:"exceptFor,omitempty"`
+}
+
+// unenforced names every exception: a gardenlet can make a ServiceAccount that matches one.
+func (ev *Evaluator) unenforced() []Unenforced {
+	rules, settings := []Unenforced{}, ev.Hardening()
+	for _, rule := range hardening.Rules {
+		open := Unenforced{Rule: string(rule.Name), LeavesOpen: rule.Prevents}
+		enforced := settings.ModeOf(rule.Name) == hardening.Enforce
+		for _, exception := range settings.Exceptions {
+			if enforced && exception.Rule == rule.Name {
+				open.ExceptFor = append(open.ExceptFor, exception.User)
+			}
+		}
+		if !enforced || open.ExceptFor != nil {
+			rules = append(rules, open)
+		}
+	}
+	if len(rules) > 0 {
+		ev.caveat("Not all hardening rules are enforced, so a client can get more than is listed here.")
+	}
+	ev.caveat("A rule counts as enforced by this command's settings, and holds in full only with our added webhook " +
+		"entries, which gardener-operator lacks.")
+	return rules
 }

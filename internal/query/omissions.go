@@ -24,6 +24,9 @@ func (o Omissions) Sentences() []string {
 }
 
 func (ev *Evaluator) omissions() Omissions {
+	if _, err := ev.Garden.Settings(); err != nil {
+		ev.caveat("The garden's hardening settings are left out: " + err.Error())
+	}
 	if ev.contentMatters {
 		ev.caveat("Admission also judges what the object holds, which is left out here. The command check takes a manifest.")
 	}

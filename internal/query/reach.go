@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -53,6 +52,7 @@ type Reach struct {
 	ChildSeeds  []string       `json:"childSeeds"`
 	Objects     []Reached      `json:"objects"`
 	Grants      []Grant        `json:"grants"`
+	Unenforced  []Unenforced   `json:"unenforced"`
 	Hints       []string       `json:"hints"`
 	Credentials []graph.Vertex `json:"credentials"`
 }
@@ -65,6 +65,8 @@ type Reached struct {
 	Link Hop `json:"link,omitzero"`
 	// Through names the child seed that the path passes first, if any.
 	Through string `json:"through,omitempty"`
+	// Absent is set by LeaveOutAbsent.
+	Absent bool `json:"absent,omitempty"`
 }
 
 // credentialVerbs gives the verb by which an object of a kind yields a credential.
@@ -73,9 +75,15 @@ var credentialVerbs = map[string]string{
 	gardener.WorkloadIdentities.Kind: "create",
 }
 
-// ReachOf finds candidates in the graph, and lists of each what the authorizers allow.
+func isCredential(v graph.Vertex) bool { return credentialVerbs[v.Kind] != "" }
+
+// ReachOf is Evaluator.Reach.
 func ReachOf(ctx context.Context, set *endpoints.Set, who Identity, scope Scope) (*Reach, error) {
-	ev := NewEvaluator(set)
+	return NewEvaluator(set).Reach(ctx, who, scope)
+}
+
+// Reach finds candidates in the graph, and lists of each what the authorizers allow.
+func (ev *Evaluator) Reach(ctx context.Context, who Identity, scope Scope) (*Reach, error) {
 	roles := ev.rolesOf(who)
 	if len(roles) == 0 {
 		return nil, fmt.Errorf(
@@ -92,7 +100,7 @@ func ReachOf(ctx context.Context, set *endpoints.Set, who Identity, scope Scope)
 	for _, role := range slices.Backward(roles) {
 		maps.Copy(candidates, ev.LeadingTo(role.authorizer.Graph(ev.Garden), role.target()))
 		for _, row := range role.authorizer.Rows {
-			for _, g := range ev.grants(ctx, &row, role.client) {
+			for _, g := range ev.grants(ctx, &row, role.client, who.User) {
 				if g.Verbs = scope.keep(row.Resource, g.Verbs); len(g.Verbs) > 0 && g.Reason != authorizer.PathFound {
 					r.Grants = append(r.Grants, g)
 				}
@@ -108,13 +116,15 @@ func ReachOf(ctx context.Context, set *endpoints.Set, who Identity, scope Scope)
 		}
 	}
 	if r.Client.Kind == gardener.Seeds.Kind && len(scope.keep(gardener.Secrets, []string{"get"})) > 0 {
-		ev.addSeedSecrets(ctx, r)
+		secrets, _ := ev.existing(ctx, gardener.Secrets, gardener.SeedNamespacePrefix+r.Client.Name)
+		r.Credentials = append(r.Credentials, ev.allowed(ctx, who, "get", secrets)...)
 	}
 	slices.SortFunc(r.Credentials, graph.Compare)
 	r.Credentials = slices.Compact(r.Credentials)
 	for _, kind := range state.Kinds {
 		ev.consult(kind.Resource)
 	}
+	r.Unenforced = ev.unenforced()
 	r.Omissions = ev.omissions()
 	return r, nil
 }
@@ -135,8 +145,8 @@ func (ev *Evaluator) rolesOf(who Identity) []role {
 			continue
 		}
 		roles = append(roles, role{e.Authorizer, client})
-		if e.Authorizer == authorizer.Shoot && authorizer.IsSeedExtensionToo(authorizer.World{Garden: ev.Garden, Now: ev.now},
-			client) {
+		world := authorizer.World{Garden: ev.Garden, Now: ev.now}
+		if e.Authorizer == authorizer.Shoot && authorizer.IsSeedExtensionToo(world, client) {
 			roles = append(roles,
 				role{authorizer.Seed, gardener.Client{Role: gardener.Extension, Key: gardener.Key{Name: client.Name}}})
 		}
@@ -193,16 +203,9 @@ func ActionOn(verb string, object graph.Vertex) Action {
 		Name: object.Name}
 }
 
-// addSeedSecrets names what the grant on the seed's own namespace exposes.
-func (ev *Evaluator) addSeedSecrets(ctx context.Context, r *Reach) {
-	namespace := gardener.SeedNamespacePrefix + r.Client.Name
-	secrets, err := ev.ListSecrets(ctx, state.Query{Namespace: namespace, Limit: math.MaxInt32})
-	for _, v := range secrets {
-		if ev.Decide(ctx, Question{r.Identity, ActionOn("get", v)}).Outcome == authorization.Allowed {
-			r.Credentials = append(r.Credentials, v)
-		}
-	}
-	if err != nil {
-		r.Hints = append(r.Hints, "The Secrets in "+namespace+" are exposed too, but could not be listed: "+err.Error())
-	}
+// allowed keeps the objects on which the authorizers allow a verb.
+func (ev *Evaluator) allowed(ctx context.Context, who Identity, verb string, objects []graph.Vertex) []graph.Vertex {
+	return slices.DeleteFunc(slices.Clone(objects), func(v graph.Vertex) bool {
+		return ev.Decide(ctx, Question{who, ActionOn(verb, v)}).Outcome != authorization.Allowed
+	})
 }

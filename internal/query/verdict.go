@@ -127,6 +127,9 @@ func (ev *Evaluator) admit(ctx context.Context, q Question) (answer *Admission, 
 		case q.Name == "" || !v.Allowed && ev.Admit(ctx, e, &none).Message != v.Message:
 			answer = &Admission{e.Name, true, DependsOnObject, "it decides by the object, and may well refuse"}
 		case !v.Allowed:
+			if !e.OriginallyCovers(ev.Config, &none) {
+				ev.caveat("Admission sees this write only with our added webhook entries, which gardener-operator lacks.")
+			}
 			return &Admission{e.Name, false, v.Reason, v.Message + words.OrElse(v.Detail, "; ", "")}, nil
 		case answer == nil:
 			answer = &Admission{e.Name, true, v.Reason, strings.Join(v.Warnings, "; ")}
@@ -170,15 +173,15 @@ type Finding struct {
 }
 
 // permission leaves the path to the caller.
-func (ev *Evaluator) permission(ctx context.Context, v verdict, action Action) Permission {
-	p := Permission{Reason: v.Reason, Rule: ev.describeRule(ctx, v.Result, action), Admission: v.admission, Path: []Hop{}}
+func (ev *Evaluator) permission(ctx context.Context, v verdict, q Question) Permission {
+	p := Permission{Reason: v.Reason, Rule: ev.describeRule(ctx, v.Result, q), Admission: v.admission, Path: []Hop{}}
 	if v.Reason != authorizer.NotAClient {
 		p.Client = v.Authorizer.Target(v.Client)
 	}
 	if v.rbac != "" {
 		p.Reason, p.Rule = ByRBAC, v.rbac
 	} else if f := v.Finding; f != nil {
-		p.Finding = &Finding{string(f.Rule), string(ev.Config.Hardening.ModeOf(f.Rule)), f.Message}
+		p.Finding = &Finding{string(f.Rule), string(ev.Hardening().ModeFor(f.Rule, q.User)), f.Message}
 	}
 	return p
 }

@@ -100,14 +100,14 @@ func (ev *Evaluator) WhoCan(ctx context.Context, action Action) (*Audience, erro
 		}
 	}
 	for _, g := range slices.Concat(seeds, shoots) {
-		a.Gardenlets = append(a.Gardenlets, ev.permissionIn(ctx, a, g.verdict))
+		a.Gardenlets = append(a.Gardenlets, ev.permissionIn(ctx, a, GardenletOf(g.Client), g.verdict))
 	}
 	a.Omissions = ev.omissions()
 	return a, nil
 }
 
-func (ev *Evaluator) permissionIn(ctx context.Context, a *Audience, v verdict) Permission {
-	p := ev.permission(ctx, v, a.Question)
+func (ev *Evaluator) permissionIn(ctx context.Context, a *Audience, who Identity, v verdict) Permission {
+	p := ev.permission(ctx, v, Question{who, a.Question})
 	if p.Reason == authorizer.PathFound {
 		p.Path = hopsOf(a.walks[v.Authorizer].pathTo(p.Client))
 		if slices.ContainsFunc(p.Path, func(h Hop) bool { return h.Guard != "" }) {
@@ -137,12 +137,13 @@ func (ev *Evaluator) AddExtensions(ctx context.Context, a *Audience) error {
 	}
 	for _, client := range slices.SortedFunc(maps.Keys(users), graph.Compare) {
 		for _, user := range users[client] {
-			v, err := ev.judge(ctx, Question{UsualIdentity(strings.Replace(user, "*", "any", 1)), a.Question}, true)
+			who := UsualIdentity(strings.Replace(user, "*", "any", 1))
+			v, err := ev.judge(ctx, Question{who, a.Question}, true)
 			if err != nil {
 				return err
 			}
 			if v.allowed() && v.Reason != authorizer.NotAClient {
-				a.Extensions = append(a.Extensions, Extension{user, ev.permissionIn(ctx, a, v)})
+				a.Extensions = append(a.Extensions, Extension{user, ev.permissionIn(ctx, a, who, v)})
 			}
 		}
 	}

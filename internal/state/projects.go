@@ -33,6 +33,7 @@ type Project struct {
 	} `json:"metadata"`
 	Spec struct {
 		Namespace string `json:"namespace"`
+		Owner     Named  `json:"owner"`
 	} `json:"spec"`
 }
 

@@ -3,6 +3,7 @@ package words
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -55,3 +56,13 @@ func IfAny(count int, format string) string {
 
 // Some joins the first ten of many names, for use within a sentence.
 func Some(names []string) string { return strings.Join(Abridge(names, 10), ", ") }
+
+var plainWord = regexp.MustCompile(`^\w[\w./-]*$`)
+
+// Quote makes text one word of a shell command.
+func Quote(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

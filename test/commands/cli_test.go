@@ -75,7 +75,7 @@ func TestWhatCannotBeAnsweredExitsWith2(t *testing.T) {
 		"gac reach --seed elsewhere --sample":                        `no Seed "elsewhere"`,
 		"gac reach --shoot garden-shop/egde --sample":                `did you mean "garden-shop/edge"?`,
 		"gac reach --shoot edge --sample":                            "NAMESPACE/NAME",
-		"gac reach --sample":                                         "say who asks",
+		"gac reach --sample --verb get":                              "say who asks",
 		"gac reach --seed aws-eu --sample -o yaml":                   "text or json",
 		"gac reach --seed aws-eu --sample --garden x":                "none of the others",
 		"gac reach --seed aws-eu --garden absent.yaml":               "absent.yaml: no such file",
@@ -97,7 +97,7 @@ func TestWhatCannotBeAnsweredExitsWith2(t *testing.T) {
 		"gac explain list cm a --field-selector metadata.name=b --seed x": `the field selector names "b"`,
 		"gac sizes --limit big --sample":                                  `not "big"`,
 		"gac check -f - --garden - < /dev/null":                           "only one flag",
-		"echo 'replicas: 2' | gac check -f - --sample":                    "no object is in",
+		"echo 'replicas: 2' | gac check -f - --sample":                    "no object to check",
 	} {
 		term.expect(script, 2, want, "!hunter2", "!8080")
 	}
@@ -188,7 +188,7 @@ func TestReachNarrows(t *testing.T) {
 	term := newTerminal(t)
 	term.expect("gac reach --seed aws-eu --verb get --resource secret --sample", 0,
 		"garden-shop/dns-credentials", "through the child seed aws-eu-2", "in `seed-aws-eu`", "!gcp-credentials", "!shoots:",
-		"!unreferenced")
+		"!unreferenced", "!Cut access")
 	term.expect("gac reach --seed aws-eu --verb delete --sample", 0, "other tenants' included", "!cloudprofiles")
 	term.expect("gac reach --seed aws-eu --verb delete --sample --hardening enforce", 0, "own leftover",
 		"!other tenants' included")

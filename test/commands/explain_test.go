@@ -34,9 +34,10 @@ func TestExplainGivesTheRestrictionsVerdict(t *testing.T) {
 		term.expect(explain+" patch seed aws-eu --seed aws-eu", 0, "Allowed:")
 		term.expect(explain+" create backupbucket new --seed aws-eu", 0, "but admission decides", "!Allowed")
 		term.expect(explain+" create secret -n garden --seed aws-eu", 0, "but admission decides", "!Allowed")
-		term.expect(explain+" create secret aws-credentials -n garden-shop --seed gcp-us", 1, "ends with AlreadyExists")
 		term.expect("gac who-can --sample --hardening "+mode+keypair, 0, "1 seed and 1 shoot", "!gcp-us")
 	}
+	term.expect("gac explain --sample --hardening audit create secret aws-credentials -n garden-shop --seed gcp-us", 1,
+		"ends with AlreadyExists")
 }
 
 // A refusal by name must hold for every object of that name, so none may contradict a recorded allow.

@@ -2,6 +2,7 @@ package commands_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -48,6 +49,9 @@ func TestOnALiveGarden(t *testing.T) {
 		var fromDump, fromGarden query.Reach
 		term.decode("gac reach --seed aws-eu --garden dump.json", &fromDump)
 		term.decode("KUBECONFIG="+garden.Kubeconfig+" gac reach --seed aws-eu", &fromGarden)
+		for i := range fromGarden.Objects {
+			fromGarden.Objects[i].Absent = false // which no dump can know
+		}
 		if len(fromDump.Objects) == 0 || fmt.Sprint(fromDump.Objects) != fmt.Sprint(fromGarden.Objects) {
 			t.Errorf("the dump gives %v, and the garden %v", fromDump.Objects, fromGarden.Objects)
 		}
@@ -59,8 +63,23 @@ func TestOnALiveGarden(t *testing.T) {
 		newTerminal(t).expect("gac sizes --kubeconfig "+kubeconfig, 2, "forbidden")
 	})
 
+	t.Run("the plan leaves out what does not exist", func(t *testing.T) {
+		garden.Put(t, rig.YAML(logins))
+		term, want := newTerminal(t), maps.Clone(stepsOfAWS)
+		want["Secret garden-shop/checkout.monitoring"], want["ShootState garden-shop/checkout"] = 0, 0
+		var got planned
+		term.decode("gac reach --seed aws-eu"+live, &got)
+		expectSteps(t, got.Plan, want)
+		names := fmt.Sprint(got.Credentials)
+		if strings.Contains(names, "monitoring") || !strings.Contains(names, "ssh-keypair") {
+			t.Errorf("got %s", names)
+		}
+		term.expect("gac reach --seed aws-eu --objects"+live, 0, "absent", "!checkout.monitoring")
+		term.expect("gac reach"+live, 0, "garden/internal-domain", "!monitoring", "!may not exist")
+	})
+
 	t.Run("RBAC", func(t *testing.T) {
-		garden.Put(t, rig.YAML(object("ServiceAccount", "name: extension-dns, namespace: seed-gcp-us", "")+`---
+		garden.Put(t, rig.YAML(logins+`---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: peek, namespace: garden-shop},
  rules: [{apiGroups: [""], resources: [secrets], resourceNames: [unused], verbs: [get]}]}
 ---

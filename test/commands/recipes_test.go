@@ -8,13 +8,14 @@ import (
 
 var block = regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?")
 
-// followRecipes runs each block of the page, and wants the output that the page shows, but for lines with one of the
+// followRecipes runs each block of the task pages, and wants the output that they show, but for parts with one of the
 // words.
 func followRecipes(t *testing.T, garden string, except ...string) {
 	term := newTerminal(t)
-	blocks := block.FindAllStringSubmatch(page(t, "recipes.md"), -1)
-	if len(blocks) < 6 {
-		t.Fatalf("the page has only %d blocks", len(blocks))
+	term.write("audit.log", auditLine("aws-eu", "get", "/api/v1/namespaces/garden-research/secrets/gcp-credentials", 200))
+	blocks := block.FindAllStringSubmatch(page(t, "recipes.md")+page(t, "refused.md")+page(t, "compromised-seed.md"), -1)
+	if len(blocks) < 7 {
+		t.Fatalf("the pages have only %d blocks", len(blocks))
 	}
 	for _, b := range blocks {
 		code, texts := 0, []string{"!Warning", "!Error"}
@@ -35,3 +36,12 @@ func followRecipes(t *testing.T, garden string, except ...string) {
 }
 
 func TestRecipesOnTheSample(t *testing.T) { followRecipes(t, "--sample") }
+
+func TestTheREADMEsExample(t *testing.T) {
+	example := regexp.MustCompile("(?s)\\$ bin/(gardener-admission-controller explain .*?)\n(.*?)```").
+		FindStringSubmatch(page(t, "../README.md"))
+	if example == nil {
+		t.Fatal("the README has no example of explain")
+	}
+	newTerminal(t).expect(example[1], 0, strings.Split(example[2], "...")...)
+}

@@ -23,6 +23,7 @@ import (
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/server"
 	"example.com/garden-admission/internal/telemetry"
+	"example.com/garden-admission/internal/words"
 )
 
 // Command gives the subcommand.
@@ -115,15 +116,10 @@ func instructions(base, certificatePath string, asShipped bool) string {
 				request.verdict += " on the sample garden"
 			}
 			fmt.Fprintf(&text, "# %s: %s\ncurl -s --cacert %s -H 'Content-Type: application/json' %s -d %s\n",
-				request.verdict, request.title, quoted(certificatePath), base+e.path, quoted(request.body))
+				request.verdict, request.title, words.Quote(certificatePath), base+e.path, words.Quote(request.body))
 		}
 	}
 	fmt.Fprintf(&text, "\nPaste a line into another terminal. Also on %s: /debug/resource-dependency-graph, /metrics "+
 		"and /readyz.\nCtrl-C stops the server.\n", base)
 	return text.String()
-}
-
-// quoted makes text one word of a shell command.
-func quoted(text string) string {
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

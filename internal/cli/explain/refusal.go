@@ -9,6 +9,7 @@ import (
 
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/telemetry"
 )
 
 var (
@@ -24,6 +25,9 @@ var (
 	unanswered = regexp.MustCompile(`failed calling webhook "([^"]+)"`)
 )
 
+// longestMessage bounds one whose end cannot be told from the rest of a log.
+const longestMessage = 2000
+
 // refusal is what a pasted text tells: a question to ask again, what an admission endpoint said, or both.
 type refusal struct {
 	question  *query.Question
@@ -34,33 +38,30 @@ type refusal struct {
 
 // parseRefusal reads the first refusal of a text. None names the user's groups, so it gets its usual ones.
 func parseRefusal(text string) (refusal, error) {
-	for line := range strings.Lines(text) {
-		if r, err := parseLine(line); err == nil && r.question != nil {
-			return r, nil
+	text = escapedQuote.ReplaceAllString(strings.Join(strings.Fields(text), " "), `"`)
+	var first *regexp.Regexp
+	start := len(text)
+	for _, form := range []*regexp.Regexp{logged, denied, forbidden, unanswered} {
+		if at := form.FindStringIndex(text); at != nil && at[0] < start {
+			first, start = form, at[0]
 		}
 	}
-	return parseLine(text) // as one wrapped line
-}
-
-func parseLine(text string) (refusal, error) {
-	text = escapedQuote.ReplaceAllString(strings.Join(strings.Fields(text), " "), `"`)
-	if m := logged.FindStringSubmatch(text); m != nil {
+	if first == nil {
+		return refusal{}, errors.New(`the text has no whole refusal. Give one that says "is forbidden: User ... cannot", ` +
+			`or "admission webhook ... denied the request", or a line of this server's log`)
+	}
+	m := first.FindStringSubmatch(text[start:])
+	switch first {
+	case logged:
 		return parseLogged(m[1], m[2], m[3], m[4], m[5])
-	}
-	if m := denied.FindStringSubmatch(text); m != nil {
-		return parseDenial(m[1], m[2])
-	}
-	if m := forbidden.FindStringSubmatch(text); m != nil {
-		q := &query.Question{Identity: query.UsualIdentity(m[2]), Action: query.Action{
-			Name: m[1], Verb: m[3], Resource: m[4], Subresource: m[5], Group: m[6], Namespace: m[7]}}
-		return refusal{question: q}, nil
-	}
-	if m := unanswered.FindStringSubmatch(text); m != nil {
+	case denied:
+		return parseDenial(m[1], telemetry.Clip(m[2], longestMessage))
+	case unanswered:
 		return refusal{}, fmt.Errorf("no rule refused this: kube-apiserver got no answer from the webhook %s. "+
 			"Look at its pods, Service and certificate", m[1])
 	}
-	return refusal{}, errors.New(`the text has no whole refusal. Give one that says "is forbidden: User ... cannot", ` +
-		`or "admission webhook ... denied the request", or a line of this server's log`)
+	return refusal{question: &query.Question{Identity: query.UsualIdentity(m[2]), Action: query.Action{
+		Name: m[1], Verb: m[3], Resource: m[4], Subresource: m[5], Group: m[6], Namespace: m[7]}}}, nil
 }
 
 // parseLogged undoes the String of an authorization or admission request.

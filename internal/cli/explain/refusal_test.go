@@ -36,8 +36,8 @@ func TestARefusalIsReadHoweverItWasEscaped(t *testing.T) {
 	} {
 		for _, text := range []string{
 			c.line, `{"error":` + strconv.Quote(c.line) + `,"more":"x"}`, strconv.Quote(strconv.Quote(c.line)),
-			strings.ReplaceAll(c.line, `"`, `\u0022`), strings.NewReplacer(" cannot", "\r\n  cannot", " does", "\n does").
-				Replace(c.line), "starting\n" + c.line + "\nstopping\n",
+			strings.ReplaceAll(c.line, `"`, `\u0022`), strings.ReplaceAll(c.line, " ", "\r\n  "),
+			"starting\n" + c.line + "\nstopping\n",
 		} {
 			got, err := parseRefusal(text)
 			if err != nil || got.question == nil || !reflect.DeepEqual(got.question.Identity, c.who) ||

@@ -10,6 +10,7 @@ import (
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/words"
 )
 
 // Command gives the subcommand.
@@ -17,34 +18,88 @@ func Command() *cobra.Command {
 	var (
 		garden         origin.Origin
 		verb, resource string
+		logs           []string
+		listObjects    bool
 	)
 	command := &cobra.Command{
-		Use:   "reach --seed NAME",
-		Short: "List all that a compromised seed can touch, and the credentials to rotate",
+		Use:   "reach [--seed NAME]",
+		Short: "Say what to do after a seed was compromised, or rank seeds and Secrets by exposure",
+		Long: "Gives a plan: whose access to cut, and which credentials and Shoots to rotate, in that order.\n" +
+			"With --objects, --verb or --resource it lists what the seed can touch. Without a seed it ranks all.",
 		Example: term.Examples(
-			"reach --seed gcp-us --sample",
+			"reach --seed aws-eu --sample",
 			"reach --seed aws-eu --verb get --resource secrets --sample",
+			"reach --sample",
 		),
 		Args: cobra.NoArgs,
 	}
-	command.Flags().StringVar(&verb, "verb", "", "list only what this `VERB` is allowed on")
-	command.Flags().StringVar(&resource, "resource", "", "list only this `RESOURCE`")
+	flags := command.Flags()
+	flags.StringArrayVar(&logs, "audit-log", nil,
+		"mark what was read and written according to this `FILE` of kube-apiserver, or -; repeatable")
+	flags.BoolVar(&listObjects, "objects", false, "list every object, after the plan")
+	flags.StringVar(&verb, "verb", "", "list only what this `VERB` is allowed on")
+	flags.StringVar(&resource, "resource", "", "list only this `RESOURCE`")
 	term.CompleteWith(command, "verb", query.Verbs...)
 	term.CompleteWith(command, "resource", query.ResourceNames()...)
 	garden.AddAskerFlags(command)
 	garden.AddFlags(command)
 	term.Answer(command, func(ctx context.Context, _ []string) (term.Report, error) {
-		who, whoErr := garden.Asker.Required()
 		scope, scopeErr := query.ParseScope(verb, resource)
+		narrowed := scope != query.Scope{}
+		who, whoErr := garden.Asker.Identity()
+		if who == nil && (narrowed || listObjects || len(logs) > 0) {
+			_, whoErr = garden.Asker.Required()
+		}
 		if err := errors.Join(whoErr, scopeErr); err != nil {
 			return nil, err
 		}
-		set, err := garden.Open(ctx)
+		if narrowed && len(logs) > 0 {
+			return nil, errors.New("--audit-log marks the plan, which --verb and --resource leave out")
+		}
+		set, err := garden.Open(ctx, logs...)
 		if err != nil {
 			return nil, err
 		}
-		answer, err := query.ReachOf(ctx, set, who, scope)
-		return report{answer}, err
+		ev := query.NewEvaluator(set)
+		if who == nil {
+			ranked, err := ev.Rank(ctx)
+			return ranking{ranked}, err
+		}
+		r := report{listObjects: listObjects || narrowed}
+		if r.Reach, err = ev.Reach(ctx, *who, scope); err != nil {
+			return nil, err
+		}
+		if ev.LeaveOutAbsent(ctx, r.Reach); narrowed {
+			return r, nil
+		}
+		if r.Audit, err = ev.ReadAudit(r.Reach, logs, garden.Stdin); err == nil {
+			r.Plan, err = ev.Plan(ctx, r.Reach, r.Audit)
+		}
+		return r, err
 	})
 	return command
+}
+
+type ranking struct{ *query.Ranking }
+
+// ExitCode implements term.Report.
+func (ranking) ExitCode() int { return 0 }
+
+const mostRanked = 20
+
+func (r ranking) WriteText(p *term.Page) {
+	p.Lead(term.Bold, words.Counted(len(r.Seeds), "seed")+" may read "+words.Counted(len(r.Secrets), "Secret"),
+		"; --seed gives the plan for one")
+	p.Caveats(r.Sentences()...)
+	var seeds, secrets [][]string
+	for _, seed := range r.Seeds {
+		seeds = append(seeds, []string{seed.Name, words.Counted(seed.Secrets, "Secret"), words.Counted(seed.Shoots, "Shoot"),
+			words.Counted(seed.Projects, "project"), words.OrElse(words.Some(seed.ChildSeeds), "with the child seeds ", "")})
+	}
+	for _, c := range r.Secrets {
+		secrets = append(secrets, []string{query.KeyOf(c.Vertex).String(), words.Counted(len(c.Seeds), "seed"),
+			words.Some(c.Seeds)})
+	}
+	p.Section("Seeds, by the Secrets that they may read", seeds, len(seeds))
+	p.Section("Secrets, by the seeds that may read them", secrets, mostRanked)
 }

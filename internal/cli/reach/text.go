@@ -3,104 +3,136 @@ package reach
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/garden-admission/internal/cli/term"
-	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/words"
-	"example.com/garden-admission/pkg/graph"
 )
 
-type report struct{ *query.Reach }
+type report struct {
+	*query.Reach
+	// Plan is nil if the answer is narrowed, and Audit without a log.
+	Plan  *query.Plan  `json:"plan,omitempty"`
+	Audit *query.Audit `json:"audit,omitempty"`
 
-// ExitCode implements Report.
+	listObjects bool
+}
+
+// ExitCode implements term.Report.
 func (report) ExitCode() int { return 0 }
 
 func (r report) WriteText(p *term.Page) {
+	present := slices.DeleteFunc(slices.Clone(r.Objects), func(object query.Reached) bool { return object.Absent })
 	more := ""
 	if len(r.Grants) > 0 {
 		more = ", and more by blanket grants"
 	}
-	p.Lead(term.Bold, query.Describe(r.Client)+" reaches "+words.Counted(len(r.Objects), "object"), " by a path%s", more)
+	p.Lead(term.Bold, query.Describe(r.Client)+" reaches "+words.Counted(len(present), "object"), " by a path%s", more)
+	p.Caveats(r.Sentences()...)
 	p.Line("  User: %s", r.Identity)
 	if len(r.ChildSeeds) > 0 {
-		p.Line("  Child seeds, whose objects are included: %s", strings.Join(r.ChildSeeds, ", "))
+		p.Line("  Child seeds, whose control planes it runs and whose objects are included: %s",
+			strings.Join(r.ChildSeeds, ", "))
 	}
-	r.writeObjects(p)
+	if absent := len(r.Objects) - len(present); absent > 0 {
+		p.Line("  Left out, being referred to but absent: %s", words.Counted(absent, "object"))
+	}
+	if r.Audit != nil {
+		r.writeLogs(p)
+	}
+	if r.Plan != nil {
+		r.writePlan(p)
+	}
+	if r.Audit != nil {
+		r.writeWrites(p)
+	}
+	r.writeUnenforced(p)
+	r.writeObjects(p, present)
 	r.writeGrants(p)
-	p.Notes(append(slices.Clip(r.Hints), "An object is listed once something names it; it need not exist.",
-		query.MissingNote(r.MissingKinds), r.Note)...)
-	r.writeCredentials(p)
+	if r.Plan == nil {
+		p.Heading("Credentials to rotate, of those within --verb and --resource: %d", len(r.Credentials))
+		for _, v := range r.Credentials {
+			p.Line("  %s", query.Describe(v))
+		}
+	}
 }
 
-// writeObjects makes one table of the objects that have the same kind and verbs.
-func (r report) writeObjects(p *term.Page) {
-	var titles []string
-	rows := map[string][][]string{}
-	for _, object := range r.Objects {
-		title := query.ResourceOfVertex(object.Vertex).Plural + ": " + strings.Join(object.Verbs, ", ")
-		if rows[title] == nil {
-			titles = append(titles, title)
+// groupBy keeps the order in which the titles first appear.
+func groupBy[T any](all []T, title func(T) string) (titles []string, groups map[string][]T) {
+	groups = map[string][]T{}
+	for _, one := range all {
+		t := title(one)
+		if groups[t] == nil {
+			titles = append(titles, t)
 		}
-		why := "its own"
-		if object.Vertex != r.Client && object.Link != (query.Hop{}) {
-			why = object.Link.Cause() + words.OrElse(object.Through, ", through the child seed ", "")
-		}
-		rows[title] = append(rows[title], []string{query.KeyOf(object.Vertex).String(), why})
+		groups[t] = append(groups[t], one)
+	}
+	return titles, groups
+}
+
+// writeObjects counts or lists the objects that have the same kind and verbs together.
+func (r report) writeObjects(p *term.Page, objects []query.Reached) {
+	titles, groups := groupBy(objects, func(object query.Reached) string {
+		return query.ResourceOfVertex(object.Vertex).Plural + ": " + strings.Join(object.Verbs, ", ")
+	})
+	if !r.listObjects {
+		p.Heading("What it can touch by a path (--objects names each)")
 	}
 	for _, title := range titles {
-		p.Heading("%s", title)
-		p.Table(rows[title])
+		if !r.listObjects {
+			p.Line("  %4d %s", len(groups[title]), title)
+			continue
+		}
+		var rows [][]string
+		for _, object := range groups[title] {
+			why := "its own"
+			if object.Link != (query.Hop{}) {
+				why = object.Link.Cause() + words.OrElse(object.Through, ", through the child seed ", "")
+			}
+			rows = append(rows, []string{query.KeyOf(object.Vertex).String(), why})
+		}
+		p.Section(title, rows, len(rows))
 	}
 }
 
 // writeGrants names the resources that share a grant together.
 func (r report) writeGrants(p *term.Page) {
-	var descriptions []string
-	resources := map[string][]string{}
-	for _, grant := range r.Grants {
-		if resources[grant.Description] == nil {
-			descriptions = append(descriptions, grant.Description)
-		}
-		if !slices.Contains(resources[grant.Description], grant.Resource) {
-			resources[grant.Description] = append(resources[grant.Description], grant.Resource)
-		}
-	}
-	if len(descriptions) > 0 {
-		p.Heading("Blanket grants")
-	}
+	descriptions, groups := groupBy(r.Grants, func(g query.Grant) string { return g.Description })
+	var rows [][]string
 	for _, description := range descriptions {
-		p.Line("  %s: %s", strings.Join(resources[description], ", "), description)
+		resources, _ := groupBy(groups[description], func(g query.Grant) string { return g.Resource })
+		rows = append(rows, []string{strings.Join(resources, ", ") + ": " + description})
 	}
+	p.Section("Blanket grants", rows, len(rows))
 }
 
-var credentialNotes = map[string]string{
-	gardener.ShootStates.Kind:        "if it exists, it holds the Shoot's keys",
-	gardener.WorkloadIdentities.Kind: "tokens that were issued for it stay valid until they expire",
+func (r report) writeUnenforced(p *term.Page) {
+	var rows [][]string
+	for _, rule := range r.Unenforced {
+		rows = append(rows, []string{rule.Rule, rule.LeavesOpen +
+			words.OrElse(strings.Join(rule.ExceptFor, ", "), "; open only to ", "")})
+	}
+	p.Section("Hardening rules that are not enforced, and what that leaves open", rows, len(rows))
 }
 
-func (r report) writeCredentials(p *term.Page) {
-	if r.Narrowed {
-		p.Heading("Credentials to rotate (only those within --verb and --resource)")
-	} else {
-		p.Heading("Credentials to rotate")
-		p.Line("  The credentials of %s itself", r.User)
-		for _, child := range r.ChildSeeds {
-			p.Line("  The credentials of the child seed %s, whose control plane runs here; see also reach --seed %s", child,
-				child)
-		}
+func (r report) writeLogs(p *term.Page) {
+	for _, log := range r.Audit.Logs {
+		p.Line("  Audit log: %s, from %s to %s", words.Counted(log.Requests, "request"), when(log.From), when(log.To))
 	}
-	if r.Narrowed && len(r.Credentials) == 0 {
-		p.Line("  none")
-	}
-	for _, v := range r.Credentials {
-		p.Line("  %s", describeCredential(v))
-	}
+	p.Line("  Of these the client made %d, and %d were forbidden", r.Audit.Requests, r.Audit.Refused)
 }
 
-func describeCredential(v graph.Vertex) string {
-	if note := credentialNotes[v.Kind]; note != "" {
-		return query.Describe(v) + " (" + note + ")"
+func when(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func (r report) writeWrites(p *term.Page) {
+	titles, groups := groupBy(r.Audit.Writes, func(w query.Write) string {
+		return w.Resource + words.OrElse(w.Subresource, "/", "") + ": " + strings.Join(w.Verbs, ", ")
+	})
+	p.Heading("What it wrote, according to the audit log: %s",
+		words.Counted(len(r.Audit.Writes), "object"))
+	for _, title := range titles {
+		names, _ := groupBy(groups[title], func(w query.Write) string { return w.Key.String() })
+		p.Line("  %s%s", title, words.OrElse(words.Some(names), " of ", ""))
 	}
-	return query.Describe(v)
 }

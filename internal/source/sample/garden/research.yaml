@@ -5,6 +5,7 @@ metadata:
   name: research
 spec:
   namespace: garden-research
+  owner: {apiGroup: rbac.authorization.k8s.io, kind: Group, name: research-team}
 ---
 apiVersion: v1
 kind: Namespace

@@ -5,6 +5,7 @@ metadata:
   name: shop
 spec:
   namespace: garden-shop
+  owner: {apiGroup: rbac.authorization.k8s.io, kind: Group, name: shop-team}
 ---
 apiVersion: v1
 kind: Namespace
