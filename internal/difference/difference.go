@@ -46,6 +46,7 @@ var (
 		"The garden does not serve a kind that could refer to the object, so we allow only leftovers to be deleted."}
 	LaterGardener = Cause{Correction, "later-gardener",
 		"We answer as Gardener releases after v1.150 do, and this one does not yet."}
+	OwnSettings    = Cause{Correction, "own-settings", "We allow no client anything on the ConfigMap with our settings."}
 	UnknownRequest = Cause{Correction, "unknown-requests",
 		"Neither side has a rule for the request. Gardener's controller refuses it, and we allow it with a warning."}
 	Deleting = Cause{Correction, "deleting",
@@ -55,11 +56,6 @@ var (
 	ProviderLabels = Cause{Correction, "provider-labels",
 		"We trim a provider type, and skip one that makes no valid label."}
 )
-
-// Corrections lists them all.
-var Corrections = []Cause{
-	LostEdge, OlderField, BootstrapWindow, MissingKind, LaterGardener, UnknownRequest, Deleting, LogMode, ProviderLabels,
-}
 
 // The causes that have no name.
 var (
@@ -105,6 +101,8 @@ func OfAuthorization(set *endpoints.Set, request *authorization.Request, ours au
 	switch {
 	case ours.Reason == authorizer.KindMissing:
 		return MissingKind
+	case ours.Reason == authorizer.OwnSettings:
+		return OwnSettings
 	case ours.Outcome == authorization.Allowed && request.Subresource == "metadata":
 		return LaterGardener
 	case ours.Reason != authorizer.PathFound:

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -50,7 +49,7 @@ func newRecord(ctx context.Context, garden *origin.Origin, set *endpoints.Set) R
 		Time: time.Now().UTC().Truncate(time.Second), OurVersion: telemetry.Version(),
 		Version: VersionCheck{Gardener: version, Supported: gardener.Supported(version), Range: gardener.SupportedRange},
 		Enforced: slices.DeleteFunc(hardening.Names(), func(rule hardening.Rule) bool {
-			return set.Config.Hardening.ModeOf(rule) != hardening.Enforce
+			return set.Hardening().ModeOf(rule) != hardening.Enforce
 		}),
 	}
 	if err != nil {
@@ -66,9 +65,7 @@ func newRecord(ctx context.Context, garden *origin.Origin, set *endpoints.Set) R
 
 // standIn is ourselves in audit mode, whose verdicts are those of Gardener's controller, the corrections apart.
 func standIn(set *endpoints.Set) query.Reviewer {
-	cfg := *set.Config
-	cfg.Hardening = hardening.Settings{Mode: hardening.Audit}
-	ev := query.NewEvaluator(endpoints.New(&cfg, set.Garden, set.Live, logr.Discard()))
+	ev := query.NewEvaluator(set.WithHardening(hardening.Settings{Mode: hardening.Audit}))
 	var mu sync.Mutex
 	return func(ctx context.Context, q query.Question) (authorizationv1.SubjectAccessReviewStatus, error) {
 		mu.Lock()

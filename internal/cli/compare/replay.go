@@ -179,7 +179,7 @@ func (r *replayer) causesOf(ctx context.Context, e *auditlog.Event,
 		return []difference.Cause{noRule}
 	case !e.Authorized() && len(ours.Findings) > 0:
 		return nil // the garden enforces the rule already
-	case !e.Authorized() && (byTable || e.Subresource == "metadata"):
+	case !e.Authorized() && (byTable || e.Subresource == "metadata"), ours.Reason == authorizer.OwnSettings:
 		return []difference.Cause{difference.OfAuthorization(r.set, &e.Request, ours, false)}
 	case !allowed || !e.Authorized():
 		return []difference.Cause{gardenChanged}

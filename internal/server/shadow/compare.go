@@ -215,13 +215,17 @@ func theirAnswer(r review, x *exchange) answer {
 	return theirs
 }
 
+var logMessages = map[string]string{
+	difference.Unexplained: "Unexplained difference", difference.Hardening: "A hardening rule would have refused",
+}
+
 func (s *Shadow) report(path string, permission Permission, o outcome, fields func() []any) {
 	if o.skipped != "" {
 		s.tally.skip(s.label(path), o.skipped)
 		return
 	}
-	if o.cause.Sort == difference.Unexplained {
-		s.limited.Info(s.label(path), "Unexplained difference", func() []any {
+	if message, isLogged := logMessages[o.cause.Sort]; isLogged {
+		s.limited.Info(o.cause.Sort+s.label(path), message, func() []any {
 			return slices.Concat([]any{"webhook", path, "gardener", o.theirs.String(), "ours", o.ours.String(),
 				"reason", o.ours.reason, "message", o.ours.message}, fields())
 		})

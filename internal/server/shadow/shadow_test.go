@@ -194,7 +194,8 @@ func TestDifferencesAreCountedByCause(t *testing.T) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 			log := s.logged.String()
-			if strings.Contains(log, "--as=gardener.cloud:system:seed:aws-eu") != (c.want == "unexplained") ||
+			needsALook := c.want == "unexplained" || strings.HasPrefix(c.want, "hardening")
+			if strings.Contains(log, "--as=gardener.cloud:system:seed:aws-eu") != needsALook ||
 				strings.Contains(log, secretValue) {
 				t.Errorf("the log is %s", log)
 			}
