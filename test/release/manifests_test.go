@@ -63,6 +63,9 @@ func TestManifestsPrintsGardenersRegistration(t *testing.T) {
 		slices.ContainsFunc(hooks, func(h registrationv1.ValidatingWebhook) bool { return h.MatchConditions != nil }) {
 		t.Errorf("manifests prints:\n%s", text)
 	}
+	if got := all["AuthorizationConfiguration/"].GetAPIVersion(); got != "apiserver.config.k8s.io/v1beta1" {
+		t.Errorf("kube-apiserver 1.30 cannot read %s", got)
+	}
 	for _, setting := range []string{" authorizedTTL: 1ns", " unauthorizedTTL: 1ns", " timeout: 10s",
 		" failurePolicy: Deny"} {
 		if strings.Count(text, setting) != 2 {

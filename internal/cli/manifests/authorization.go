@@ -6,7 +6,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	apiserverv1 "k8s.io/apiserver/pkg/apis/apiserver/v1"
+	apiserver "k8s.io/apiserver/pkg/apis/apiserver/v1beta1"
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 
 	"example.com/garden-admission/internal/endpoints"
@@ -21,31 +21,33 @@ type Chain struct {
 }
 
 // Authorization gives kube-apiserver's AuthorizationConfiguration: RBAC, and then our authorizers.
+// It is v1beta1, because kube-apiserver knows v1 only from 1.32.
 func Authorization(chain Chain) (any, error) {
 	if !path.IsAbs(chain.KubeconfigFolder) {
 		return nil, fmt.Errorf("kube-apiserver needs an absolute path to the kubeconfigs, not %q", chain.KubeconfigFolder)
 	}
-	var authorizers []apiserverv1.AuthorizerConfiguration
+	var authorizers []apiserver.AuthorizerConfiguration
 	if chain.Nodes {
-		authorizers = append(authorizers, apiserverv1.AuthorizerConfiguration{Type: "Node", Name: "node"})
+		authorizers = append(authorizers, apiserver.AuthorizerConfiguration{Type: "Node", Name: "node"})
 	}
-	authorizers = append(authorizers, apiserverv1.AuthorizerConfiguration{Type: "RBAC", Name: "rbac"})
+	authorizers = append(authorizers, apiserver.AuthorizerConfiguration{Type: "RBAC", Name: "rbac"})
 	uncached := metav1.Duration{Duration: time.Nanosecond} // 0 would mean the default
 	for _, e := range endpoints.Authorizations {
-		authorizers = append(authorizers, apiserverv1.AuthorizerConfiguration{Type: "Webhook", Name: e.Name,
-			Webhook: &apiserverv1.WebhookConfiguration{
+		authorizers = append(authorizers, apiserver.AuthorizerConfiguration{Type: "Webhook", Name: e.Name,
+			Webhook: &apiserver.WebhookConfiguration{
 				AuthorizedTTL: uncached, UnauthorizedTTL: uncached, Timeout: metav1.Duration{Duration: 10 * time.Second},
-				FailurePolicy:              apiserverv1.FailurePolicyDeny,
+				FailurePolicy:              apiserver.FailurePolicyDeny,
 				SubjectAccessReviewVersion: "v1", MatchConditionSubjectAccessReviewVersion: "v1",
-				MatchConditions: []apiserverv1.WebhookMatchCondition{{Expression: e.MatchCondition}},
-				ConnectionInfo: apiserverv1.WebhookConnectionInfo{
-					Type:           apiserverv1.AuthorizationWebhookConnectionInfoTypeKubeConfigFile,
+				MatchConditions: []apiserver.WebhookMatchCondition{{Expression: e.MatchCondition}},
+				ConnectionInfo: apiserver.WebhookConnectionInfo{
+					Type:           apiserver.AuthorizationWebhookConnectionInfoTypeKubeConfigFile,
 					KubeConfigFile: new(path.Join(chain.KubeconfigFolder, e.Name+".kubeconfig")),
 				},
 			}})
 	}
-	return &apiserverv1.AuthorizationConfiguration{
-		TypeMeta:    metav1.TypeMeta{APIVersion: apiserverv1.SchemeGroupVersion.String(), Kind: "AuthorizationConfiguration"},
+	return &apiserver.AuthorizationConfiguration{
+		TypeMeta: metav1.TypeMeta{APIVersion: apiserver.ConfigSchemeGroupVersion.String(),
+			Kind: "AuthorizationConfiguration"},
 		Authorizers: authorizers,
 	}, nil
 }
