@@ -1,70 +1,137 @@
-# A Prometheus rule file. docs/monitoring.md has the runbook, and says how to load the file as a PrometheusRule.
+# A Prometheus rule file. docs/monitoring.md has the runbook, and says how to load the file and where to point its links.
 groups:
   - name: gardener-admission-controller
     rules:
       - alert: GardenerAdmissionControllerDown
         expr: absent(up{job="gardener-admission-controller"} == 1)
         for: 3m
-        labels: {severity: critical}
+        labels: {severity: critical, topology: garden}
         annotations:
           summary: No replica answers, so the garden refuses gardenlets and most writes.
-          runbook: docs/monitoring.md#gardeneradmissioncontrollerdown
+          description: >-
+            No replica could be scraped for three minutes. Look at the pods' events and logs, and roll back if a new
+            image or value caused it.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerdown
 
-      # Some refusals are normal, so a webhook is compared with its own past.
+      # Some refusals are normal, so a webhook is compared with its own past. Just after a swap there is none.
       - alert: GardenerAdmissionControllerRefusalSpike
         expr: |
           sum by (webhook) (rate(gardener_admission_controller_decisions_total{verdict!="allowed"}[5m])) > 0.2
-          unless
-          sum by (webhook) (rate(gardener_admission_controller_decisions_total{verdict!="allowed"}[5m]))
-            < 3 * sum by (webhook) (rate(gardener_admission_controller_decisions_total{verdict!="allowed"}[6h] offset 1h))
+          and on () count(gardener_admission_controller_decisions_total offset 75m)
+          unless sum by (webhook) (rate(gardener_admission_controller_decisions_total{verdict!="allowed"}[5m]))
+            < 3 * avg_over_time(sum by (webhook) (rate(gardener_admission_controller_decisions_total{verdict!="allowed"}[5m]))[6h:5m] offset 1h)
         for: 10m
-        labels: {severity: warning}
+        labels: {severity: warning, topology: garden}
         annotations:
           summary: "{{ $labels.webhook }} refuses at least three times as much as usual."
-          runbook: docs/monitoring.md#gardeneradmissioncontrollerrefusalspike
+          description: Find the reason in the dashboard's panel Refusals, and the user in the log.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerrefusalspike
+
+      - alert: GardenerAdmissionControllerNoRule
+        expr: |
+          sum by (webhook) (increase(
+            gardener_admission_controller_decisions_total{reason=~"no-rule|wrong-verb|wrong-subresource"}[30m])) > 2
+        for: 5m
+        labels: {severity: warning, topology: garden}
+        annotations:
+          summary: A client keeps asking {{ $labels.webhook }} for a permission that this release does not know.
+          description: >-
+            The requests are refused. If Gardener was just upgraded, its gardenlets may need a new permission; roll
+            back. The log names the client.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollernorule
+
+      - alert: GardenerAdmissionControllerSlow
+        expr: |
+          histogram_quantile(0.99, sum by (webhook, le) (
+            rate(controller_runtime_webhook_latency_seconds_bucket{job="gardener-admission-controller"}[5m]))) > 1
+        for: 10m
+        labels: {severity: warning, topology: garden}
+        annotations:
+          summary: More than one in a hundred requests to {{ $labels.webhook }} take over a second.
+          description: >-
+            The API servers give up after 10 s and refuse the request. Look at the pods' CPU, and at how fast the garden
+            answers live reads.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerslow
 
       - alert: GardenerAdmissionControllerStale
         expr: max by (instance) (gardener_admission_controller_garden_staleness_seconds) > 300
         for: 1m
-        labels: {severity: critical}
+        labels: {severity: critical, topology: garden}
         annotations:
           summary: "{{ $labels.instance }} has not seen part of the garden for over five minutes."
-          runbook: docs/monitoring.md#gardeneradmissioncontrollerstale
+          description: >-
+            It answers from what it last saw. The log gives the cause. Do not restart the pods, since a new one cannot
+            become ready.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerstale
 
       - alert: GardenerAdmissionControllerCertificateExpiring
         expr: min(gardener_admission_controller_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
         for: 5m
-        labels: {severity: warning}
+        labels: {severity: warning, topology: garden}
         annotations:
           summary: The serving certificate has less than seven days left.
-          runbook: docs/monitoring.md#gardeneradmissioncontrollercertificateexpiring
+          description: >-
+            The API servers will refuse to connect once it has expired. Find out why its issuer has not renewed it.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollercertificateexpiring
 
       - alert: GardenerAdmissionControllerCertificateExpiring
         expr: min(gardener_admission_controller_certificate_expiry_timestamp_seconds) - time() < 86400
         for: 5m
-        labels: {severity: critical}
+        labels: {severity: critical, topology: garden}
         annotations:
           summary: The serving certificate has less than a day left.
-          runbook: docs/monitoring.md#gardeneradmissioncontrollercertificateexpiring
+          description: The API servers will refuse to connect once it has expired. Renew it now.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollercertificateexpiring
 
       - alert: GardenerAdmissionControllerHardeningFindings
         expr: sum by (rule, mode) (increase(gardener_admission_controller_hardening_findings_total[1h])) > 0
-        labels: {severity: warning}
+        labels: {severity: warning, topology: garden}
         annotations:
           summary: The rule {{ $labels.rule }} objected to a request, in {{ $labels.mode }} mode.
-          runbook: docs/monitoring.md#gardeneradmissioncontrollerhardeningfindings
+          description: >-
+            The log says who sent what. Either a genuine client needs an exception, or a client is compromised.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerhardeningfindings
+
+      - alert: GardenerAdmissionControllerSettingsBroken
+        expr: min(gardener_admission_controller_settings_valid) == 0
+        for: 5m
+        labels: {severity: warning, topology: garden}
+        annotations:
+          summary: The ConfigMap kube-system/garden-admission is broken, so its settings are not in force.
+          description: >-
+            Each pod keeps its last good settings, and a new pod has only those of its image and file. The log names the
+            mistake.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollersettingsbroken
 
       - alert: GardenerAdmissionControllerUnknownRequests
         expr: sum(increase(gardener_admission_controller_unknown_requests_total[1h])) > 0
-        labels: {severity: warning}
+        labels: {severity: warning, topology: garden}
         annotations:
-          summary: Gardener sends requests that this release has no rule for.
-          runbook: docs/monitoring.md#gardeneradmissioncontrollerunknownrequests
+          summary: Gardener sends admission requests that this release has no rule for.
+          description: By default they are allowed unchecked. Move to a release that knows this Gardener, or roll back.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerunknownrequests
 
       - alert: GardenerAdmissionControllerUnsupportedVersion
         expr: min by (version) (gardener_admission_controller_gardener_version_supported) == 0
         for: 5m
-        labels: {severity: warning}
+        labels: {severity: warning, topology: garden}
         annotations:
           summary: This release is not known to work with Gardener {{ $labels.version }}.
-          runbook: docs/monitoring.md#gardeneradmissioncontrollerunsupportedversion
+          description: >-
+            Its gardenlets may need permissions that this release lacks. Run shadow mode, or move to a matching release.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerunsupportedversion
+
+      # The second half is for a difference that came before a new pod's first scrape.
+      - alert: GardenerAdmissionControllerShadowDifference
+        expr: |
+          sum by (endpoint) (increase(gardener_admission_controller_shadow_comparisons_total{result="unexplained"}[1h])) > 0
+          or sum by (endpoint) (
+            gardener_admission_controller_shadow_comparisons_total{result="unexplained"} > 0
+            unless gardener_admission_controller_shadow_comparisons_total offset 1h)
+        labels: {severity: warning, topology: garden}
+        annotations:
+          summary: Our answer at {{ $labels.endpoint }} differed from that of Gardener's controller, for no known cause.
+          description: >-
+            Nobody was affected, since Gardener's controller answers. Do not leave shadow mode before the log's line
+            "Unexplained difference" is understood.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollershadowdifference

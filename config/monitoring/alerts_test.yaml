@@ -1,4 +1,5 @@
 # promtool test rules alerts_test.yaml
+# The tests look at the series ALERTS, so that they need not repeat the annotations.
 rule_files: [alerts.yaml]
 evaluation_interval: 1m
 tests:
@@ -9,16 +10,14 @@ tests:
         values: 0+0x30
       - series: 'up{job="gardener-admission-controller",instance="b"}'
         values: 1+0x9 0+0x20
-    alert_rule_test:
-      - {eval_time: 9m, alertname: GardenerAdmissionControllerDown, exp_alerts: []}
-      - {eval_time: 12m, alertname: GardenerAdmissionControllerDown, exp_alerts: []}
-      - eval_time: 14m
-        alertname: GardenerAdmissionControllerDown
-        exp_alerts:
-          - exp_labels: {severity: critical}
-            exp_annotations:
-              summary: No replica answers, so the garden refuses gardenlets and most writes.
-              runbook: docs/monitoring.md#gardeneradmissioncontrollerdown
+    promql_expr_test:
+      - expr: &firing0
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerDown",alertstate="firing"})
+        eval_time: 9m
+        exp_samples: []
+      - {expr: *firing0, eval_time: 12m, exp_samples: []}
+      - {expr: *firing0, eval_time: 14m, exp_samples: [{labels: '{severity="critical"}', value: 1}]}
 
   - name: a target that has vanished is down
     interval: 1m
@@ -27,15 +26,13 @@ tests:
         values: 1+0x4 stale
       - series: 'up{job="other"}'
         values: 1+0x30
-    alert_rule_test:
-      - {eval_time: 4m, alertname: GardenerAdmissionControllerDown, exp_alerts: []}
-      - eval_time: 9m
-        alertname: GardenerAdmissionControllerDown
-        exp_alerts:
-          - exp_labels: {severity: critical}
-            exp_annotations:
-              summary: No replica answers, so the garden refuses gardenlets and most writes.
-              runbook: docs/monitoring.md#gardeneradmissioncontrollerdown
+    promql_expr_test:
+      - expr: &firing1
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerDown",alertstate="firing"})
+        eval_time: 4m
+        exp_samples: []
+      - {expr: *firing1, eval_time: 9m, exp_samples: [{labels: '{severity="critical"}', value: 1}]}
 
   - name: a rise is a spike; steady refusals, a trickle and allowed requests are not
     interval: 1m
@@ -48,30 +45,83 @@ tests:
         values: 0+0x480 1+1x30
       - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/update-restriction",verdict="allowed",reason="exempt"}'
         values: 0+0x480 600+600x30
-    alert_rule_test:
-      - {eval_time: 480m, alertname: GardenerAdmissionControllerRefusalSpike, exp_alerts: []}
-      - {eval_time: 485m, alertname: GardenerAdmissionControllerRefusalSpike, exp_alerts: []}
-      - eval_time: 500m
-        alertname: GardenerAdmissionControllerRefusalSpike
-        exp_alerts:
-          - exp_labels: {severity: warning, webhook: /webhooks/auth/seed}
-            exp_annotations:
-              summary: /webhooks/auth/seed refuses at least three times as much as usual.
-              runbook: docs/monitoring.md#gardeneradmissioncontrollerrefusalspike
+    promql_expr_test:
+      - expr: &firing2
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerRefusalSpike",alertstate="firing"})
+        eval_time: 480m
+        exp_samples: []
+      - {expr: *firing2, eval_time: 485m, exp_samples: []}
+      - {expr: *firing2, eval_time: 500m, exp_samples: [{labels: '{severity="warning",webhook="/webhooks/auth/seed"}', value: 1}]}
 
-  - name: a webhook with no past can spike
+  - name: steady refusals are no spike on the day of the swap, while the history is absent or short
     interval: 1m
     input_series:
+      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/auth/seed",verdict="no-opinion",reason="no-path"}'
+        values: 0+600x200
+    promql_expr_test:
+      - expr: &firing3
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerRefusalSpike",alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
+      - {expr: *firing3, eval_time: 70m, exp_samples: []}
+      - {expr: *firing3, eval_time: 86m, exp_samples: []}
+      - {expr: *firing3, eval_time: 95m, exp_samples: []}
+      - {expr: *firing3, eval_time: 180m, exp_samples: []}
+
+  - name: a webhook that never refused can spike
+    interval: 1m
+    input_series:
+      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/admission/seedrestriction",verdict="allowed",reason="passed"}'
+        values: 0+60x130
       - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/admission/seedrestriction",verdict="denied",reason="not-own"}'
+        values: _x100 0+60x30
+    promql_expr_test:
+      - expr: &firing4
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerRefusalSpike",alertstate="firing"})
+        eval_time: 120m
+        exp_samples: [{labels: '{severity="warning",webhook="/webhooks/admission/seedrestriction"}', value: 1}]
+
+  - name: a client that retries what has no rule is noticed, and one attempt is not
+    interval: 1m
+    input_series:
+      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/auth/seed",verdict="no-opinion",reason="wrong-subresource"}'
+        values: 1+1x30
+      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/auth/shoot",verdict="no-opinion",reason="no-rule"}'
+        values: 1+0x9 2+0x20
+      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/auth/shoot",verdict="no-opinion",reason="no-path"}'
         values: 0+60x30
-    alert_rule_test:
-      - eval_time: 20m
-        alertname: GardenerAdmissionControllerRefusalSpike
-        exp_alerts:
-          - exp_labels: {severity: warning, webhook: /webhooks/admission/seedrestriction}
-            exp_annotations:
-              summary: /webhooks/admission/seedrestriction refuses at least three times as much as usual.
-              runbook: docs/monitoring.md#gardeneradmissioncontrollerrefusalspike
+    promql_expr_test:
+      - expr: &firing5
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerNoRule",alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{labels: '{severity="warning",webhook="/webhooks/auth/seed"}', value: 1}]
+
+  - name: five slow requests in a hundred are too many, and one in a thousand is not
+    interval: 1m
+    input_series:
+      - series: 'controller_runtime_webhook_latency_seconds_bucket{job="gardener-admission-controller",webhook="a",le="1"}'
+        values: 0+95x30
+      - series: 'controller_runtime_webhook_latency_seconds_bucket{job="gardener-admission-controller",webhook="a",le="10"}'
+        values: 0+100x30
+      - series: 'controller_runtime_webhook_latency_seconds_bucket{job="gardener-admission-controller",webhook="a",le="+Inf"}'
+        values: 0+100x30
+      - series: 'controller_runtime_webhook_latency_seconds_bucket{job="gardener-admission-controller",webhook="b",le="1"}'
+        values: 0+999x30
+      - series: 'controller_runtime_webhook_latency_seconds_bucket{job="gardener-admission-controller",webhook="b",le="10"}'
+        values: 0+1000x30
+      - series: 'controller_runtime_webhook_latency_seconds_bucket{job="gardener-admission-controller",webhook="b",le="+Inf"}'
+        values: 0+1000x30
+    promql_expr_test:
+      - expr: &firing6
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerSlow",alertstate="firing"})
+        eval_time: 5m
+        exp_samples: []
+      - {expr: *firing6, eval_time: 20m, exp_samples: [{labels: '{severity="warning",webhook="a"}', value: 1}]}
 
   - name: a long gap in any kind is stale, and a short one is not
     interval: 1m
@@ -82,16 +132,14 @@ tests:
         values: 0+0x16
       - series: 'gardener_admission_controller_garden_staleness_seconds{instance="b",kind="Shoot"}'
         values: 0 60 120 0+0x13
-    alert_rule_test:
-      - {eval_time: 5m, alertname: GardenerAdmissionControllerStale, exp_alerts: []}
-      - eval_time: 8m
-        alertname: GardenerAdmissionControllerStale
-        exp_alerts:
-          - exp_labels: {severity: critical, instance: a}
-            exp_annotations:
-              summary: a has not seen part of the garden for over five minutes.
-              runbook: docs/monitoring.md#gardeneradmissioncontrollerstale
-      - {eval_time: 12m, alertname: GardenerAdmissionControllerStale, exp_alerts: []}
+    promql_expr_test:
+      - expr: &firing7
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerStale",alertstate="firing"})
+        eval_time: 5m
+        exp_samples: []
+      - {expr: *firing7, eval_time: 8m, exp_samples: [{labels: '{severity="critical",instance="a"}', value: 1}]}
+      - {expr: *firing7, eval_time: 12m, exp_samples: []}
 
   - name: the oldest certificate counts, from seven days before its end
     interval: 1m
@@ -100,40 +148,26 @@ tests:
         values: 605400+0x30
       - series: 'gardener_admission_controller_certificate_expiry_timestamp_seconds{instance="b"}'
         values: 9000000+0x30
-    alert_rule_test:
-      - {eval_time: 9m, alertname: GardenerAdmissionControllerCertificateExpiring, exp_alerts: []}
-      - eval_time: 20m
-        alertname: GardenerAdmissionControllerCertificateExpiring
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations:
-              summary: The serving certificate has less than seven days left.
-              runbook: docs/monitoring.md#gardeneradmissioncontrollercertificateexpiring
+    promql_expr_test:
+      - expr: &firing8
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerCertificateExpiring",alertstate="firing"})
+        eval_time: 9m
+        exp_samples: []
+      - {expr: *firing8, eval_time: 20m, exp_samples: [{labels: '{severity="warning"}', value: 1}]}
 
   - name: the last day is critical
     interval: 1m
     input_series:
       - series: 'gardener_admission_controller_certificate_expiry_timestamp_seconds{instance="a"}'
         values: 87000+0x30
-    alert_rule_test:
-      - eval_time: 9m
-        alertname: GardenerAdmissionControllerCertificateExpiring
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations:
-              summary: The serving certificate has less than seven days left.
-              runbook: docs/monitoring.md#gardeneradmissioncontrollercertificateexpiring
-      - eval_time: 20m
-        alertname: GardenerAdmissionControllerCertificateExpiring
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations:
-              summary: The serving certificate has less than seven days left.
-              runbook: docs/monitoring.md#gardeneradmissioncontrollercertificateexpiring
-          - exp_labels: {severity: critical}
-            exp_annotations:
-              summary: The serving certificate has less than a day left.
-              runbook: docs/monitoring.md#gardeneradmissioncontrollercertificateexpiring
+    promql_expr_test:
+      - expr: &firing9
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerCertificateExpiring",alertstate="firing"})
+        eval_time: 9m
+        exp_samples: [{labels: '{severity="warning"}', value: 1}]
+      - {expr: *firing9, eval_time: 20m, exp_samples: [{labels: '{severity="warning"}', value: 1}, {labels: '{severity="critical"}', value: 1}]}
 
   - name: one finding shows for an hour
     interval: 1m
@@ -142,46 +176,74 @@ tests:
         values: 0+0x9 1+0x80
       - series: 'gardener_admission_controller_hardening_findings_total{mode="enforce",rule="pinned-selectors"}'
         values: 0+0x90
-    alert_rule_test:
-      - {eval_time: 9m, alertname: GardenerAdmissionControllerHardeningFindings, exp_alerts: []}
-      - eval_time: 11m
-        alertname: GardenerAdmissionControllerHardeningFindings
-        exp_alerts:
-          - exp_labels: {severity: warning, mode: audit, rule: own-objects}
-            exp_annotations:
-              summary: The rule own-objects objected to a request, in audit mode.
-              runbook: docs/monitoring.md#gardeneradmissioncontrollerhardeningfindings
-      - {eval_time: 75m, alertname: GardenerAdmissionControllerHardeningFindings, exp_alerts: []}
+    promql_expr_test:
+      - expr: &firing10
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerHardeningFindings",alertstate="firing"})
+        eval_time: 9m
+        exp_samples: []
+      - {expr: *firing10, eval_time: 11m, exp_samples: [{labels: '{severity="warning",mode="audit",rule="own-objects"}', value: 1}]}
+      - {expr: *firing10, eval_time: 75m, exp_samples: []}
+
+  - name: settings that stay broken are noticed
+    interval: 1m
+    input_series:
+      - series: 'gardener_admission_controller_settings_valid'
+        values: 1 0 0 1+0x6 0+0x10 1+0x5
+    promql_expr_test:
+      - expr: &firing11
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerSettingsBroken",alertstate="firing"})
+        eval_time: 2m
+        exp_samples: []
+      - {expr: *firing11, eval_time: 17m, exp_samples: [{labels: '{severity="warning"}', value: 1}]}
+      - {expr: *firing11, eval_time: 23m, exp_samples: []}
 
   - name: one unknown request shows for an hour
     interval: 1m
     input_series:
       - series: 'gardener_admission_controller_unknown_requests_total'
         values: 0+0x9 1+0x80
-    alert_rule_test:
-      - {eval_time: 9m, alertname: GardenerAdmissionControllerUnknownRequests, exp_alerts: []}
-      - eval_time: 11m
-        alertname: GardenerAdmissionControllerUnknownRequests
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations:
-              summary: Gardener sends requests that this release has no rule for.
-              runbook: docs/monitoring.md#gardeneradmissioncontrollerunknownrequests
-      - {eval_time: 75m, alertname: GardenerAdmissionControllerUnknownRequests, exp_alerts: []}
+    promql_expr_test:
+      - expr: &firing12
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerUnknownRequests",alertstate="firing"})
+        eval_time: 9m
+        exp_samples: []
+      - {expr: *firing12, eval_time: 11m, exp_samples: [{labels: '{severity="warning"}', value: 1}]}
+      - {expr: *firing12, eval_time: 75m, exp_samples: []}
 
   - name: an upgrade out of the range is noticed
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_gardener_version_supported{version="v1.151.2"}'
+      - series: 'gardener_admission_controller_gardener_version_supported{version="v1.155.2"}'
         values: 1+0x9 stale
-      - series: 'gardener_admission_controller_gardener_version_supported{version="v1.152.0"}'
+      - series: 'gardener_admission_controller_gardener_version_supported{version="v1.156.0"}'
         values: _x10 0+0x20
-    alert_rule_test:
-      - {eval_time: 9m, alertname: GardenerAdmissionControllerUnsupportedVersion, exp_alerts: []}
-      - eval_time: 16m
-        alertname: GardenerAdmissionControllerUnsupportedVersion
-        exp_alerts:
-          - exp_labels: {severity: warning, version: v1.152.0}
-            exp_annotations:
-              summary: This release is not known to work with Gardener v1.152.0.
-              runbook: docs/monitoring.md#gardeneradmissioncontrollerunsupportedversion
+    promql_expr_test:
+      - expr: &firing13
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerUnsupportedVersion",alertstate="firing"})
+        eval_time: 9m
+        exp_samples: []
+      - {expr: *firing13, eval_time: 16m, exp_samples: [{labels: '{severity="warning",version="v1.156.0"}', value: 1}]}
+
+  - name: one unexplained difference shows for an hour, even from before the first scrape
+    interval: 1m
+    input_series:
+      - series: 'gardener_admission_controller_shadow_comparisons_total{endpoint="a",result="unexplained"}'
+        values: 0+0x69 1+0x80
+      - series: 'gardener_admission_controller_shadow_comparisons_total{endpoint="b",result="unexplained"}'
+        values: 1+0x150
+      - series: 'gardener_admission_controller_shadow_comparisons_total{endpoint="c",result="unexplained"}'
+        values: 0+0x150
+      - series: 'gardener_admission_controller_shadow_comparisons_total{endpoint="c",result="hardening"}'
+        values: 0+1x150
+    promql_expr_test:
+      - expr: &firing14
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerShadowDifference",alertstate="firing"})
+        eval_time: 5m
+        exp_samples: [{labels: '{severity="warning",endpoint="b"}', value: 1}]
+      - {expr: *firing14, eval_time: 75m, exp_samples: [{labels: '{severity="warning",endpoint="a"}', value: 1}]}
+      - {expr: *firing14, eval_time: 140m, exp_samples: []}

@@ -1,10 +1,14 @@
 package release_test
 
 import (
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/source/sample"
@@ -19,7 +23,7 @@ type exposed map[string]map[string][]string
 
 var (
 	sampleLine = regexp.MustCompile(`(?m)^(\w+)(?:\{(.*)\})? `)
-	matcher    = regexp.MustCompile(`(\w+)(!?=)"([^"]*)"`)
+	matcher    = regexp.MustCompile(`(\w+)(!?=|=~)"([^"]*)"`)
 	// Gardener's ServiceMonitor drops all others.
 	keptByGardener = regexp.MustCompile(`^(gardener_admission_controller|rest_client|controller_runtime|go)_`)
 )
@@ -44,7 +48,7 @@ func scrape(page string) exposed {
 var (
 	grouping = regexp.MustCompile(`\bby \(([^)]*)\)`)
 	legend   = regexp.MustCompile(`\{\{ ?(?:\$labels\.)?(\w+) ?\}\}`)
-	ranges   = regexp.MustCompile(`\[[^\]]*\]|\boffset \w+|\b(unless|sum|min|max|avg)\b`)
+	ranges   = regexp.MustCompile(`\[[^\]]*\]|\boffset \w+|\b(unless|and|or|on|sum|min|max|avg)\b`)
 	// A word is a function if a parenthesis follows, and else a metric.
 	selector = regexp.MustCompile(`\b([a-z_]\w*)(\(|\{[^}]*\})?`)
 )
@@ -72,16 +76,19 @@ func (e exposed) unknowns(query monitoring.Query) (unknown []string) {
 			}
 		}
 		for _, m := range matcher.FindAllStringSubmatch(word[2], -1) {
-			if !slices.Contains(metric[m[1]], m[3]) {
-				unknown = append(unknown, m[0])
+			for value := range strings.SplitSeq(m[3], "|") {
+				if !slices.Contains(metric[m[1]], value) {
+					unknown = append(unknown, m[0])
+				}
 			}
 		}
 	}
 	return unknown
 }
 
-// busyServer has done each thing that makes a series appear.
-func busyServer(t *testing.T) *rig.Server {
+// busyServers gives the metrics of a server that has done each thing that makes a series appear, and of one in shadow
+// mode.
+func busyServers(t *testing.T) (page string) {
 	garden := rig.StartGarden(t)
 	garden.Put(t, sample.Garden())
 	garden.Put(t, rig.YAML(
@@ -93,22 +100,34 @@ func busyServer(t *testing.T) *rig.Server {
 		"apiVersions": []string{"v1"}, "resources": []string{"secrets"}, "size": "1"}}
 	server.Start(t).WaitReady(t)
 	server.May(t, "aws-eu", "get", gardener.Secrets, shop, "aws-credentials")
-	unsafe := object(
-		t, "{apiVersion: v1, kind: Secret, metadata: {namespace: %s, name: k}, data: {kubeconfig: "+
-			"dXNlcnM6IFt7dXNlcjoge3Rva2VuRmlsZTogeH19XQ==}}", shop)
+	server.May(t, "aws-eu", "get", &gardener.Resource{Plural: "pods"}, shop, "q")
+	server.May(t, "aws-eu", "delete", gardener.Shoots, shop, "s")
+	kubeconfig := rig.AccessReview(rig.Gardenlet("aws-eu"), "create", gardener.Shoots, shop, "s")
+	kubeconfig.Spec.ResourceAttributes.Subresource = "adminkubeconfig"
+	server.Authorize(t, rig.SeedAuthorizer, kubeconfig)
+	server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused")
+	unsafe := object(t, "{apiVersion: v1, kind: Secret, metadata: {namespace: %s, name: k}, data: {kubeconfig: %s}}",
+		shop, "dXNlcnM6IFt7dXNlcjoge3Rva2VuRmlsZTogeH19XQ==")
 	for _, path := range []string{"/webhooks/validate-kubeconfig-secrets", "/webhooks/validate-resource-size"} {
 		server.Admit(t, path, rig.AdmissionReview(rig.User{Username: "tenant"}, unsafe, nil))
 	}
-	rig.Eventually(t, "Gardener's version is known", func() bool {
-		_, found := server.Metric(t, telemetry.Prefix+"gardener_version_supported")
-		return found
-	})
-	return server
+	for _, late := range []string{"gardener_version_supported", "hardening_findings_by_client_total"} {
+		rig.Eventually(t, late+" has a series", func() bool {
+			_, found := server.Metric(t, telemetry.Prefix+late)
+			return found
+		})
+	}
+	shadow := rig.NewServer(t, garden.Kubeconfig)
+	shadow.Args = []string{"--shadow=" + rig.Binary(t)}
+	for _, s := range []*rig.Server{server, shadow.Start(t).WaitReady(t)} {
+		_, text := s.Get(s.MetricsURL + "/metrics")
+		page += text
+	}
+	return page
 }
 
 func TestMonitoringFitsARunningServer(t *testing.T) {
-	server := busyServer(t)
-	_, page := server.Get(server.MetricsURL + "/metrics")
+	page := busyServers(t)
 	metrics := scrape(page)
 	for _, query := range monitoring.Queries(t) {
 		if unknown := metrics.unknowns(query); unknown != nil {
@@ -122,11 +141,27 @@ func TestMonitoringFitsARunningServer(t *testing.T) {
 		t.Errorf("of four mistakes, the check finds %q", got)
 	}
 
+	if metrics["go_sched_latencies_seconds_count"] == nil {
+		t.Error("Go's runtime metrics are missing")
+	}
+
+	documented, served := map[string]string{}, map[string]string{}
 	manual := string(read(t, controlplane.Root(), "docs", "monitoring.md"))
-	for _, metric := range regexp.MustCompile(`# TYPE `+telemetry.Prefix+`(\w+)`).FindAllStringSubmatch(page, -1) {
-		if !strings.Contains(manual, "| `"+metric[1]+"` |") {
-			t.Errorf("docs/monitoring.md lacks the metric %s", metric[1])
+	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (\\w+) \\|([^|]*)\\|").FindAllStringSubmatch(manual,
+		-1) {
+		labels := regexp.MustCompile(`\w+`).FindAllString(row[3], -1)
+		documented[row[1]] = fmt.Sprint(row[2], slices.Sorted(slices.Values(labels)))
+	}
+	for _, metric := range regexp.MustCompile(`# TYPE `+telemetry.Prefix+`(\w+) (\w+)`).FindAllStringSubmatch(page, -1) {
+		series := metrics[telemetry.Prefix+metric[1]]
+		if metric[2] == "histogram" {
+			series = metrics[telemetry.Prefix+metric[1]+"_count"]
 		}
+		served[metric[1]] = fmt.Sprint(metric[2], slices.DeleteFunc(slices.Sorted(maps.Keys(series)),
+			func(label string) bool { return label == "job" || label == "instance" }))
+	}
+	if difference := cmp.Diff(served, documented); difference != "" {
+		t.Errorf("the table of metrics in docs/monitoring.md (-served +documented):\n%s", difference)
 	}
 }
 
@@ -135,10 +170,13 @@ func TestEveryAlertHasARunbookEntryAndATest(t *testing.T) {
 		string(read(t, monitoring.Path("alerts_test.yaml")))
 	for _, alert := range monitoring.Alerts(t) {
 		if !strings.Contains(manual, "\n### "+alert.Alert+"\n") ||
-			alert.Annotations["runbook"] != "docs/monitoring.md#"+strings.ToLower(alert.Alert) {
+			alert.Annotations["runbook_url"] != "https://docs.example.org/monitoring.md#"+strings.ToLower(alert.Alert) {
 			t.Errorf("%s leads to no runbook entry", alert.Alert)
 		}
-		if !strings.Contains(tests, "alertname: "+alert.Alert+"\n") {
+		if alert.Labels["topology"] != "garden" || alert.Annotations["description"] == "" {
+			t.Errorf("the Alertmanager route that Gardener documents would drop %s, or show it empty", alert.Alert)
+		}
+		if !strings.Contains(tests, `alertname="`+alert.Alert+`"`) {
 			t.Errorf("no test makes %s fire", alert.Alert)
 		}
 	}

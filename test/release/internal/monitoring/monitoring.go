@@ -13,8 +13,8 @@ import (
 
 // Alert is an alerting rule.
 type Alert struct {
-	Alert, Expr string
-	Annotations map[string]string
+	Alert, Expr         string
+	Labels, Annotations map[string]string
 }
 
 // Query is PromQL, and the text that shows its labels.
@@ -58,13 +58,13 @@ func Queries(t testing.TB) (queries []Query) {
 	t.Helper()
 	var dashboard struct {
 		Panels []struct {
-			Title   string
-			Targets []Query
+			Title, Type string
+			Targets     []Query
 		}
 	}
 	load(t, "dashboard.json", &dashboard)
 	for _, panel := range dashboard.Panels {
-		if len(panel.Targets) == 0 {
+		if len(panel.Targets) == 0 && panel.Type != "row" {
 			t.Fatalf("the panel %q has no query of its own", panel.Title)
 		}
 		queries = append(queries, panel.Targets...)
@@ -73,7 +73,7 @@ func Queries(t testing.TB) (queries []Query) {
 		t.Fatal("the dashboard is empty")
 	}
 	for _, alert := range Alerts(t) {
-		queries = append(queries, Query{alert.Expr, alert.Annotations["summary"]})
+		queries = append(queries, Query{alert.Expr, alert.Annotations["summary"] + alert.Annotations["description"]})
 	}
 	return queries
 }
