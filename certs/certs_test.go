@@ -63,7 +63,8 @@ func TestACertificateHoldsForItsHostsUntilItExpires(t *testing.T) {
 		for host, covered := range map[string]bool{"webhooks.garden.svc": true, "127.0.0.1": true, "::1": true,
 			"other.garden.svc": false} {
 			for offset, valid := range map[time.Duration]bool{-time.Minute: true, time.Minute: false} {
-				if _, err := leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: host, CurrentTime: notAfter.Add(offset)}); (err == nil) != (covered && valid) {
+				_, err := leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: host, CurrentTime: notAfter.Add(offset)})
+				if (err == nil) != (covered && valid) {
 					t.Errorf("lifetime %v, %s at %v from the expiry: %v", lifetime, host, offset, err)
 				}
 			}

@@ -32,7 +32,7 @@ config:
   gardenClientConnection:
     qps: 100
     burst: 130
-  # mode: audit or enforce; rules: a mode for each rule
+  # mode: audit or enforce; rules: a mode for each rule; exceptions: a list of {rule, user} that stay at audit
   hardening: {}
   unknownRequests: allow
   featureGates: {}
@@ -50,6 +50,10 @@ image:
   digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
+
+shadow:
+  # Runs the tag X-shadow, in which Gardener's controller answers. Give both parts the same value.
+  enabled: false
 
 replicaCount: 2
 resources:
@@ -75,6 +79,7 @@ serviceMonitor:
 # No listener authenticates its callers, so name the peers. An empty list leaves its ports open to everyone.
 networkPolicy:
   enabled: false
+  # kube-apiserver and gardener-apiserver: both call the webhooks.
   webhooksFrom: []
   metricsFrom: []
   apiServerTo: []

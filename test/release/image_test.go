@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -20,10 +21,14 @@ import (
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/source/sample"
 	"example.com/garden-admission/internal/telemetry"
+	"example.com/garden-admission/test/internal/controlplane"
 	"example.com/garden-admission/test/internal/rig"
 )
 
-const version = "v7.8.9-rc.1"
+const (
+	version = "v7.8.9-rc.1"
+	archive = name + "_" + version + "_image.tar"
+)
 
 // makeRelease builds for this machine's architecture alone; hack/release tests an index of several.
 func makeRelease(t *testing.T, target string, variables ...string) (folder string) {
@@ -39,7 +44,7 @@ func makeRelease(t *testing.T, target string, variables ...string) (folder strin
 func unpack(t *testing.T, dist, tag string) (root string, entrypoint []string) {
 	t.Helper()
 	folder, root := t.TempDir(), t.TempDir()
-	run(t, "tar", "-xf", filepath.Join(dist, name+"_"+version+"_image.tar"), "-C", folder)
+	run(t, "tar", "-xf", filepath.Join(dist, archive), "-C", folder)
 	tags, err := layout.ImageIndexFromPath(folder)
 	rig.Must(t, err)
 	list, err := tags.IndexManifest()
@@ -146,6 +151,30 @@ subjects: [{kind: ServiceAccount, namespace: kube-system, name: gardener-admissi
 		})
 	}
 
+	t.Run("shadows the image that BASE names", func(t *testing.T) {
+		shadowed := makeRelease(t, "image", "ARGS=--hardening=enforce", "BASE="+filepath.Join(dist, archive))
+		server, _ := underOperator(t, garden, shadowed, version+"-shadow")
+		rig.Eventually(t, "a delete that only the base allows is allowed, and counted", func() bool {
+			allowed := server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused")
+			count, _ := server.Metric(t, telemetry.Prefix+"shadow_comparisons_total", `result="hardening"`)
+			return allowed && count > 0
+		})
+	})
+
+	t.Run("is signed and verified as the manual says", func(t *testing.T) {
+		commands := regexp.MustCompile("(?s)cd dist\n.*?\n```").Find(read(t, controlplane.Root(), "docs", "swap.md"))
+		lines := strings.Split(strings.TrimSuffix(string(commands), "\n```"), "\n")
+		inCopy := `cd "$0"; cp -r "$1" dist; openssl ecparam -genkey -name prime256v1 -out signing.key
+			openssl pkey -in signing.key -pubout -out signing.pub; ` + strings.Join(lines, "\n")
+		if output := run(t, "bash", "-ec", inCopy, t.TempDir(), dist); !strings.Contains(output, archive+": OK") {
+			t.Errorf("got %s", output)
+		}
+		tampered := inCopy + "\necho >>" + archive + "\n" + lines[len(lines)-1]
+		if _, err := try("bash", "-ec", tampered, t.TempDir(), dist); err == nil {
+			t.Error("a changed archive passes")
+		}
+	})
+
 	t.Run("takes ARGS", func(t *testing.T) {
 		server, _ := underOperator(t, garden, makeRelease(t, "image", "ARGS=--unknown-requests=deny --hardening=enforce"),
 			version)
@@ -172,6 +201,13 @@ subjects: [{kind: ServiceAccount, namespace: kube-system, name: gardener-admissi
 		}
 		if got := string(read(t, downloads, "SHA256SUMS")); got != sums {
 			t.Errorf("SHA256SUMS: got\n%swant\n%s", got, sums)
+		}
+		for artefact, folder := range map[string]string{"dist": downloads, "image": dist} {
+			sbom := string(read(t, folder, name+"_"+version+"_"+artefact+".cdx.json"))
+			if !strings.Contains(sbom, fmt.Sprintf("%x", sha256.Sum256(program))) ||
+				!strings.Contains(sbom, "pkg:golang/k8s.io/client-go@v") || strings.Contains(sbom, "chromedp") {
+				t.Errorf("the SBOM of %s is not that of the server", artefact)
+			}
 		}
 	})
 }

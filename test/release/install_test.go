@@ -211,10 +211,8 @@ func TestChartInARealCluster(t *testing.T) {
 		garden.checkWrites(t, false)
 		first, firstPod := garden.secret(t, name+"-tls"), garden.podTemplate(t).Annotations
 
-		garden.helm(t,
-			append(
-				apply,
-				"--set=config.logLevel=debug,image.tag=v2.0.0,garden.extraSubjects[0].kind=User,garden.extraSubjects[0].name=other")...)
+		garden.helm(t, append(apply, "--set=config.logLevel=debug,image.tag=v2.0.0",
+			"--set=garden.extraSubjects[0].kind=User,garden.extraSubjects[0].name=other")...)
 		if !maps.EqualFunc(first, garden.secret(t, name+"-tls"), bytes.Equal) ||
 			maps.Equal(firstPod, garden.podTemplate(t).Annotations) {
 			t.Error("a new configuration must keep the certificate and roll the pods")
@@ -247,6 +245,20 @@ func TestChartInARealCluster(t *testing.T) {
 		garden.awaitDeadWebhooks(t)
 		garden.uninstall(t)
 		garden.awaitTenant(t, stored)
+	})
+
+	t.Run("an upgrade from the released chart", func(t *testing.T) {
+		for _, values := range [][]string{apply[4:], {"--reuse-values"}} {
+			garden.helm(t, append([]string{"install", "admission", "test/release/testdata/released-chart.tgz"}, apply[4:]...)...)
+			released := garden.secret(t, name+"-tls")
+			garden.awaitDeadWebhooks(t)
+			garden.helm(t, append([]string{"upgrade", "admission", chart}, values...)...)
+			if len(released["ca.key"]) == 0 || !maps.EqualFunc(released, garden.secret(t, name+"-tls"), bytes.Equal) {
+				t.Errorf("an upgrade with %s changes the certificate", values[0])
+			}
+			garden.uninstall(t)
+			garden.awaitTenant(t, stored)
+		}
 	})
 
 	t.Run("an existing Secret", func(t *testing.T) {

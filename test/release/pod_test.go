@@ -40,6 +40,7 @@ func gardenAccess(t *testing.T, garden *rig.Garden, namespace, tokenFile string)
 	request := &authenticationv1.TokenRequest{}
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
 	rig.Must(t, garden.Admin.SubResource("token").Create(t.Context(), account, request))
+	authority := base64.StdEncoding.EncodeToString(garden.Env.Config.CAData)
 	return fmt.Appendf(nil, `
 apiVersion: v1
 kind: Config
@@ -47,7 +48,7 @@ current-context: garden
 clusters: [{name: garden, cluster: {server: %q, certificate-authority-data: %s}}]
 contexts: [{name: garden, context: {cluster: garden, user: garden}}]
 users: [{name: garden, user: {tokenFile: %q}}]
-`, garden.Env.Config.Host, base64.StdEncoding.EncodeToString(garden.Env.Config.CAData), tokenFile), []byte(request.Status.Token)
+`, garden.Env.Config.Host, authority, tokenFile), []byte(request.Status.Token)
 }
 
 // start waits until the server is ready. stop ends it, and gives its log.

@@ -29,6 +29,11 @@ labels:
 {{- mergeOverwrite $config $fixed | toYaml }}
 {{- end }}
 
+{{/* Not empty in shadow mode, which the value or the image's tag chooses. */}}
+{{- define "admission.shadow" -}}
+{{- if or (.Values.shadow).enabled (hasSuffix "-shadow" (.Values.image.tag | default "")) }}true{{ end }}
+{{- end }}
+
 {{/* The configured limits, as a JSON list. */}}
 {{- define "admission.limits" -}}
 {{ dig "server" "resourceAdmissionConfiguration" "limits" list .Values.config | toJson }}

@@ -6,6 +6,7 @@
 {{- $_ := set $checksums "checksum/certificate" (get .Values.generatedData "tls.crt" | sha256sum) }}
 {{- end }}
 {{- $image := printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) }}
+{{- if include "admission.shadow" . }}{{ $image = print (trimSuffix "-shadow" $image) "-shadow" }}{{ end }}
 {{- with .Values.image.digest }}{{ $image = printf "%s@%s" $.Values.image.repository . }}{{ end }}
 apiVersion: v1
 kind: ConfigMap

@@ -29,6 +29,12 @@ rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
   # Tells whether kube-apiserver passes selectors on.
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  {{- if include "admission.shadow" . }}
+  # The rest of the role of Gardener's controller.
+  - {apiGroups: [""], resources: [configmaps, secrets], verbs: [list, watch]}
+  - {apiGroups: [core.gardener.cloud], resources: [internalsecrets, shootstates], verbs: [list, watch]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list, watch]}
+  {{- end }}
   {{- range include "admission.limits" . | fromJsonArray }}
   {{- if and (hasKey . "count") (not (has "*" .resources)) (not (has "*" .apiGroups)) }}
   # Counted for a limit.

@@ -1,7 +1,7 @@
 {{- if .Values.garden.enabled }}
 {{- $table := .Files.Get "webhooks.yaml" | replace "namespace: RELEASE-NAMESPACE" (print "namespace: " (quote .Release.Namespace)) | replace "RELEASE-NAMESPACE" .Release.Namespace | fromYaml }}
 {{- /* In shadow mode Gardener's controller answers, and it may not know the added entries. */}}
-{{- $shadow := (.Values.shadow).enabled | default false }}
+{{- $shadow := include "admission.shadow" . }}
 {{- $caBundle := include "admission.caBundle" . }}
 
 {{- $limitRules := list }}
