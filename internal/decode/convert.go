@@ -149,8 +149,11 @@ func explainYAML(err error, text []byte) (line int, cause string) {
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
 		return 1, "neither YAML nor JSON: it starts with a Markdown fence"
 	}
-	if bytes.Contains(text, []byte("{{")) {
-		cause += " (if it is a template, render it first)"
+	for _, suspect := range [][2]string{{"{{", "if it is a template, render it first"},
+		{"\u00a0", "it holds a no-break space"}, {" // ", "only # starts a comment"}} {
+		if bytes.Contains(text, []byte(suspect[0])) {
+			cause += " (" + suspect[1] + ")"
+		}
 	}
 	return line, cause
 }

@@ -170,3 +170,21 @@ func TestLimitsComeFromTheGardenResourceOrTheConfigMap(t *testing.T) {
 		term.expect("gac check --sample -f m.yaml --config <(cat config)", c.code, c.want)
 	}
 }
+
+func TestCheckKeepsFinalizersAsKubectlDoes(t *testing.T) {
+	term := newTerminal(t)
+	shoot := func(more string) string { return object("Shoot", "name: web, namespace: garden-demo"+more, "") }
+	term.write("garden.yaml", shoot(", resourceVersion: '1', finalizers: [gardener]"))
+	term.write("git.yaml", shoot(", finalizers: [gardener]"))
+	for _, c := range []struct {
+		metadata, flags string
+		code            int
+	}{
+		{"", "", 0}, {", finalizers: [example.org/mine]", "", 0}, {"", "--old garden.yaml", 0},
+		{"", "--old git.yaml", 1}, {", resourceVersion: '1'", "", 1},
+	} {
+		term.write("m.yaml", shoot(c.metadata))
+		term.expect("gac check -f m.yaml --garden garden.yaml "+c.flags, c.code,
+			[]string{"UPDATE", "Not checked: whether RBAC exempts"}[c.code])
+	}
+}

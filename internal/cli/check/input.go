@@ -79,7 +79,11 @@ func (s *submitted) key() gardener.Key { return gardener.Key{Namespace: s.Namesp
 func (s *submitted) describe() string  { return s.Kind.Kind + " " + s.key().String() }
 func (s *submitted) identity() string  { return s.Kind.Group + " " + s.describe() }
 
-func (s *Submission) leaveOut(what, why string) { s.leftOut = append(s.leftOut, Omission{what, why}) }
+func (s *Submission) leaveOut(what, why string) {
+	if omission := (Omission{what, why}); len(s.leftOut) == 0 || s.leftOut[len(s.leftOut)-1] != omission {
+		s.leftOut = append(s.leftOut, omission)
+	}
+}
 
 // isEncrypted finds a value that SOPS or a tool like it has encrypted.
 var isEncrypted = regexp.MustCompile(`[:,\[]\s*"(ENC\[[A-Z0-9_]+,|\$ANSIBLE_VAULT;)`).Match

@@ -40,7 +40,7 @@ func (s *Submission) openAsMember(ctx context.Context, garden *origin.Origin) (*
 	if !mayNotListAll(ctx, live) {
 		return nil, nil
 	}
-	s.leaveOut("objects in other namespaces, or in none", "you may not list the whole garden")
+	s.leaveOut("objects in other namespaces, the hardening ConfigMap among them", "you may not list the whole garden")
 	var namespaces []string
 	for _, request := range s.requests {
 		namespaces = append(namespaces, request.Namespace)

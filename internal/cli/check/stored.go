@@ -61,12 +61,12 @@ func (s *Submission) resolve(ctx context.Context, ev *query.Evaluator, r submitt
 	case old == nil && s.operation == admissionv1.Update:
 		err = fmt.Errorf("an UPDATE needs the old version of %s: give it with --old", r.describe())
 	case old == nil:
-		request.Object, err = withServerFields(request.Object, nil)
+		request.Object, err = withServerFields(request.Object, nil, nil)
 	default:
 		var oldErr error
 		request.Operation = admissionv1.Update
-		request.OldObject, oldErr = withServerFields(old, firstOf(stored, old))
-		request.Object, err = withServerFields(request.Object, firstOf(stored, old))
+		request.OldObject, oldErr = withServerFields(old, firstOf(stored, old), nil)
+		request.Object, err = withServerFields(request.Object, firstOf(stored, old), r.old)
 		err = cmp.Or(err, oldErr)
 	}
 	return &r, err
@@ -114,7 +114,7 @@ var serverFields = []string{"uid", "resourceVersion", "generation", "creationTim
 	"deletionGracePeriodSeconds"}
 
 // withServerFields gives an object the status and the metadata of its stored version, or no status if there is none.
-func withServerFields(object, stored []byte) ([]byte, error) {
+func withServerFields(object, stored, appliedBefore []byte) ([]byte, error) {
 	if stored == nil && !bytes.Contains(object, []byte(`"status"`)) {
 		return object, nil
 	}
@@ -136,10 +136,35 @@ func withServerFields(object, stored []byte) ([]byte, error) {
 		for _, key := range serverFields {
 			take(metadata, storedMetadata, key)
 		}
-		if metadata["finalizers"] == nil { // controllers add them, and applying leaves them
-			take(metadata, storedMetadata, "finalizers")
+		if finalizers := finalizersAfter(object, stored, appliedBefore); finalizers != nil {
+			metadata["finalizers"], _ = json.Marshal(finalizers) // strings always encode
 		}
 	}
 	members["metadata"], _ = json.Marshal(metadata) // it was JSON
 	return json.Marshal(members)
+}
+
+// finalizersAfter follows kubectl. Applying a manifest removes only the finalizers that its earlier version had, but an
+// object that was read from the garden and edited replaces them all.
+func finalizersAfter(object, stored, appliedBefore []byte) []string {
+	finalizers, isEdited := finalizersOf(object)
+	removable, wasRead := finalizersOf(appliedBefore)
+	held, _ := finalizersOf(stored)
+	for _, finalizer := range held {
+		if !isEdited && !slices.Contains(finalizers, finalizer) && (wasRead || !slices.Contains(removable, finalizer)) {
+			finalizers = append(finalizers, finalizer)
+		}
+	}
+	return finalizers
+}
+
+func finalizersOf(object []byte) (finalizers []string, isFromGarden bool) {
+	var parsed struct {
+		Metadata struct {
+			ResourceVersion string   `json:"resourceVersion"`
+			Finalizers      []string `json:"finalizers"`
+		} `json:"metadata"`
+	}
+	_ = decode.Salvage(object, &parsed) // an endpoint says what is wrong with it
+	return parsed.Metadata.Finalizers, parsed.Metadata.ResourceVersion != ""
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
@@ -21,11 +22,12 @@ type read struct {
 // together lets objects that are applied together see each other's ConfigMaps and Namespaces.
 type together struct {
 	state.Live
-	objects map[read][]byte
+	submission *Submission
+	objects    map[read][]byte
 }
 
 func (s *Submission) besides(live state.Live) state.Live {
-	t := together{live, map[read][]byte{}}
+	t := together{live, s, map[read][]byte{}}
 	for _, request := range slices.Concat(s.requests, s.encrypted) {
 		resource := gardener.ByKind(request.Kind.Group, request.Kind.Kind)
 		if request.isReview || s.operation == admissionv1.Delete {
@@ -55,4 +57,11 @@ func (t together) Get(ctx context.Context, resource *gardener.Resource, key gard
 		return submitted, nil
 	}
 	return stored, err
+}
+
+func (t together) Permits(ctx context.Context, review authorizationv1.SubjectAccessReviewSpec) (bool, error) {
+	if t.submission.fromManifests {
+		t.submission.leaveOut("whether RBAC exempts "+review.User, "only a live garden can tell")
+	}
+	return t.Live.Permits(ctx, review)
 }

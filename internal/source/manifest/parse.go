@@ -16,6 +16,8 @@ import (
 const (
 	// largestYAML bounds a YAML document that cannot be cut into batches.
 	largestYAML = 16 << 20
+	// largestObject is more than an API server takes.
+	largestObject = 3 << 20
 	// batchSize is how much of a YAML List is parsed at once. A parser needs over twenty times its input, so a dump of
 	// 10,000 Shoots would take more than 4 GiB in one piece.
 	batchSize = 1 << 20
@@ -24,7 +26,11 @@ const (
 func readFile(name string, file io.Reader, visit func(Document) error) error {
 	expansion := 0
 	for line, text := range decode.Documents(file) {
-		start, err := io.ReadAll(io.LimitReader(text, largestYAML))
+		sniffed := largestYAML
+		if line == 1 { // as in a dump, for which memory matters
+			sniffed = largestObject
+		}
+		start, err := io.ReadAll(io.LimitReader(text, int64(sniffed)))
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -54,15 +60,14 @@ func sniffJSON(start []byte) (lines int, isJSON bool) {
 	if opening := decoder.PeekKind(); opening != '{' && opening != '[' {
 		return 0, false
 	}
-	for len(start) < largestYAML {
+	for {
 		_, err := decoder.ReadValue()
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && !errors.Is(err, io.ErrUnexpectedEOF) {
 			return bytes.Count(start[:syntax.ByteOffset], []byte("\n")), false
 		} else if err != nil {
-			break
+			return 0, true
 		}
 	}
-	return 0, true
 }
 
 // readJSON reads objects one after the other, or one array of them, holding one item at a time.

@@ -161,10 +161,11 @@ func TestErrorsNameThePlaceAndQuoteNothing(t *testing.T) {
 		"wrong type":                {secret + "data: {a: [hunter2]}\n", ":1: the value at /data/a has the wrong type"},
 		"no name": {"kind: List\nitems:\n" + entry(seedYAML, "") + "- {apiVersion: v1, kind: Secret}\n",
 			":1, item 2: the Secret has no metadata.name"},
-		"no apiVersion": {"kind: Shoot\nmetadata: {name: s}\n", "the Shoot has no apiVersion"},
-		"too large":     {"a: " + strings.Repeat("x", largestYAML), ":1: the YAML document is larger than 16 MiB"},
-		"pasted":        {"```yaml\n" + secret + "```\n", "Markdown fence"},
-		"compressed":    {"\x1f\x8b\x08\x00hunter2", "is it compressed"},
+		"no apiVersion":  {"kind: Shoot\nmetadata: {name: s}\n", "the Shoot has no apiVersion"},
+		"too large":      {"a: " + strings.Repeat("x", largestYAML), ":1: the YAML document is larger than 16 MiB"},
+		"no-break space": {"a:\u00a0hunter2\n" + secret, "no-break space"},
+		"pasted":         {"```yaml\n" + secret + "```\n", "Markdown fence"},
+		"compressed":     {"\x1f\x8b\x08\x00hunter2", "is it compressed"},
 	} {
 		_, err := load(text(c[0]))
 		if err == nil || !strings.HasPrefix(err.Error(), "standard input") || !strings.Contains(err.Error(), c[1]) ||
