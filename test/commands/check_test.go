@@ -69,9 +69,9 @@ func TestCheck(t *testing.T) {
 	check(fmt.Sprintf(review, "operation: DELETE"), "", 2, "m.yaml:1", "request.resource")
 
 	inUse := object("Secret", "name: policy-engine, namespace: garden-shop", "")
-	term.write("old.yaml", inUse)
+	term.write("old.yaml", inUse+"stringData: {kubeconfig: a}")
 	check(inUse, "--operation CREATE", 0, "CREATE")
-	check(inUse, "", 1, "UPDATE", "kubeconfig-in-use")
+	check(inUse, "", 0, "UPDATE")
 	check(inUse, "--old old.yaml", 1, "UPDATE", "kubeconfig-in-use")
 	check(object("Secret", "name: new, namespace: garden-shop", ""), "--operation UPDATE", 2, "give it with --old")
 
