@@ -157,10 +157,11 @@ func (sh *Shoot) IssuerSecretName(namespace *Namespace) (string, bool) {
 
 func (sh *Shoot) indexKeys() []indexKey {
 	keys := []indexKey{{shootsByUID, gardener.Key{Name: sh.UID}}}
+	seen := map[indexKey]bool{}
 	named := func(index Index, name string) {
 		key := indexKey{index, gardener.Key{Namespace: sh.Namespace, Name: name}}
-		if name != "" && !slices.Contains(keys, key) {
-			keys = append(keys, key)
+		if name != "" && !seen[key] {
+			keys, seen[key] = append(keys, key), true
 		}
 	}
 	named(ShootsByAuditPolicy, sh.AuditPolicy)

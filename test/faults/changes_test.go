@@ -113,9 +113,9 @@ func TestOddObjectsCostOnlyTheirOddEdges(t *testing.T) {
 		manifest(gardener.Seeds, "", "$id-bare", "spec: {backup: {}}"),
 		manifest(gardener.BackupBuckets, "", "$id-bare", "spec: {seedName: $away}"))
 	for _, name := range []string{"odd-profile", "odd-type", "odd-dns"} {
-		s.becomes(true, question{"$away", "patch", gardener.Shoots, "$ns", name})
+		s.arrives(question{"$away", "patch", gardener.Shoots, "$ns", name})
 	}
-	s.becomes(true, question{"$away", "patch", gardener.BackupBuckets, "", "$id-bare"})
+	s.arrives(question{"$away", "patch", gardener.BackupBuckets, "", "$id-bare"})
 	s.is(true, readsCloud("$away"))
 	s.is(false, question{"$away", "get", gardener.CloudProfiles, "", "$id"})
 	s.is(false, question{"$away", "get", gardener.InternalSecrets, "$ns", "zone"})

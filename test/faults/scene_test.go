@@ -122,12 +122,23 @@ func (s *scene) becomes(allowed bool, q question) {
 	rig.Eventually(s.t, fmt.Sprintf("%v has allowed = %t", q, allowed), func() bool { return s.may(q) == allowed })
 }
 
+// arrives waits until the graph allows something. An allow alone proves nothing, because it may rest on a live read.
+func (s *scene) arrives(q question) {
+	s.t.Helper()
+	rig.Eventually(s.t, fmt.Sprintf("the graph allows %v", q), func() bool {
+		before, _ := s.Metric(s.t, prefix+"decisions_total", `reason="path-found-live"`)
+		allowed := s.may(q)
+		after, _ := s.Metric(s.t, prefix+"decisions_total", `reason="path-found-live"`)
+		return allowed && after == before
+	})
+}
+
 // catchUp waits until the server has applied every change of a Shoot so far: a kind's events arrive in order.
 func (s *scene) catchUp() {
 	s.t.Helper()
 	name := fmt.Sprint("marker", scenes.Add(1))
 	s.put(manifest(gardener.Shoots, "$ns", name, "spec: {seedName: $home}"))
-	s.becomes(true, question{"$home", "patch", gardener.Shoots, "$ns", name})
+	s.arrives(question{"$home", "patch", gardener.Shoots, "$ns", name})
 }
 
 // answers holds a verdict to its code, which is 200 for an allow.

@@ -180,7 +180,7 @@ func TestAMissingKindIsPickedUp(t *testing.T) {
 	})
 	rig.Must(t, err)
 	s.put(manifest(gardener.Bastions, "$ns", "ssh", "spec: {seedName: $home, shootRef: {name: web}}"))
-	s.becomes(true, question{"$home", "patch", gardener.Bastions, "$ns", "ssh"})
+	s.arrives(question{"$home", "patch", gardener.Bastions, "$ns", "ssh"})
 	s.becomes(true, existing)
 }
 

@@ -50,9 +50,11 @@ func TestSelectorSupportIsProbedBefore134(t *testing.T) {
 				s.is(c.dropsSelector, question{"$home", "list", gardener.Shoots, "", ""})
 			}
 			selected := rig.AccessReview(rig.Gardenlet(s.home), "list", gardener.Shoots, "", "")
-			selected.Spec.ResourceAttributes.LabelSelector = &authorizationv1.LabelSelectorAttributes{Requirements: []metav1.LabelSelectorRequirement{
-				{Key: "name.seed.gardener.cloud/" + s.home, Operator: metav1.LabelSelectorOpIn, Values: []string{"true"}},
-			}}
+			selected.Spec.ResourceAttributes.LabelSelector = &authorizationv1.LabelSelectorAttributes{
+				Requirements: []metav1.LabelSelectorRequirement{
+					{Key: "name.seed.gardener.cloud/" + s.home, Operator: metav1.LabelSelectorOpIn, Values: []string{"true"}},
+				},
+			}
 			if status := s.Authorize(t, rig.SeedAuthorizer, selected); !status.Allowed {
 				t.Errorf("a list with the selector gets %+v", status)
 			}
@@ -126,7 +128,7 @@ func TestGardenersVersionIsFollowed(t *testing.T) {
 	rig.Must(t, err)
 	var warnings atomic.Int32
 	garden, err := cluster.New(connection, funcr.New(func(_, line string) {
-		warnings.Add(int32(strings.Count(line, "v1.152.0-dev")))
+		warnings.Add(int32(strings.Count(line, "v1.156.0-dev")))
 	}, funcr.Options{}))
 	rig.Must(t, err)
 	garden.Heartbeat = time.Second
@@ -145,14 +147,14 @@ func TestGardenersVersionIsFollowed(t *testing.T) {
 			return got == want
 		})
 	}
-	s.put(gardenerInfo("v1.151.3")...)
-	becomes(`{version="v1.151.3"} 1`)
-	s.put(gardenerInfo("v1.152.0-dev")...)
-	becomes(`{version="v1.152.0-dev"} 0`)
-	s.proxy.awaitMore(t, 2, about(gardener.ConfigMaps))
-	lift := s.proxy.inject(about(gardener.ConfigMaps), unavailable)
-	s.proxy.awaitMore(t, 2, about(gardener.ConfigMaps))
-	becomes(`{version="v1.152.0-dev"} 0`)
+	s.put(gardenerInfo("v1.155.3")...)
+	becomes(`{version="v1.155.3"} 1`)
+	s.put(gardenerInfo("v1.156.0-dev")...)
+	becomes(`{version="v1.156.0-dev"} 0`)
+	s.proxy.awaitMore(t, 2, readsOf(gardener.InfoConfigMap))
+	lift := s.proxy.inject(readsOf(gardener.InfoConfigMap), unavailable)
+	s.proxy.awaitMore(t, 2, readsOf(gardener.InfoConfigMap))
+	becomes(`{version="v1.156.0-dev"} 0`)
 	lift()
 	s.garden.Delete(t, gardener.ConfigMaps, gardener.PublicNamespace, gardener.InfoConfigMap)
 	becomes("")

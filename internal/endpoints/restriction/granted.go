@@ -36,10 +36,12 @@ func grantedReferences(c agentCall) {
 	if len(added) == 0 {
 		return
 	}
-	g := grants{agentCall: c, judged: map[graph.Vertex]bool{}}
+	g := grants{agentCall: c, named: map[graph.Vertex]bool{}, judged: map[graph.Vertex]bool{}}
 	for _, client := range c.identities() {
 		g.held = append(g.held, c.Garden.Held(client, c.Now))
-		g.named = append(g.named, c.Garden.NamedFor(client)...)
+		for _, named := range c.Garden.NamedFor(client) {
+			g.named[named] = true
+		}
 	}
 	for _, reference := range added {
 		g.require(reference.Field, reference.From)
@@ -49,10 +51,9 @@ func grantedReferences(c agentCall) {
 type grants struct {
 	agentCall
 	// held says what each identity has by a path. named is what an operator wrote into its template or Shoot.
-	held   []func(graph.Vertex) bool
-	named  []graph.Vertex
-	judged map[graph.Vertex]bool
-	reads  int
+	held          []func(graph.Vertex) bool
+	named, judged map[graph.Vertex]bool
+	reads         int
 }
 
 // require notes a finding unless an object is granted, and so is all that comes with it.
@@ -65,7 +66,7 @@ func (g *grants) require(field string, object graph.Vertex) {
 		object.Kind == gardener.BackupBuckets.Kind && g.ownsBucket(object.Name) { // which our watch may not have yet
 		return
 	}
-	if !slices.Contains(g.named, object) {
+	if !g.named[object] {
 		g.Findings = append(g.Findings, g.unlessAnnotated(field, object))
 	}
 	for _, edge := range g.Garden.EdgesTo(object) {

@@ -1,10 +1,7 @@
 package restriction
 
 import (
-	"reflect"
-
 	admissionv1 "k8s.io/api/admission/v1"
-	kubejson "sigs.k8s.io/json"
 
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
@@ -21,20 +18,6 @@ func readOnlyReferences(c agentCall) {
 			return
 		}
 	}
-	rest := withoutFinalizers(c.Object)
-	c.ObjectUnless(rest != nil && reflect.DeepEqual(rest, withoutFinalizers(c.OldObject)), hardening.ReadOnlyReferences,
+	c.ObjectUnless(c.ChangesOnlyFinalizers(c.ctx), hardening.ReadOnlyReferences,
 		"a client may change only the finalizers of a "+c.resource.Kind+" that it did not produce")
-}
-
-func withoutFinalizers(data []byte) map[string]any {
-	var object map[string]any
-	if kubejson.UnmarshalCaseSensitivePreserveInts(data, &object) != nil {
-		return nil
-	}
-	if metadata, isMap := object["metadata"].(map[string]any); isMap {
-		for _, key := range []string{"finalizers", "managedFields", "resourceVersion", "generation"} {
-			delete(metadata, key)
-		}
-	}
-	return object
 }

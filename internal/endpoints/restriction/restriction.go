@@ -18,6 +18,7 @@ import (
 // agentCall is a call by a seed's or a shoot's client.
 type agentCall struct {
 	*rule.Call
+	ctx      context.Context
 	client   gardener.Client
 	resource *gardener.Resource
 	// serves says whether the client is an agent of one of the Seeds or of the Shoots.
@@ -27,7 +28,7 @@ type agentCall struct {
 // newCall lets rules see objects that our watch has not delivered: the client may be ahead of it.
 func newCall(ctx context.Context, c *rule.Call, client gardener.Client) agentCall {
 	c.Garden.CatchUp(ctx, c.Live)
-	return agentCall{c, client, c.Known(), gardener.Served(client.Key)}
+	return agentCall{c, ctx, client, c.Known(), gardener.Served(client.Key)}
 }
 
 type action struct {

@@ -1,6 +1,7 @@
 package restriction
 
 import (
+	"bytes"
 	"encoding/json"
 	"reflect"
 
@@ -23,14 +24,26 @@ func sameMeaning[Spec any](spec, old map[string]any) bool {
 	return convert(spec, &typed) && convert(old, &oldTyped) && equality.Semantic.DeepEqual(typed, oldTyped)
 }
 
-func specOf(data []byte) (spec map[string]any, readable bool) {
-	var object struct {
+// specsHold reports whether an UPDATE's specs are spelt alike, or else stand in a relation.
+func (c agentCall) specsHold(related func(spec, old map[string]any) bool) bool {
+	var object, old struct {
 		Spec decode.Raw `json:"spec"`
 	}
-	if err := decode.Into(data, &object); err != nil || len(object.Spec) == 0 {
-		return nil, err == nil
+	if decode.Into(c.Object, &object) != nil || decode.Into(c.OldObject, &old) != nil {
+		return false
 	}
-	tree, _ := decode.Tree(object.Spec) // nil if it fails
+	return bytes.Equal(object.Spec, old.Spec) || decode.HoldsInSlot(c.ctx, len(object.Spec)+len(old.Spec), func() bool {
+		spec, readable := treeOf(object.Spec)
+		oldSpec, oldReadable := treeOf(old.Spec)
+		return readable && oldReadable && related(spec, oldSpec)
+	})
+}
+
+func treeOf(text []byte) (spec map[string]any, readable bool) {
+	if len(text) == 0 {
+		return nil, true
+	}
+	tree, _ := decode.Tree(text) // nil if it fails
 	_, readable = tree.(map[string]any)
 	spec, _ = withoutEmpty(tree).(map[string]any)
 	return spec, readable

@@ -14,7 +14,7 @@ import (
 	"example.com/garden-admission/pkg/admission"
 )
 
-// withUpdates adds the updates that Gardener sends after v1.151. The authorizer has already tied them to the client.
+// withUpdates adds the updates that Gardener sends after v1.150. The authorizer has already tied them to the client.
 func withUpdates(t table) table {
 	updates := table{
 		update(gardener.BackupBuckets):           changedBucket,
@@ -30,11 +30,7 @@ func withUpdates(t table) table {
 	return updates
 }
 
-func sameSpec[Spec any](c agentCall) bool {
-	spec, readable := specOf(c.Object)
-	old, oldReadable := specOf(c.OldObject)
-	return readable && oldReadable && sameMeaning[Spec](spec, old)
-}
+func sameSpec[Spec any](c agentCall) bool { return c.specsHold(sameMeaning[Spec]) }
 
 func unchangedSpec[Spec any](c agentCall) admission.Verdict {
 	c.ObjectUnless(sameSpec[Spec](c), hardening.UnchangedSpec, "a client may not change spec")
@@ -42,13 +38,15 @@ func unchangedSpec[Spec any](c agentCall) admission.Verdict {
 }
 
 func unchangedEntry(c agentCall) admission.Verdict {
-	spec, readable := specOf(c.Object)
-	old, oldReadable := specOf(c.OldObject)
-	bucket, _ := spec["bucketName"].(string)
-	sameShoot := sameMeaning[corev1beta1.BackupEntrySpec](map[string]any{"shootRef": spec["shootRef"]},
-		map[string]any{"shootRef": old["shootRef"]})
-	unchanged := sameShoot && (reflect.DeepEqual(spec["bucketName"], old["bucketName"]) || c.ownsBucket(bucket))
-	c.ObjectUnless(readable && oldReadable && unchanged, hardening.UnchangedSpec,
+	var movedTo *string
+	sameShoot := c.specsHold(func(spec, old map[string]any) bool {
+		if bucket, _ := spec["bucketName"].(string); !reflect.DeepEqual(spec["bucketName"], old["bucketName"]) {
+			movedTo = &bucket
+		}
+		return sameMeaning[corev1beta1.BackupEntrySpec](
+			map[string]any{"shootRef": spec["shootRef"]}, map[string]any{"shootRef": old["shootRef"]})
+	})
+	c.ObjectUnless(sameShoot && (movedTo == nil || c.ownsBucket(*movedTo)), hardening.UnchangedSpec,
 		"a client may not change spec.shootRef, and may change spec.bucketName only to a bucket of its own")
 	return admission.Allow(rule.Passed)
 }

@@ -45,6 +45,14 @@ func (c *Call) ObjectUnless(holds bool, rule hardening.Rule, message string) {
 	}
 }
 
+// ChangesOnlyFinalizers reports whether an UPDATE leaves all else as it is, the API server's own bookkeeping apart.
+func (c *Call) ChangesOnlyFinalizers(ctx context.Context) bool {
+	return decode.HoldsInSlot(ctx, len(c.Object)+len(c.OldObject), func() bool {
+		return sameBut(c.Object, c.OldObject, "metadata") && sameBut(metadataOf(c.Object), metadataOf(c.OldObject),
+			"finalizers", "managedFields", "resourceVersion", "generation")
+	})
+}
+
 // Get reads an object live into target, and reports whether it exists.
 func (c *Call) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent,
 	target any) (bool, error) {
