@@ -10,6 +10,7 @@ linters:
     - durationcheck
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -18,6 +19,8 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    lll:
+      line-length: 120
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -43,8 +43,9 @@ func TestEveryEndpointRuleAndReasonIsDocumented(t *testing.T) {
 			t.Errorf("docs/endpoints.md lacks %s", text)
 		}
 	}
+	_, findings, _ := strings.Cut(read(t, "../../docs/hardening.md"), "\n## Findings\n")
 	for _, rule := range hardening.Names() {
-		if strings.Count(read(t, "../../docs/hardening.md"), "| `"+string(rule)+"` |") != 2 {
+		if !strings.Contains(findings, "\n| `"+string(rule)+"` |") {
 			t.Errorf("docs/hardening.md does not say what must hold for %s", rule)
 		}
 	}

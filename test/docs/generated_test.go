@@ -63,7 +63,10 @@ func registrations() string {
 			for _, rule := range entry.Rules {
 				operation := strings.ReplaceAll(strings.Trim(fmt.Sprint(rule.Operations), "[]"), " ", ", ")
 				for _, resource := range rule.Resources {
-					if resource, _, _ = strings.Cut(resource, "/"); resources[operation] == nil {
+					resource, _, _ = strings.Cut(resource, "/")
+					if slices.Contains(resources["CREATE, UPDATE"], resource) {
+						continue
+					} else if resources[operation] == nil {
 						operations = append(operations, operation)
 					}
 					if !slices.Contains(resources[operation], resource) {
