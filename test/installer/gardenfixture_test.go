@@ -24,7 +24,7 @@ import (
 )
 
 // The virtual cluster has room for one garden at a time.
-var gardenTurn sync.Mutex
+var gardenLock sync.Mutex
 
 var gardens int
 
@@ -41,8 +41,8 @@ func gardenClusters() map[string]cluster {
 
 func newGarden(t *testing.T) *garden {
 	t.Parallel()
-	gardenTurn.Lock()
-	t.Cleanup(gardenTurn.Unlock)
+	gardenLock.Lock()
+	t.Cleanup(gardenLock.Unlock)
 	gardens++
 	g := &garden{
 		operator:  newOperator(t, gardenClusters()),

@@ -151,7 +151,7 @@ func TestGardenKilledAfterEveryWrite(t *testing.T) {
 	}
 	complete := func(file string, minimumKills, keys int) {
 		t.Helper()
-		if kills := g.stumble(1, keysNeverChange, file, "apply"); kills < minimumKills {
+		if kills := g.killRepeatedly(1, keysNeverChange, file, "apply"); kills < minimumKills {
 			t.Errorf("killed %d times, want at least %d", kills, minimumKills)
 		}
 		g.run(0, file, "diff")
@@ -169,7 +169,7 @@ func TestGardenKilledAfterEveryWrite(t *testing.T) {
 	equal(t, "keys after the rotation", len(g.keys()), 1)
 	extension.with(func() { equal(t, "rewritten", slices.Compact(extension.rewritten), []string{"shootstates"}) })
 
-	g.stumble(1, keysNeverChange, g.file(""), "destroy", "--yes")
+	g.killRepeatedly(1, keysNeverChange, g.file(""), "destroy", "--yes")
 	equal(t, "virtual objects", virtualCluster.members(t, g.namespace+"/"), []string(nil))
 	equal(t, "runtime objects", runtimeCluster.members(t, g.namespace+"/gardener-apiserver-runtime"), []string(nil))
 	runtimeCluster.expect(t, true, g.keyring)

@@ -79,7 +79,7 @@ func runWithClusters(m *testing.M) (err error) {
 		config.WarningHandler, config.DisableCompression = rest.NoWarnings{}, true
 		*target = cluster{config: config, client: dynamic.NewForConfigOrDie(config)}
 	}
-	// One garden and one seed are at work at a time, but a test that waits for its turn also counts as running.
+	// One garden and one seed are at work at a time, but a test that waits for its lock also counts as running.
 	if err := flag.Set("test.parallel", "64"); err != nil {
 		return err
 	}

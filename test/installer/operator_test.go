@@ -207,9 +207,9 @@ func (o *operator) wroteInOrder(patterns ...string) {
 	}
 }
 
-// stumble repeats a command until it succeeds, and kills it after every nth write that no earlier run has made.
+// killRepeatedly repeats a command until it succeeds, and kills it after every nth write that no earlier run has made.
 // It calls check after each kill, and returns their number.
-func (o *operator) stumble(nth int, check func(), file string, args ...string) (kills int) {
+func (o *operator) killRepeatedly(nth int, check func(), file string, args ...string) (kills int) {
 	o.t.Helper()
 	seen, previous := map[string]bool{}, ""
 	o.set(func() {

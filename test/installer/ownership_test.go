@@ -139,12 +139,12 @@ func TestKilledSeedLeavesNothingBehind(t *testing.T) {
 	o.run(2, seedFile+"exposureClassHandlers: [{name: h}]", "apply")
 	runtimeCluster.expect(t, true, "Deployment istio-ingress-handler-h/istio-ingressgateway")
 
-	if kills := o.stumble(5, func() {}, seedFile, "apply", "--wait=false"); kills < 5 {
+	if kills := o.killRepeatedly(5, func() {}, seedFile, "apply", "--wait=false"); kills < 5 {
 		t.Errorf("killed only %d times", kills)
 	}
 	equal(t, "objects", runtimeCluster.members(t, "seed/"), rendered(t, o, seedFile))
 	o.run(0, seedFile, "diff")
 
-	o.stumble(11, func() {}, seedFile, "destroy", "--yes")
+	o.killRepeatedly(11, func() {}, seedFile, "destroy", "--yes")
 	equal(t, "objects after a destroy", runtimeCluster.members(t, "seed/"), []string(nil))
 }

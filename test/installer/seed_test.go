@@ -14,7 +14,7 @@ import (
 )
 
 // A cluster is one seed at a time.
-var seedTurn sync.Mutex
+var seedLock sync.Mutex
 
 const (
 	seedFile = `apiVersion: garden-installer/v1alpha1
@@ -30,8 +30,8 @@ networks: {pods: 100.96.0.0/11, services: 100.64.0.0/13}
 
 func newSeed(t *testing.T) *operator {
 	t.Parallel()
-	seedTurn.Lock()
-	t.Cleanup(seedTurn.Unlock)
+	seedLock.Lock()
+	t.Cleanup(seedLock.Unlock)
 	o := newOperator(t, map[string]cluster{"kubeconfig": runtimeCluster})
 	runtimeCluster.create(t, "{apiVersion: v1, kind: Namespace, metadata: {name: shoot}}")
 	t.Cleanup(func() {

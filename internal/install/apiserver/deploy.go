@@ -68,7 +68,7 @@ func (r *run) converge(ctx context.Context) error {
 
 func (r *run) deployRuntime(ctx context.Context) error {
 	configuration, workload := r.configurationSet(r.facts), r.runtimeSet(r.facts)
-	configuration.Guard, workload.Guard = r.checkNotOvertaken, r.checkNotOvertaken
+	configuration.Guard, workload.Guard = r.checkKeysUnchanged, r.checkKeysUnchanged
 	if err := r.runtime.Apply(ctx, configuration); err != nil {
 		return err
 	}

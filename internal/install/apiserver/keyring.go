@@ -46,9 +46,9 @@ func (r *run) readKeyring(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var traces []object.Ref
+	var leftovers []object.Ref
 	for _, configuration := range configurations {
-		r.everEncrypted, traces = append(r.everEncrypted, configuration.Listed()...), append(traces, configuration.ref)
+		r.everEncrypted, leftovers = append(r.everEncrypted, configuration.Listed()...), append(leftovers, configuration.ref)
 		for _, resource := range encryption.Removed(r.Encryption.Resources, configuration.Encrypted()) {
 			if slices.Contains(storedResources, resource) {
 				r.runtime.Warn("%s is no longer in encryption.resources, and will be written to etcd unencrypted", resource)
@@ -59,7 +59,7 @@ func (r *run) readKeyring(ctx context.Context) error {
 		return err
 	}
 	if r.keyringSecret == nil {
-		return r.refuseIfInstalled(ctx, traces)
+		return r.refuseIfInstalled(ctx, leftovers)
 	}
 	r.everEncrypted = append(r.everEncrypted, strings.Fields(r.keyringSecret.Annotations[encryptedAnnotation])...)
 	if r.keyring, err = encryption.ParseKeyring(r.keyringSecret.Data); err != nil {
@@ -83,26 +83,26 @@ func (r *run) readKeyring(ctx context.Context) error {
 	return nil
 }
 
-// checkNotOvertaken fails if keys or encrypted resources have changed since this run read them. It stands in for a
+// checkKeysUnchanged fails if keys or encrypted resources have changed since this run read them. It stands in for a
 // lock, which a killed run would leave behind.
-func (r *run) checkNotOvertaken(ctx context.Context) error {
+func (r *run) checkKeysUnchanged(ctx context.Context) error {
 	live, err := engine.Get[corev1.Secret](ctx, r.runtime, r.secretRef(keyringName))
 	if err != nil {
 		return err
 	}
 	if live == nil || !maps.EqualFunc(live.Data, r.keyringSecret.Data, bytes.Equal) {
-		return overtaken(r.secretRef(keyringName))
+		return changedMeanwhile(r.secretRef(keyringName))
 	}
 	configurations, err := r.readConfigurations(ctx)
 	for _, configuration := range configurations {
 		if len(encryption.Removed(r.allResources(), configuration.Listed())) > 0 {
-			return overtaken(configuration.ref)
+			return changedMeanwhile(configuration.ref)
 		}
 	}
 	return err
 }
 
-func overtaken(ref object.Ref) error {
+func changedMeanwhile(ref object.Ref) error {
 	return fmt.Errorf("%s has changed during this run: %w", ref, engine.ErrConcurrent)
 }
 
@@ -111,7 +111,7 @@ func (r *run) allResources() []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Encryption.Resources, r.everEncrypted))))
 }
 
-func (r *run) refuseIfInstalled(ctx context.Context, traces []object.Ref) error {
+func (r *run) refuseIfInstalled(ctx context.Context, leftovers []object.Ref) error {
 	deployment, err := r.runtime.Get(ctx, object.RefOf(r.deployment(r.facts)))
 	if err != nil {
 		return err
@@ -122,14 +122,14 @@ func (r *run) refuseIfInstalled(ctx context.Context, traces []object.Ref) error 
 	}
 	for _, live := range []*object.Object{deployment, registration} {
 		if live != nil {
-			traces = append(traces, object.RefOf(live))
+			leftovers = append(leftovers, object.RefOf(live))
 		}
 	}
-	if len(traces) == 0 {
+	if len(leftovers) == 0 {
 		return nil
 	}
 	return fmt.Errorf("secret %q not found in namespace %s, but %s shows an earlier installation, whose data a new key "+
-		"could not read; restore the Secret", keyringName, r.Namespace, traces[0])
+		"could not read; restore the Secret", keyringName, r.Namespace, leftovers[0])
 }
 
 // ensureKey generates the wanted generation of the key. Unless it is the first, nothing is written with it yet.

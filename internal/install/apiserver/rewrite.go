@@ -35,7 +35,7 @@ func (r *run) rewriteEncryptedObjects(ctx context.Context) error {
 		return err
 	}
 	for _, listed := range r.allResources() {
-		resource, err := patiently(func() (schema.GroupVersionResource, error) {
+		resource, err := retryUnavailable(func() (schema.GroupVersionResource, error) {
 			return r.findServed(schema.ParseGroupResource(listed))
 		})
 		switch {
@@ -52,8 +52,8 @@ func (r *run) rewriteEncryptedObjects(ctx context.Context) error {
 	return nil
 }
 
-// patiently repeats a request, since right after a rollout the aggregator may hold connections to pods that are gone.
-func patiently[T any](request func() (T, error)) (result T, err error) {
+// retryUnavailable is needed right after a rollout, when the aggregator may hold connections to pods that are gone.
+func retryUnavailable[T any](request func() (T, error)) (result T, err error) {
 	backoff := wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Steps: 7}
 	err = retry.OnError(backoff, apierrors.IsServiceUnavailable, func() error {
 		result, err = request()
@@ -93,7 +93,7 @@ func (r *run) rewrite(ctx context.Context, resource schema.GroupVersionResource)
 	})
 	for _, o := range objects {
 		// An API server writes an unchanged object again if it was not read with the first key.
-		_, err := patiently(func() (*object.Object, error) {
+		_, err := retryUnavailable(func() (*object.Object, error) {
 			return client.Namespace(o.Namespace).Patch(ctx, o.Name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{})
 		})
 		if err != nil && !isDeleted(err, resource, o.Name) {
@@ -124,7 +124,7 @@ func listNames(ctx context.Context, client dynamic.ResourceInterface) (objects [
 	err error) {
 	// ShootStates are large.
 	for options := (metav1.ListOptions{Limit: 50}); ; {
-		page, err := patiently(func() (*unstructured.UnstructuredList, error) { return client.List(ctx, options) })
+		page, err := retryUnavailable(func() (*unstructured.UnstructuredList, error) { return client.List(ctx, options) })
 		// The refusal offers a token that goes on in the present state. What is new there has the new key.
 		if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused && apierrors.IsResourceExpired(err) {
 			if next := refusal.Status().Continue; next != "" && next != options.Continue {

@@ -24,7 +24,7 @@ func (r *run) rotate(ctx context.Context) error {
 			return err
 		}
 		if retiring && !r.runtime.Diff {
-			if err := r.makeDispensable(ctx, next); err != nil {
+			if err := r.stopUsingOldKeys(ctx, next); err != nil {
 				return fmt.Errorf("the old keys stay: %w", err)
 			}
 		}
@@ -38,9 +38,9 @@ func (r *run) rotate(ctx context.Context) error {
 	}
 }
 
-// makeDispensable sees to it that nothing needs more than the remaining keys. Superseded configurations go first,
+// stopUsingOldKeys sees to it that nothing needs more than the remaining keys. Superseded configurations go first,
 // so that no rollback can write with an old key behind the rewrite.
-func (r *run) makeDispensable(ctx context.Context, remaining encryption.Keyring) error {
+func (r *run) stopUsingOldKeys(ctx context.Context, remaining encryption.Keyring) error {
 	if err := r.runtime.Prune(ctx, r.configurationSet(r.facts), r.runtimeSet(r.facts)); err != nil {
 		return err
 	}

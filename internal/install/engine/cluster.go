@@ -52,7 +52,7 @@ type Cluster struct {
 	// changed holds IDs of objects, and deferred the names of sets whose pruning waits for a rollout.
 	changed, deferred map[string]bool
 	noticed           map[string]bool
-	lacksVPA          bool
+	noVPACRD          bool
 }
 
 // Connect makes no request yet.
@@ -102,15 +102,15 @@ func (c *Cluster) Client(ref object.Ref) dynamic.ResourceInterface {
 // Get returns nil only if the API server says that there is no such object or kind.
 func (c *Cluster) Get(ctx context.Context, ref object.Ref) (*object.Object, error) {
 	live, err := c.Client(ref).Get(ctx, ref.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) && (!apierrors.IsUnexpectedServerError(err) || c.lacksKind(ctx, ref)) {
+	if apierrors.IsNotFound(err) && (!apierrors.IsUnexpectedServerError(err) || c.hasNoCRD(ctx, ref)) {
 		return nil, nil
 	}
 	return live, c.failed("reading", ref, err)
 }
 
-// lacksKind explains a 404 that is not about one object. Any other comes from a proxy, or from a CRD that does not
+// hasNoCRD explains a 404 that is not about one object. Any other comes from a proxy, or from a CRD that does not
 // serve the version, and says nothing about what exists.
-func (c *Cluster) lacksKind(ctx context.Context, ref object.Ref) bool {
+func (c *Cluster) hasNoCRD(ctx context.Context, ref object.Ref) bool {
 	if !ref.IsCustom() {
 		return false
 	}
@@ -135,7 +135,7 @@ func List[T any](ctx context.Context, c *Cluster, ref object.Ref, labelSelector 
 		options.FieldSelector = "metadata.name=" + ref.Name
 	}
 	list, err := c.Client(ref).List(ctx, options)
-	if apierrors.IsNotFound(err) && c.lacksKind(ctx, ref) {
+	if apierrors.IsNotFound(err) && c.hasNoCRD(ctx, ref) {
 		return nil, nil
 	}
 	if err != nil {

@@ -34,7 +34,7 @@ func (c *Cluster) CheckCRDs(ctx context.Context, sets ...Set) error {
 			return err
 		case crd == nil && needed[name].Kind == object.VPAKind:
 			c.Notice("the %s cluster has no CRD %s, so VerticalPodAutoscalers are skipped", c.Name, name)
-			c.lacksVPA = true
+			c.noVPACRD = true
 		case crd == nil:
 			missing = append(missing, name)
 		case !serves(crd, version):
@@ -58,7 +58,7 @@ func crdOf(ref object.Ref) object.Ref {
 // supported is the set without the objects that the cluster has no CRD for.
 func (c *Cluster) supported(set Set) Set {
 	return set.With(slices.DeleteFunc(slices.Clone(set.Objects), func(o *object.Object) bool {
-		return c.lacksVPA && o.GetKind() == object.VPAKind
+		return c.noVPACRD && o.GetKind() == object.VPAKind
 	})...)
 }
 

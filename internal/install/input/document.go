@@ -129,18 +129,18 @@ func checkShape(node *yaml.Node, depth int) error {
 
 // Into fills and checks values. The error has one line per fault.
 func (d *Document) Into(values Values, folder string) error {
-	misshapen := bind.YAML(d.root, values)
+	typeFaults := bind.YAML(d.root, values)
 	var lines []string
-	for _, fault := range misshapen {
+	for _, fault := range typeFaults {
 		lines = append(lines, fmt.Sprintf("%s: %s (line %d)", fault.Path, fault.Problem, fault.Line))
 	}
 	var faults field.ErrorList
-	if len(misshapen) <= mostFaults {
+	if len(typeFaults) <= mostFaults {
 		faults = values.Complete(folder)
 	}
 	for _, invalid := range faults {
 		// A field that could not be read is not also reported as missing.
-		if !slices.ContainsFunc(misshapen, func(f bind.Fault) bool { return f.Covers(invalid.Field) }) {
+		if !slices.ContainsFunc(typeFaults, func(f bind.Fault) bool { return f.Covers(invalid.Field) }) {
 			lines = append(lines, invalid.Error())
 		}
 	}

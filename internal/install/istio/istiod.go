@@ -169,7 +169,7 @@ func validatingWebhook() *object.Object {
 }
 
 // PreserveFailurePolicy keeps the policy that istiod sets once it serves the webhook. The caBundle, which it also
-// sets, needs no such care: the installer never states one.
+// sets, needs no such care: the installer never sets one.
 func PreserveFailurePolicy(live, wanted *object.Object) {
 	if wanted.GetKind() != "ValidatingWebhookConfiguration" {
 		return

@@ -42,8 +42,8 @@ const (
 type component struct {
 	engine.Set
 	action action
-	// unwatched components are neither awaited nor awaited to be gone.
-	unwatched bool
+	// skipWait components are neither awaited nor awaited to be gone.
+	skipWait bool
 }
 
 // components are in the order of an apply.
@@ -82,7 +82,7 @@ func (v *Values) components(f facts) []component {
 	}
 	vpnAuth := named(istio.VPNAuthName, unless(v.Switches.ManagedIstio, withoutIstio),
 		istio.VPNAuthServer(v.Namespace, f.images[images.VPNAuthServer]))
-	vpnAuth.DeleteInOrder, vpnAuth.unwatched = true, true
+	vpnAuth.DeleteInOrder, vpnAuth.skipWait = true, true
 
 	return []component{
 		named("system", deploy, v.system(f.images[images.Pause])),

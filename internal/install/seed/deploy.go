@@ -36,7 +36,7 @@ func (v *Values) Apply(ctx context.Context, cluster *engine.Cluster) error {
 		switch c.action {
 		case deploy:
 			err = cluster.Deploy(ctx, c.Set)
-			if c.unwatched {
+			if c.skipWait {
 				cluster.Progress("%s: not awaited", c.Name)
 			} else {
 				started = append(started, c.Set)
@@ -71,7 +71,7 @@ func (v *Values) Destroy(ctx context.Context, cluster *engine.Cluster) error {
 		if err != nil {
 			return err
 		}
-		if !c.unwatched {
+		if !c.skipWait {
 			leaving = append(leaving, deleted)
 		}
 	}
