@@ -26,6 +26,8 @@ import (
 	"example.com/garden-admission/internal/install/input"
 )
 
+const mostPlugins = 100
+
 var (
 	gardenerVersionPattern = regexp.MustCompile(`^v1\.\d{1,3}\.\d{1,4}(-[-.\w]{1,100})?$`)
 	identifierPattern      = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]{0,127}$`)
@@ -182,6 +184,11 @@ func (v *Values) checkFlags(faults *input.Faults) {
 }
 
 func (v *Values) completeAdmission(faults *input.Faults, folder string) {
+	// Each may name a file to read.
+	if count := len(v.Admission.Enabled); count > mostPlugins {
+		faults.Add(field.TooMany(field.NewPath("admission", "enabled"), count, mostPlugins))
+		return
+	}
 	// File names are in lower case, and a plugin cannot be both on and off.
 	seen := map[string]bool{}
 	checkName := func(path *field.Path, name string) {

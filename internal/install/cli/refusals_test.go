@@ -121,6 +121,8 @@ func TestUnreadableFiles(t *testing.T) {
 		{validGarden + "featureGates: {" + keys + "}", "more than the limit of 1000 keys"},
 		{validGarden + "a: " + strings.Repeat("[", 9000) + strings.Repeat("]", 9000), "limit of 50 levels"},
 		{validSeed + "zones: [" + strings.Repeat("[],", 50_000) + "]", "and at least 49900 more"},
+		{validGarden + "admission: {enabled: [" + strings.Repeat("{},", 101) + "]}", "must have at most 100 items"},
+		{strings.Repeat("null\n---\n", 28_000), "expected a mapping"},
 		{`{"kind": "Seed"}` + "\n---\n" + `{"kind": "Garden"}`, "line 3: a second document"},
 		{`{"kind": "Seed"}` + "\n" + `{"kind": "Garden"}`, "document start"},
 		{validGarden + "encryption: {resources: [internalsecret.core.gardener.cloud]}",

@@ -80,8 +80,10 @@ func Parse(r io.Reader) (*Document, error) {
 
 func onlyDocument(content []byte) (root *yaml.Node, err error) {
 	for line, part := range decode.Documents(bytes.NewReader(content)) {
-		// The blank lines make the parser count lines as the file does.
-		text, err := io.ReadAll(io.MultiReader(strings.NewReader(strings.Repeat("\n", line-1)), part))
+		text, err := io.ReadAll(part)
+		if trimmed := string(bytes.TrimSpace(text)); trimmed == "null" || trimmed == "~" {
+			continue
+		}
 		if root != nil {
 			return nil, fmt.Errorf("line %d: a second document; a file describes one Garden or one Seed", line)
 		}
@@ -89,7 +91,8 @@ func onlyDocument(content []byte) (root *yaml.Node, err error) {
 			return nil, err
 		}
 		var document yaml.Node
-		parser := yaml.NewDecoder(bytes.NewReader(text))
+		// The blank lines make the parser count lines as the file does.
+		parser := yaml.NewDecoder(strings.NewReader(strings.Repeat("\n", line-1) + string(text)))
 		if err = parser.Decode(&document); err == nil {
 			// More text after a JSON object or a flow mapping shows only now.
 			err = parser.Decode(new(yaml.Node))
@@ -98,7 +101,7 @@ func onlyDocument(content []byte) (root *yaml.Node, err error) {
 			return nil, fmt.Errorf("%w (common causes: a tab, a non-breaking space, a pasted code fence, a missing quote)",
 				cmp.Or(err, errors.New("a second document")))
 		}
-		if len(document.Content) > 0 && document.Content[0].ShortTag() != "!!null" {
+		if root = &document; len(document.Content) > 0 {
 			root = document.Content[0]
 		}
 	}
