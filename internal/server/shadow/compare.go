@@ -7,8 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/difference"
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/protocol"
 )
 
@@ -135,7 +137,9 @@ func (s *Shadow) compareUnknown(x *exchange) {
 	}
 	o := outcome{cause: difference.Unknown, ours: answer{code: http.StatusNotFound, reason: "unknown-path"}}
 	r, skipped := admissionParser(nil)(x.body)
-	if skipped != "" {
+	if skipped == "" && s.set.Config.UnknownRequests == config.AllowUnknown {
+		o.ours = answer{code: http.StatusOK, reason: rule.UnknownRequest}
+	} else if skipped != "" {
 		r, skipped = s.authorizationParser(endpoints.Authorizations[0])(x.body)
 	}
 	if skipped != "" {
@@ -175,10 +179,10 @@ func (s *Shadow) judge(x *exchange, r review) outcome {
 
 // rejudge asks both sides again, to tell lag from a lasting difference.
 func (s *Shadow) rejudge(x *exchange, r review, first outcome) outcome {
-	if !s.waiting.TryAcquire(1) {
+	defer s.waiting.Add(-1)
+	if s.waiting.Add(1) > mostWaiting {
 		return outcome{skipped: busy}
 	}
-	defer s.waiting.Release(1)
 	failed := first.ours.failed || first.theirs.failed
 	if first.cause = difference.Unknown; !failed {
 		first.cause = r.cause(first.ours, first.theirs) // now, while the garden is as it was

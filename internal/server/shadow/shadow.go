@@ -54,7 +54,9 @@ type Shadow struct {
 	instrumented *http.ServeMux
 	known        map[string]parser
 
-	comparisons, waiting, bytes *semaphore.Weighted
+	comparisons, bytes *semaphore.Weighted
+	// waiting counts the mismatches that are being asked again.
+	waiting atomic.Int32
 	// pauses come before each further asking of a request whose answers differ.
 	pauses []time.Duration
 	// allowedBefore holds hashes of questions that both sides allowed by a path. A new one takes an old one's place.
@@ -66,9 +68,9 @@ type Shadow struct {
 func New(options Options, set *endpoints.Set, log logr.Logger) *Shadow {
 	s := &Shadow{
 		options: options, set: set, log: log, limited: telemetry.NewLog(log), tally: newTally(set.Config),
-		comparisons: semaphore.NewWeighted(mostComparisons), waiting: semaphore.NewWeighted(mostWaiting),
-		bytes:  semaphore.NewWeighted(mostBytes),
-		pauses: []time.Duration{250 * time.Millisecond, time.Second, 3 * time.Second}, seed: maphash.MakeSeed(),
+		comparisons: semaphore.NewWeighted(mostComparisons),
+		bytes:       semaphore.NewWeighted(mostBytes),
+		pauses:      []time.Duration{250 * time.Millisecond, time.Second, 3 * time.Second}, seed: maphash.MakeSeed(),
 		// The child serves our own certificate, which need not name loopback. The port is its for as long as it lives.
 		transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // see above
 			MaxIdleConnsPerHost: 128, IdleConnTimeout: 30 * time.Second, DisableCompression: true},
@@ -112,6 +114,11 @@ func (s *Shadow) Exited() <-chan struct{} { return s.child.exited }
 
 // Stop logs the summary, which would else be lost, and ends the child. Its error is an Exit.
 func (s *Shadow) Stop() error {
+	select {
+	case <-s.child.exited:
+		telemetry.Warn(s.log, "Gardener's controller has ended, so we end too", "exitCode", s.child.code)
+	default:
+	}
 	s.log.Info("Shadow summary", "summary", s.Summary())
 	return s.child.stop()
 }

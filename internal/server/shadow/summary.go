@@ -26,6 +26,8 @@ type Summary struct {
 	Version         string    `json:"version"`
 	GardenerVersion string    `json:"gardenerVersion"`
 	Compared        int       `json:"compared"`
+	// Pending counts mismatches that are still being asked again, and are in no other number yet.
+	Pending int `json:"pending"`
 	// Results counts requests by the metric's result, and Skipped those that were not compared by why not.
 	Results     map[string]int `json:"results"`
 	Skipped     map[string]int `json:"skipped"`
@@ -73,6 +75,7 @@ func (s *Shadow) Summary() *Summary {
 	summary := s.tally.summary()
 	summary.Host, _ = os.Hostname() // it only tells replicas apart
 	summary.Version, summary.GardenerVersion = telemetry.Version(), s.child.version
+	summary.Pending = int(s.waiting.Load())
 	return summary
 }
 
@@ -157,6 +160,9 @@ func (s *Summary) writeText(out io.Writer) {
 	} else {
 		row(fmt.Sprintf("%s in %s", words.Counted(s.Results[difference.Unexplained], "unexplained difference"),
 			words.Counted(s.Compared, "compared request")))
+	}
+	if s.Pending > 0 {
+		row(fmt.Sprintf("Mismatches that are still being asked again: %d", s.Pending))
 	}
 	row(fmt.Sprintf("On %s, from %s to %s", s.Host, s.Since.Format(time.RFC3339), s.Until.Format(time.RFC3339)))
 	row(fmt.Sprintf("Our version is %s, and that of Gardener's controller %s", s.Version, s.GardenerVersion))
