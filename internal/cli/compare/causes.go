@@ -27,10 +27,26 @@ func (c *comparer) causeOf(ctx context.Context, a *answered) (difference.Cause, 
 	case ours.Reason == authorizer.NoPath && a.Verb == "delete":
 		return c.causeOfDelete(ctx, a.question)
 	case ours.Finding != nil && ours.Outcome == authorization.Allowed && a.Subresource != "metadata":
-		return difference.OfRule(string(ours.Finding.Rule)), nil // the garden enforces what we only audit
+		return c.causeOfAudited(ctx, a)
 	}
 	follows, err := c.followsSuchPaths(ctx, a)
 	return difference.OfAuthorization(c.set, a.Request(), a.ours, follows), err
+}
+
+// causeOfAudited is for what the garden refuses and one of our rules only audits. The garden enforces that rule, unless
+// it does not even let the client read the object.
+func (c *comparer) causeOfAudited(ctx context.Context, a *answered) (_ difference.Cause, err error) {
+	if a.ours.Reason == authorizer.PathFound && a.Verb != "get" {
+		read := &answered{question: a.question}
+		read.Verb, read.Subresource, read.permission.verb, read.permission.subresource = "get", "", "get", ""
+		read.ours = c.sampler.Decide(ctx, read.Question)
+		if read.theirs, err = c.askGarden(ctx, read.Question); err != nil {
+			return difference.Unknown, err
+		} else if read.differs() {
+			return c.causeOf(ctx, read)
+		}
+	}
+	return difference.OfRule(string(a.ours.Finding.Rule)), nil
 }
 
 // pathShape is a permission, and the kinds and fields along a path.

@@ -2,16 +2,11 @@ package compare
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
 
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/endpoints"
@@ -75,42 +70,4 @@ func standIn(set *endpoints.Set) query.Reviewer {
 			Allowed: result.Outcome == authorization.Allowed, Reason: result.Message,
 		}, err
 	}
-}
-
-// api is a resource or a subresource, and the verbs that it serves.
-type api struct {
-	schema.GroupResource
-	subresource string
-	namespaced  bool
-	verbs       []string
-}
-
-// discover lists what the garden serves, in any version. undiscovered names the API versions that did not answer.
-func discover(garden *origin.Origin) (apis []api, undiscovered []string, err error) {
-	connection, err := garden.Connect()
-	if err != nil {
-		return nil, nil, err
-	}
-	client, err := discovery.NewDiscoveryClientForConfig(connection)
-	if err != nil {
-		return nil, nil, err
-	}
-	_, lists, err := client.ServerGroupsAndResources()
-	if partial, isPartial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); isPartial {
-		for version := range partial.Groups {
-			undiscovered = append(undiscovered, version.String())
-		}
-	} else if err != nil {
-		return nil, nil, fmt.Errorf("asking the garden for its resources: %w", err)
-	}
-	for _, list := range lists {
-		version, _ := schema.ParseGroupVersion(list.GroupVersion) // the client wrote it
-		for _, served := range list.APIResources {
-			resource, subresource, _ := strings.Cut(served.Name, "/")
-			apis = append(apis, api{version.WithResource(resource).GroupResource(), subresource, served.Namespaced,
-				served.Verbs})
-		}
-	}
-	slices.Sort(undiscovered)
-	return apis, undiscovered, nil
 }

@@ -87,53 +87,6 @@ func newSampler(ctx context.Context, ev *query.Evaluator, served []api, only *qu
 	return s
 }
 
-// withKnown adds what some rule speaks of, with every verb and the subresources that Gardener's kinds have.
-func withKnown(served []api) []api {
-	verbs := map[[3]string]*api{}
-	add := func(a api) {
-		key := [3]string{a.Group, a.Resource, a.subresource}
-		if verbs[key] == nil {
-			verbs[key] = &api{a.GroupResource, a.subresource, a.namespaced, nil}
-		}
-		verbs[key].verbs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(verbs[key].verbs, a.verbs))))
-	}
-	addKnown := func(r *gardener.Resource, subresource string, verbs ...string) {
-		if subresource != "" {
-			verbs = []string{"get", "create", "update", "patch", "delete"}
-		}
-		add(api{groupResource(r), subresource, r.Namespaced, verbs})
-	}
-	for _, a := range served {
-		add(a)
-	}
-	for _, r := range gardener.Resources {
-		addKnown(r, "", difference.Verbs...)
-		if strings.HasSuffix(r.Group, ".gardener.cloud") {
-			addKnown(r, "status")
-			addKnown(r, "finalizers")
-		}
-	}
-	for _, subresource := range []string{"adminkubeconfig", "viewerkubeconfig", "binding"} {
-		addKnown(gardener.Shoots, subresource)
-	}
-	for _, e := range endpoints.Authorizations {
-		for _, grant := range difference.Grants(e.Authorizer) {
-			addKnown(grant.Resource, grant.Subresource, grant.Verb)
-		}
-	}
-	var all []api
-	for _, key := range slices.SortedFunc(maps.Keys(verbs), func(a, b [3]string) int {
-		return slices.Compare(a[:], b[:])
-	}) {
-		all = append(all, *verbs[key])
-	}
-	return all
-}
-
-func groupResource(r *gardener.Resource) schema.GroupResource {
-	return schema.GroupResource{Group: r.Group, Resource: r.Plural}
-}
-
 func shuffled[T any](s *sampler, values []T) []T {
 	s.random.Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
 	return values

@@ -1,0 +1,102 @@
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+
+	"example.com/garden-admission/internal/cli/origin"
+	"example.com/garden-admission/internal/difference"
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/gardener"
+)
+
+// api is a resource or a subresource, and the verbs that it serves.
+type api struct {
+	schema.GroupResource
+	subresource string
+	namespaced  bool
+	verbs       []string
+}
+
+// discover lists what the garden serves, in any version. undiscovered names the API versions that did not answer.
+func discover(garden *origin.Origin) (apis []api, undiscovered []string, err error) {
+	connection, err := garden.Connect()
+	if err != nil {
+		return nil, nil, err
+	}
+	client, err := discovery.NewDiscoveryClientForConfig(connection)
+	if err != nil {
+		return nil, nil, err
+	}
+	_, lists, err := client.ServerGroupsAndResources()
+	if partial, isPartial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); isPartial {
+		for version := range partial.Groups {
+			undiscovered = append(undiscovered, version.String())
+		}
+	} else if err != nil {
+		return nil, nil, fmt.Errorf("asking the garden for its resources: %w", err)
+	}
+	for _, list := range lists {
+		version, _ := schema.ParseGroupVersion(list.GroupVersion) // the client wrote it
+		for _, served := range list.APIResources {
+			resource, subresource, _ := strings.Cut(served.Name, "/")
+			apis = append(apis, api{version.WithResource(resource).GroupResource(), subresource, served.Namespaced,
+				served.Verbs})
+		}
+	}
+	slices.Sort(undiscovered)
+	return apis, undiscovered, nil
+}
+
+// withKnown adds what some rule speaks of, with every verb and the subresources that Gardener's kinds have.
+func withKnown(served []api) []api {
+	byName := map[[3]string]*api{}
+	add := func(a api) {
+		key := [3]string{a.Group, a.Resource, a.subresource}
+		if byName[key] == nil {
+			byName[key] = &api{a.GroupResource, a.subresource, a.namespaced, nil}
+		}
+		byName[key].verbs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(byName[key].verbs, a.verbs))))
+	}
+	addKnown := func(r *gardener.Resource, subresource string, verbs ...string) {
+		if subresource != "" {
+			verbs = []string{"get", "create", "update", "patch", "delete"}
+		}
+		add(api{groupResource(r), subresource, r.Namespaced, verbs})
+	}
+	for _, a := range served {
+		add(a)
+	}
+	for _, r := range gardener.Resources {
+		addKnown(r, "", difference.Verbs...)
+		if strings.HasSuffix(r.Group, ".gardener.cloud") {
+			addKnown(r, "status")
+			addKnown(r, "finalizers")
+		}
+	}
+	for _, subresource := range []string{"adminkubeconfig", "viewerkubeconfig", "binding"} {
+		addKnown(gardener.Shoots, subresource)
+	}
+	for _, e := range endpoints.Authorizations {
+		for _, grant := range difference.Grants(e.Authorizer) {
+			addKnown(grant.Resource, grant.Subresource, grant.Verb)
+		}
+	}
+	var all []api
+	for _, key := range slices.SortedFunc(maps.Keys(byName), func(a, b [3]string) int {
+		return slices.Compare(a[:], b[:])
+	}) {
+		all = append(all, *byName[key])
+	}
+	return all
+}
+
+func groupResource(r *gardener.Resource) schema.GroupResource {
+	return schema.GroupResource{Group: r.Group, Resource: r.Plural}
+}
