@@ -384,7 +384,7 @@ Validating:
   matchConditions:
   - expression: has(request.userInfo.groups) && ('gardener.cloud:system:seeds' in
       request.userInfo.groups || request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-'))
-      || request.resource.resource in ['seeds', 'bastions'] && request.userInfo.username.startsWith('system:serviceaccount:garden:extension-shoot--')
+      || request.resource.resource in ['seeds', 'bastions', 'backupbuckets'] && request.userInfo.username.startsWith('system:serviceaccount:garden:extension-shoot--')
       || request.resource.resource == 'certificatesigningrequests' && (request.userInfo.username.startsWith('system:bootstrap:')
       || request.userInfo.username.contains(':gardenlet-bootstrap-')) && object.spec.signerName
       != 'kubernetes.io/kube-apiserver-client-kubelet')
@@ -478,12 +478,13 @@ Validating:
   matchConditions:
   - expression: has(request.userInfo.groups) && ('gardener.cloud:system:seeds' in
       request.userInfo.groups || request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-'))
-      || request.resource.resource in ['seeds', 'bastions'] && request.userInfo.username.startsWith('system:serviceaccount:garden:extension-shoot--'))
+      || request.resource.resource in ['seeds', 'bastions', 'backupbuckets'] && request.userInfo.username.startsWith('system:serviceaccount:garden:extension-shoot--'))
     name: clients-only
   - expression: request.operation != 'UPDATE' || request.resource.resource == 'seeds'
-      || object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations
-      || object.?status.?generatedSecretRef != oldObject.?status.?generatedSecretRef
-      || request.resource.resource == 'shoots' && object.?status.?seedName != oldObject.?status.?seedName
+      && request.subResource == 'metadata' || object.?spec != oldObject.?spec || object.metadata.?annotations
+      != oldObject.metadata.?annotations || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+      || object.?status.?seedName != oldObject.?status.?seedName || object.?status.?generatedSecretRef
+      != oldObject.?status.?generatedSecretRef
     name: judged-change
   matchPolicy: Equivalent
   name: seed-restriction-additions.gardener.cloud
@@ -504,6 +505,14 @@ Validating:
     - UPDATE
     resources:
     - seeds/metadata
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - UPDATE
+    resources:
+    - seeds/status
   - apiGroups:
     - core.gardener.cloud
     apiVersions:
@@ -647,9 +656,10 @@ Validating:
       && !request.userInfo.username.startsWith('gardener.cloud:gardenadm:shoot:'))
     name: clients-only
   - expression: request.operation != 'UPDATE' || request.resource.resource == 'seeds'
-      || object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations
-      || object.?status.?generatedSecretRef != oldObject.?status.?generatedSecretRef
-      || request.resource.resource == 'shoots' && object.?status.?seedName != oldObject.?status.?seedName
+      && request.subResource == 'metadata' || object.?spec != oldObject.?spec || object.metadata.?annotations
+      != oldObject.metadata.?annotations || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+      || object.?status.?seedName != oldObject.?status.?seedName || object.?status.?generatedSecretRef
+      != oldObject.?status.?generatedSecretRef
     name: judged-change
   matchPolicy: Equivalent
   name: shoot-restriction-additions.gardener.cloud

@@ -22,9 +22,9 @@ var restricted = []*gardener.Resource{
 
 // judgedChange looks at more than spec, because a write to status can change metadata, and status holds references.
 var judgedChange = when("judged-change",
-	"request.operation != 'UPDATE'", "request.resource.resource == 'seeds'",
-	differ(".?spec", ".metadata.?annotations", ".?status.?generatedSecretRef"),
-	"request.resource.resource == 'shoots' && "+differ(".?status.?seedName"),
+	"request.operation != 'UPDATE'", "request.resource.resource == 'seeds' && request.subResource == 'metadata'",
+	differ(".?spec", ".metadata.?annotations", ".metadata.?ownerReferences", ".?status.?seedName",
+		".?status.?generatedSecretRef"),
 )
 
 func restrictionEntry(name, users string, rules ...[]registrationv1.RuleWithOperations) []Entry {
@@ -38,7 +38,8 @@ func restrictionEntry(name, users string, rules ...[]registrationv1.RuleWithOper
 
 var (
 	seedRestrictionEntries = restrictionEntry("seed-restriction", seedWriters,
-		on(create, gardener.Gardenlets), onSubresource("/metadata", update, gardener.Seeds))
+		on(create, gardener.Gardenlets), onSubresource("/metadata", update, gardener.Seeds),
+		onSubresource("/status", update, gardener.Seeds))
 	shootRestrictionEntries = restrictionEntry("shoot-restriction", "("+shootClients+") && "+notGardenadm,
 		on(create, gardener.CertificateSigningRequests, gardener.Gardenlets, gardener.Leases, gardener.ServiceAccounts,
 			gardener.ShootStates))

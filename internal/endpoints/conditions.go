@@ -22,7 +22,7 @@ const (
 	shootClients = "'" + gardener.ShootsGroup + "' in GROUPS || " +
 		"(GROUPS.exists(e, e == 'system:serviceaccounts:garden' || e.startsWith('system:serviceaccounts:garden-')) && " +
 		"USER.contains(':extension-shoot--'))"
-	seedWriters = seedClients + " || request.resource.resource in ['seeds', 'bastions'] && " +
+	seedWriters = seedClients + " || request.resource.resource in ['seeds', 'bastions', 'backupbuckets'] && " +
 		"USER.startsWith('system:serviceaccount:garden:" + gardener.ExtensionAccountPrefix + "')"
 	// bootstrappers leaves out kubelets, whose signer issues no other certificate.
 	bootstrappers = "request.resource.resource == 'certificatesigningrequests' && " +
@@ -88,7 +88,7 @@ func conditionsHold(conditions []registrationv1.MatchCondition, r *admission.Req
 		})
 	}
 	variables := map[string]any{"object": parsed(r.Object), "oldObject": parsed(r.OldObject), "request": map[string]any{
-		"operation": string(r.Operation), "name": r.Name, "namespace": r.Namespace,
+		"operation": string(r.Operation), "name": r.Name, "namespace": r.Namespace, "subResource": r.SubResource,
 		"resource": map[string]any{"group": r.Resource.Group, "resource": r.Resource.Resource},
 		"userInfo": map[string]any{"username": r.User, "groups": r.Groups},
 	}}

@@ -62,7 +62,7 @@ var Rules = []Description{
 	{PlainSecrets, Audit, false, "Obtaining a ServiceAccount's token, or having a Secret copied to every seed"},
 	{BootstrapIdentity, Audit, false, "Obtaining another seed's certificate with one's own bootstrap credentials"},
 	{RelatedDeletes, Audit, true, "Deleting any Secret, ConfigMap or backup that nothing refers to"},
-	{OwnObjects, Audit, false, "Opening a Bastion to a foreign Shoot, or taking a name that another seed will need"},
+	{OwnObjects, Audit, false, "Running one's chart in the runtime cluster, or opening a Bastion to a foreign Shoot"},
 	{KubeconfigReferences, Audit, false, "Reading a component's files, or impersonating, through a tenant's kubeconfig"},
 }
 

@@ -72,9 +72,8 @@ func (a *Agent) seed(s *statement) *Seed {
 }
 
 func (a *Agent) indexKeys() []indexKey {
-	token := gardener.BootstrapTokenName(
-		gardener.Key{Namespace: a.Namespace, Name: strings.TrimPrefix(a.Name, gardener.SelfHostedPrefix)})
-	return []indexKey{{dependentsOfSeed, gardener.Key{Name: a.Name}}, {agentsByToken, gardener.Key{Name: token}}}
+	owner := gardener.Key{Namespace: a.Namespace, Name: strings.TrimPrefix(a.Name, gardener.SelfHostedPrefix)}
+	return []indexKey{{dependentsOfSeed, gardener.Key{Name: a.Name}}, tokenKey(owner)}
 }
 
 // ManagedSeed is what is kept of a ManagedSeed.

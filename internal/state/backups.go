@@ -110,7 +110,7 @@ func (e *BackupEntry) trim() record { return e }
 func (e *BackupEntry) relate(s *statement) {
 	s.uses(bothGraphs, "spec.bucketName", Vertex(gardener.BackupBuckets, "", e.Spec.BucketName))
 	s.onSeed(bothGraphs, "spec.seedName", e.Spec.SeedName)
-	s.onSeed(bothGraphs, "status.seedName", e.Status.SeedName)
+	s.onSeed(bothGraphs, leavingSeed, e.Status.SeedName)
 	if shoot := e.OwningShoot(); shoot != "" {
 		s.belongsTo(seedGraph, "metadata.ownerReferences", Vertex(gardener.Shoots, e.Metadata.Namespace, shoot))
 	}

@@ -17,10 +17,18 @@ func (v *View) Stored(kind *Kind, key gardener.Key) Trimmed {
 	return Trimmed{Meta: Meta{Key: key}, record: v.cached(kind.Resource, key)}
 }
 
-// Shoot gives the object if it is a Shoot, and else nil.
-func (t Trimmed) Shoot() *Shoot {
-	shoot, _ := t.record.(*Shoot)
-	return shoot
+// Exists reports whether anything is kept of the object.
+func (t Trimmed) Exists() bool { return t.record != nil }
+
+// Seeds gives spec.seedName and status.seedName of the kinds that move between seeds.
+func (t Trimmed) Seeds() (assigned, reported string) {
+	switch r := t.record.(type) {
+	case *Shoot:
+		return r.SeedName, r.StatusSeedName
+	case *BackupEntry:
+		return r.Spec.SeedName, r.Status.SeedName
+	}
+	return "", ""
 }
 
 // references runs the function that feeds the graphs, so that no field is listed twice.
@@ -66,7 +74,8 @@ func (v *View) graphOf(client gardener.Key) (*graph.Graph, graph.Vertex) {
 }
 
 // Held gives a test for whether a client has an object in its own right: by a path to its Shoot, or by a path to its
-// Seed that passes through no Shoot. What a seed has through a Shoot, it must lose when that Shoot leaves.
+// Seed that passes through no Shoot. What a seed has through a Shoot, it must lose when that Shoot leaves, and the
+// same goes for a BackupEntry that is leaving it.
 func (v *View) Held(client gardener.Key, now time.Time) func(graph.Vertex) bool {
 	g, target := v.graphOf(client)
 	// The search runs backwards, because the client's own objects are few, while a shared one leads to every Shoot.
@@ -74,7 +83,8 @@ func (v *View) Held(client gardener.Key, now time.Time) func(graph.Vertex) bool 
 		found := map[graph.Vertex]bool{target: true}
 		for queue := []graph.Vertex{target}; len(queue) > 0; queue = queue[1:] {
 			for _, edge := range g.Incoming(queue[0]) {
-				if !found[edge.From] && edge.From.Kind != gardener.Shoots.Kind && edge.Guard == "" && edge.Open(now) {
+				if !found[edge.From] && edge.Field != leavingSeed && edge.From.Kind != gardener.Shoots.Kind && edge.Guard == "" &&
+					edge.Open(now) {
 					found[edge.From], queue = true, append(queue, edge.From)
 				}
 			}
@@ -148,11 +158,36 @@ func (v *View) BacksUpWith(client, secret gardener.Key) bool {
 		slices.ContainsFunc(buckets, func(bucket *BackupBucket) bool { return bucket.Spec.IsOf(client) })
 }
 
-// TokenOwners lists the clients whose ManagedSeed or Gardenlet a bootstrap token's name is derived from.
+// TokenOwners lists the clients from whose name, or whose ManagedSeed's or Gardenlet's, a bootstrap token's is derived.
 func (v *View) TokenOwners(token string) (clients []gardener.Key) {
-	key := gardener.Key{Name: token}
-	for _, agent := range members[dependent](v, agentsByToken, key, All, gardener.ManagedSeeds, gardener.Gardenlets) {
-		clients = append(clients, gardener.DeployedClient(agent.identify()))
+	for _, owner := range members[record](v, ownersOfToken, gardener.Key{Name: token}, All,
+		gardener.ManagedSeeds, gardener.Gardenlets, gardener.Seeds, gardener.Shoots) {
+		switch owner := owner.(type) {
+		case *Seed:
+			clients = append(clients, gardener.Key{Name: owner.Name})
+		case *Shoot:
+			clients = append(clients, owner.Key)
+		case dependent:
+			clients = append(clients, gardener.DeployedClient(owner.identify()))
+		}
 	}
 	return clients
+}
+
+func tokenKey(owner gardener.Key) indexKey {
+	return indexKey{ownersOfToken, gardener.Key{Name: gardener.BootstrapTokenName(owner)}}
+}
+
+// BootstrappedByAdministrator reports whether a seed's certificate was requested with a token that no client can
+// create. Kubernetes removes such a request an hour after it was approved.
+func (v *View) BootstrappedByAdministrator(seed string) bool {
+	own := gardener.BootstrapTokenName(gardener.Key{Namespace: gardener.GardenNamespace, Name: seed})
+	return slices.ContainsFunc(v.garden.SeedGraph.Incoming(seedVertex(seed)), func(edge graph.Hop) bool {
+		csr, _ := v.cached(gardener.CertificateSigningRequests, gardener.Key{Name: edge.From.Name}).(*clientCSR)
+		if csr == nil || csr.subject != edge.To {
+			return false
+		}
+		id, byToken := strings.CutPrefix(csr.requester, gardener.BootstrapUserPrefix)
+		return byToken && gardener.BootstrapTokenPrefix+id != own && v.TokenOwners(gardener.BootstrapTokenPrefix+id) == nil
+	})
 }

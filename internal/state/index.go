@@ -21,7 +21,7 @@ const (
 	bindingsByInternalSecret
 	managedSeedsByBackupSecret
 	bucketsBySecret
-	agentsByToken
+	ownersOfToken
 	csrsByRequester
 	dependentsOfNamespace
 	dependentsOfSeed

@@ -101,5 +101,8 @@ func (r seedReferences) relate(s *statement) {
 }
 
 func (seed *Seed) indexKeys() []indexKey {
-	return []indexKey{{seedsByUID, gardener.Key{Name: seed.UID}}}
+	return []indexKey{
+		{seedsByUID, gardener.Key{Name: seed.UID}},
+		tokenKey(gardener.Key{Namespace: gardener.GardenNamespace, Name: seed.Name}),
+	}
 }

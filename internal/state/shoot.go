@@ -95,7 +95,7 @@ func (sh *Shoot) relate(s *statement) {
 	const api = "spec.kubernetes.kubeAPIServer."
 	ns := sh.Namespace
 	s.onSeed(bothGraphs, "spec.seedName", sh.SeedName)
-	s.onSeed(bothGraphs, "status.seedName", sh.StatusSeedName)
+	s.onSeed(bothGraphs, leavingSeed, sh.StatusSeedName)
 	s.usesDerived(bothGraphs, "metadata.namespace", Vertex(gardener.Namespaces, "", ns))
 	s.usesDerived(shootGraph, "always", clusterIdentity)
 	s.usesNamed(bothGraphs, "spec.secretBindingName", gardener.SecretBindings, ns, sh.secretBinding)
@@ -176,6 +176,9 @@ func (sh *Shoot) indexKeys() []indexKey {
 	}
 	for _, secret := range sh.pluginSecrets {
 		named(ShootsByKubeconfig, secret)
+	}
+	if sh.SeedName == "" { // as a self-hosted Shoot is
+		keys = append(keys, tokenKey(sh.Key))
 	}
 	if sh.ManagedIssuer {
 		keys = append(keys, indexKey{dependentsOfNamespace, gardener.Key{Name: sh.Namespace}})

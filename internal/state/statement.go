@@ -41,7 +41,11 @@ func layers() [][]string {
 	return append([][]string{first}, later...)
 }
 
-const byName = "metadata.name"
+const (
+	byName = "metadata.name"
+	// leavingSeed differs from spec.seedName only during a migration.
+	leavingSeed = "status.seedName"
+)
 
 func newGraph(companions ...graph.Companion) *graph.Graph {
 	companions = append(companions, graph.Companion{Kind: gardener.ShootStates.Kind})

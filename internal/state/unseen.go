@@ -54,7 +54,8 @@ func (g *Garden) UnseenUsers(ctx context.Context, live Live, in *graph.Graph, ob
 		return nil // only other objects say whose it is
 	}
 	view := g.View()
-	if known := view.Stored(kind, key); known.record != nil && (known.Shoot() == nil || known.Shoot().SeedName != "") {
+	known := view.Stored(kind, key)
+	if seed, _ := known.Seeds(); known.Exists() && (resource != gardener.Shoots || seed != "") {
 		return nil
 	}
 	found := readRecord(ctx, live, resource, key)

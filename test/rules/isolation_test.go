@@ -18,7 +18,7 @@ func TestNoRoutineWriteIsSentByAnAddedEntry(t *testing.T) {
 	for _, c := range []ruleCase{
 		{As: "a", Ask: "UPDATE shoots/status garden-dev/app", Object: fields(`{status: {conditions: [{type: Ready}]}}`)},
 		{As: "a", Ask: "UPDATE seeds/status a", Object: fields(`{status: {conditions: [{type: Ready}]}}`)},
-		{As: "a", Ask: "UPDATE backupentries/status garden-dev/app", Object: fields(`{status: {seedName: a}}`)},
+		{As: "a", Ask: "UPDATE backupentries/status garden-dev/app", Object: fields(`{status: {observedGeneration: 2}}`)},
 		{As: "a", Ask: "UPDATE leases gardener-system-seed-lease/a", Object: fields(`{spec: {renewTime: now}}`)},
 		{As: "a", Ask: "UPDATE backupbuckets fair", Object: finalizer},
 		{As: "a", Ask: "UPDATE secrets garden/backup", Object: finalizer},
@@ -36,6 +36,32 @@ func TestNoRoutineWriteIsSentByAnAddedEntry(t *testing.T) {
 			if c.isSent(t) != isOriginal {
 				t.Errorf("%v: sent: %t", c, !isOriginal)
 			}
+		}
+	}
+}
+
+func TestOnlyTheFirstRegistrationAfterAnAdministratorsBootstrapIsTrusted(t *testing.T) {
+	const refused = "403 hardening-granted-references"
+	request := func(requester, seed string) map[string]any {
+		spec := certificateRequest(gardener.SeedUserPrefix + seed)
+		spec["username"] = requester
+		return map[string]any{"apiVersion": "certificates.k8s.io/v1", "kind": "CertificateSigningRequest",
+			"metadata": map[string]any{"name": "for-" + seed}, "spec": spec}
+	}
+	ownToken := gardener.BootstrapTokenName(gardener.Key{Namespace: "garden", Name: "again"})
+	garden := scenario{Garden: []map[string]any{
+		request("system:bootstrap:admin1", "first"), request(gardener.SeedUserPrefix+"renewed", "renewed"),
+		request("system:bootstrap:"+strings.TrimPrefix(ownToken, gardener.BootstrapTokenPrefix), "again"),
+	}}.load(t)
+	for _, c := range []struct{ seed, namespace, want string }{
+		{"first", "garden", "allowed passed"}, {"first", "garden-dev", refused},
+		{"renewed", "garden", refused}, {"again", "garden", refused}, {"unknown", "garden", refused},
+		{"a", "garden", refused}, // an administrator bootstrapped it too, but it has registered
+	} {
+		write := ruleCase{As: gardener.SeedUserPrefix + c.seed, To: "seed-restriction", Ask: "CREATE seeds " + c.seed,
+			Object: fields("{spec: {backup: {secretRef: {name: any, namespace: " + c.namespace + "}}}}")}
+		if o := observe(t, write, garden.Garden, garden, "hardening: {mode: enforce}"); o.verdict != c.want {
+			t.Errorf("%+v: got %+v", c, o)
 		}
 	}
 }

@@ -39,35 +39,43 @@ func bootstrapRequest(c *rule.Call) admission.Verdict {
 	if isToken {
 		owners = c.Garden.TokenOwners(gardener.BootstrapTokenPrefix + id)
 	}
-	if slices.Contains(owners, asked.Key) {
+	isOwner := slices.Contains(owners, asked.Key)
+	if isOwner && asked.Role != gardener.Gardenadm {
 		return admission.Allow(rule.Passed)
 	}
 	finding := &hardening.Finding{Rule: hardening.BootstrapIdentity,
-		Message: "these bootstrap credentials are not for the certificate of " + asked.Key.String()}
-	if live := c.Live; len(owners) == 0 { // the token is an administrator's, or has outlived its ManagedSeed or Gardenlet
-		finding.Excused = func(ctx context.Context) bool { return tokenMayAsk(ctx, live, id, asked.Key) }
+		Message: "these bootstrap credentials are not for the " + string(asked.Role) + " of " + asked.Key.String()}
+	if live := c.Live; isOwner || len(owners) == 0 {
+		finding.Excused = func(ctx context.Context) bool {
+			resource, target, err := readTokenTarget(ctx, live, id)
+			if err != nil { // a client can delete its token once it has logged in, but then the id has an owner
+				return !isOwner && errors.Is(err, state.ErrNotFound)
+			}
+			return resource == nil || asked.Role != gardener.Gardenadm && gardener.DeployedClient(resource, target) == asked.Key
+		}
 	}
 	c.Findings = append(c.Findings, finding)
 	return admission.Allow(rule.Passed)
 }
 
-// tokenMayAsk goes by the description, which names a ManagedSeed or Gardenlet in every token that a client creates.
-func tokenMayAsk(ctx context.Context, live state.Live, id string, asked gardener.Key) bool {
+// readTokenTarget reads a token's description. It names a ManagedSeed or Gardenlet in every token that a client
+// creates, even in one that has outlived that object, so a token that names neither is an administrator's.
+func readTokenTarget(ctx context.Context, live state.Live, id string) (*gardener.Resource, gardener.Key, error) {
 	var token bootstrapToken
 	key := gardener.Key{Namespace: gardener.SystemNamespace, Name: gardener.BootstrapTokenPrefix + id}
 	data, err := live.Get(ctx, gardener.Secrets, key, state.Whole)
-	if err != nil || decode.Into(data, &token) != nil {
-		return errors.Is(err, state.ErrNotFound)
+	if err == nil {
+		err = decode.Into(data, &token)
 	}
 	resource, target := gardener.TokenTarget(string(token.Data["description"]))
-	return resource == nil || gardener.DeployedClient(resource, target) == asked
+	return resource, target, err
 }
 
 // objectUnlessNamedFor keeps a client from taking an id that would pass for an administrator's.
 func (c agentCall) objectUnlessNamedFor(target gardener.Key) {
 	target.Name = strings.TrimPrefix(target.Name, gardener.SelfHostedPrefix)
-	c.ObjectUnless(c.Name == gardener.BootstrapTokenName(target), hardening.BootstrapIdentity,
-		"a bootstrap token's id must be the one that is derived from the object in its description")
+	c.ObjectUnless(c.Name == gardener.BootstrapTokenName(target) && len(c.Garden.TokenOwners(c.Name)) > 0,
+		hardening.BootstrapIdentity, "a bootstrap token's id must be derived from the existing object in its description")
 }
 
 // bootstrapUpdates holds an UPDATE of bootstrap credentials to the rules for their CREATE.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	admissionv1 "k8s.io/api/admission/v1"
 
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
@@ -79,6 +80,12 @@ func (c agentCall) objectUnlessConfigured(bucket *backupBucket, name hardening.R
 		}
 	}
 	c.Findings = append(c.Findings, finding)
+}
+
+func deletesForeignBucket(c *rule.Call, client gardener.Client) bool {
+	var bucket placed
+	return c.Operation == admissionv1.Delete && c.Known() == gardener.BackupBuckets &&
+		(rule.Decode("oldObject", c.OldObject, gardener.BackupBuckets, &bucket) != nil || !bucket.Spec.IsOf(client.Key))
 }
 
 func seedBucketDeletion(c agentCall) admission.Verdict {

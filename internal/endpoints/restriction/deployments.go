@@ -36,6 +36,9 @@ func seedGardenlet(c agentCall) admission.Verdict {
 	c.ObjectUnless(readable && gardenlet.Spec.KubeconfigSecretRef == nil && c.Garden.ManagedSeed(c.Key()) == nil,
 		hardening.NoSelfManagement,
 		"a seed may create its Gardenlet only without spec.kubeconfigSecretRef, and only if it is no managed seed")
+	// In either case gardener-operator would apply the Gardenlet's chart to the garden's runtime cluster.
+	c.ObjectUnless(gardenlet.Metadata.Annotations.Operation != "force-redeploy" && c.Garden.Seed(c.seed()) != nil,
+		hardening.OwnObjects, "a seed may create its Gardenlet only after its Seed, and not with force-redeploy")
 	return c.allowIf(true)
 }
 

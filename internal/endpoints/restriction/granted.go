@@ -28,10 +28,10 @@ func grantedReferences(c agentCall) {
 	if c.Operation == admissionv1.Update {
 		old = kind.Trim(c.OldObject)
 	}
-	if shoot, was := object.Shoot(), old.Shoot(); shoot != nil && was != nil {
-		c.ObjectUnless(slices.Contains([]string{"", was.StatusSeedName, was.SeedName}, shoot.StatusSeedName),
-			hardening.GrantedReferences, "a client may set a Shoot's status.seedName only to its spec.seedName")
-	}
+	_, reported := object.Seeds()
+	assigned, reportedBefore := old.Seeds()
+	c.ObjectUnless(c.Operation == admissionv1.Create || slices.Contains([]string{"", assigned, reportedBefore}, reported),
+		hardening.GrantedReferences, "a client may set status.seedName only to spec.seedName")
 	added := c.Garden.AddedReferences(kind, object, old)
 	if len(added) == 0 {
 		return
@@ -43,8 +43,13 @@ func grantedReferences(c agentCall) {
 			g.named[named] = true
 		}
 	}
+	// Before its first registration, the garden holds nothing that an administrator's new gardenlet could be held to.
+	isFirst := c.resource == gardener.Seeds && !old.Exists() && len(g.named) == 0 && c.client.Role == gardener.Gardenlet &&
+		c.Garden.BootstrappedByAdministrator(c.seed())
 	for _, reference := range added {
-		g.require(reference.Field, reference.From)
+		if !isFirst || reference.From.Namespace != gardener.GardenNamespace {
+			g.require(reference.Field, reference.From)
+		}
 	}
 }
 

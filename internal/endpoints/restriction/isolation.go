@@ -12,7 +12,8 @@ import (
 
 // isolationChecks keep a client's own writes from widening its access. Each notes findings on the call, and must pass
 // over what it has nothing to say about.
-var isolationChecks = []func(agentCall){grantedReferences, readOnlyReferences, plainSecrets, bootstrapUpdates}
+var isolationChecks = []func(agentCall){grantedReferences, readOnlyReferences, plainSecrets, bootstrapUpdates,
+	unchangedOwners}
 
 // isolate applies them to a CREATE or UPDATE that is otherwise allowed.
 func (c agentCall) isolate(verdict admission.Verdict) admission.Verdict {

@@ -58,12 +58,10 @@ func otherUser(ctx context.Context, c *rule.Call) admission.Verdict {
 	if resource == gardener.CertificateSigningRequests {
 		return bootstrapRequest(c)
 	}
-	if resource != gardener.Seeds && (resource != gardener.Bastions || c.Operation != admissionv1.Create) {
-		return admission.Allow(rule.NotApplicable)
-	}
-	// The seed authorizer lets such an extension write these, and the shoot restriction is not sent them.
+	// The seed authorizer lets such an extension make these writes, and the shoot restriction is not sent them.
 	client, isClient := gardener.ShootClient(c.User, c.Groups)
-	if !isClient || !client.MayBeSeedExtension() {
+	if !isClient || !client.MayBeSeedExtension() || resource != gardener.Seeds &&
+		(action{c.Operation, resource}) != create(gardener.Bastions) && !deletesForeignBucket(c, client) {
 		return admission.Allow(rule.NotApplicable)
 	}
 	asSeed := seedTable.decide(newCall(ctx, c, gardener.Client{Role: client.Role, Key: gardener.Key{Name: client.Name}}))

@@ -31,6 +31,9 @@ garden:
 - {apiVersion: v1, kind: Secret, metadata: {namespace: kube-system, name: bootstrap-token-orphan}, stringData: {description: "A bootstrap token for the Gardenlet for seedmanagement.gardener.cloud/v1alpha1.ManagedSeed resource garden/canary."}}
 - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: kube-system, name: garden-admission}}
 - {apiVersion: *core, kind: Shoot, metadata: {namespace: kube-system, name: inside}, spec: {seedName: c, resources: [{resourceRef: {apiVersion: v1, kind: ConfigMap, name: garden-admission}}]}}
+- {apiVersion: v1, kind: Secret, metadata: {namespace: kube-system, name: bootstrap-token-fcafec}, stringData: {description: Used for connecting the self-hosted Shoot garden-dev/edge to Gardener}}
+- {apiVersion: *core, kind: Shoot, metadata: {namespace: garden-dev, name: edge}}
+- {apiVersion: *core, kind: BackupEntry, metadata: {namespace: garden-dev, name: moved}, spec: {seedName: c, bucketName: of-c}, status: {seedName: a}}
 
 cases:
 # granted-references: a Seed
@@ -73,6 +76,21 @@ cases:
 - {as: a, to: *seed, ask: UPDATE backupentries garden-dev/app, object: {spec: {bucketName: of-b}}, finding: granted-references, also: [unchanged-spec]}
 - {as: root, to: *shoot, ask: CREATE backupbuckets uid-root, object: {spec: {shootRef: {namespace: garden-dev, name: root}, provider: {type: aws, region: eu}, credentialsRef: {<<: *tenants, namespace: garden-dev, name: root-backup}}}, want: allowed passed}
 - {as: "gardener.cloud:system:shoot::c", to: *shoot, ask: CREATE backupbuckets x, object: {spec: {seedName: c}}, want: 403 not-own}
+
+- {as: b, to: *seed, ask: UPDATE backupentries/status garden-dev/moving, object: {spec: *copied, status: {seedName: b}}, old: {spec: *copied}, finding: granted-references}
+- {as: c, to: *seed, ask: UPDATE backupentries/status garden-dev/moving, object: {spec: *copied, status: {seedName: c}}, old: {spec: *copied}, want: allowed passed}
+- {as: a, to: *seed, ask: UPDATE seeds a, object: {spec: {backup: {credentialsRef: {<<: *backup, name: earlier}}}}, finding: granted-references} # it reaches it by the entry that left
+
+# own-objects: the objects that say who a client is
+- {as: a, to: *seed, ask: CREATE gardenlets garden/a, object: {metadata: {annotations: {gardener.cloud/operation: force-redeploy}}}, finding: own-objects}
+- {as: "gardener.cloud:system:seed:unregistered", to: *seed, ask: CREATE gardenlets garden/unregistered, finding: own-objects}
+- {as: a, to: *seed, ask: CREATE gardenlets garden/a, object: &owned {metadata: {ownerReferences: [{kind: Namespace, name: gone, uid: x}]}}, finding: own-objects}
+- {as: a, to: *seed, ask: UPDATE seeds/status a, object: *owned, finding: own-objects}
+- {as: a, to: *seed, ask: UPDATE managedseeds garden/child, object: *owned, finding: own-objects}
+- {as: root, to: audit-policies, ask: UPDATE shoots garden-dev/root, object: *owned, finding: own-objects}
+- {as: a, to: *seed, ask: UPDATE seeds a, object: *owned, old: *owned, want: allowed passed}
+- {as: both's extension, to: *seed, ask: DELETE backupbuckets of-c, old: {spec: {seedName: c}}, finding: own-objects}
+- {as: both's extension, to: *seed, ask: DELETE backupbuckets own, old: {spec: {shootRef: {namespace: garden, name: both}}}, want: allowed not-applicable}
 
 # Shoots, which gardener-operator sends only to the ConfigMap checks
 - {as: c, to: &policies audit-policies, ask: &moving UPDATE shoots garden-dev/moving, object: {spec: {resources: [{resourceRef: {<<: *tenants, name: infra}}]}}, finding: granted-references}
@@ -141,6 +159,10 @@ cases:
 - {as: "system:bootstrap:ed6ee4", to: *seed, ask: *csr, certificate: someone, want: allowed not-applicable}
 - {as: "system:bootstrap:87e16e", to: *seed, ask: *csr, certificate: "gardener.cloud:system:shoot:garden-dev:root", want: allowed passed}
 - {as: "system:bootstrap:87e16e", to: *seed, ask: *csr, certificate: "gardener.cloud:system:seed:root", finding: bootstrap-identity}
+- {as: "system:bootstrap:87e16e", to: *seed, ask: *csr, certificate: "gardener.cloud:gardenadm:shoot:garden-dev:root", finding: bootstrap-identity}
+- {as: "system:bootstrap:fcafec", to: *seed, ask: *csr, certificate: "gardener.cloud:gardenadm:shoot:garden-dev:edge", want: allowed passed}
+- {as: "system:bootstrap:4c40cb", to: *seed, ask: *csr, certificate: *b, finding: bootstrap-identity} # a's, without a Gardenlet or a Secret
+- {as: "gardener.cloud:system:shoot:garden-dev:gone", to: *shoot, ask: CREATE secrets kube-system/bootstrap-token-a92e0f, object: {type: bootstrap.kubernetes.io/token}, data: {description: "A bootstrap token for the Gardenlet for seedmanagement.gardener.cloud/v1alpha1.Gardenlet resource garden-dev/gone."}, finding: bootstrap-identity}
 - {as: "system:bootstrap:orphan", to: *seed, ask: *csr, certificate: *b, finding: bootstrap-identity}
 - {as: "system:bootstrap:aaaaaa", to: *seed, ask: *csr, certificate: *b, want: allowed passed} # an administrator's
 - {as: &account "system:serviceaccount:garden:gardenlet-bootstrap-new", to: *seed, ask: *csr, certificate: "gardener.cloud:system:seed:new", want: allowed passed}

@@ -72,7 +72,7 @@ cases:
 - {as: root, to: *shoot, ask: UPDATE gardenlets garden-dev/self-hosted-shoot-root, object: *renew, finding: no-self-management}
 - {as: a, to: *seed, ask: CREATE gardenlets garden/a, object: *renew, want: allowed passed}
 - {as: a, to: *seed, ask: CREATE gardenlets garden/a, object: {spec: {kubeconfigSecretRef: {name: x}}}, finding: no-self-management}
-- {as: child, to: *seed, ask: CREATE gardenlets garden/child, finding: no-self-management}
+- {as: child, to: *seed, ask: CREATE gardenlets garden/child, finding: no-self-management, also: [own-objects]}
 - {as: a's extension, to: *seed, ask: DELETE seeds a, finding: no-self-management}
 
 # Finalizers. Only the operator may list all Secrets, and for the user "unanswered" the review fails.
