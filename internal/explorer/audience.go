@@ -39,12 +39,16 @@ func (v *view) showAudience(ctx context.Context, set *endpoints.Set) error {
 		return fmt.Errorf("may must be one of %s, not %q", strings.Join(objectVerbs, ", "), verb)
 	}
 	action := query.ActionOn(verb, *v.Centre)
-	found, err := query.WhoCan(ctx, set, action)
-	if err != nil {
+	if found, err := query.WhoCan(ctx, set, action); err != nil {
 		v.Problem = "Who may use it cannot be told: " + err.Error() // the drawing and the list still hold
-		return nil
+	} else {
+		v.Audience = v.audienceOf(found, action)
 	}
-	a := &audience{Verb: verb, Notes: found.Sentences()}
+	return nil
+}
+
+func (v *view) audienceOf(found *query.Audience, action query.Action) *audience {
+	a := &audience{Verb: action.Verb, Notes: found.Sentences()}
 	listed := 0
 	for _, p := range found.Gardenlets {
 		if p.Client.Kind != v.Serves.Kind {
@@ -55,8 +59,7 @@ func (v *view) showAudience(ctx context.Context, set *endpoints.Set) error {
 			a.add(p, link{p.Client, v.questionURL(p.Client, action)})
 		}
 	}
-	v.Audience = a
-	return nil
+	return a
 }
 
 func (a *audience) add(p query.Permission, client link) {

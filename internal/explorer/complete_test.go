@@ -105,7 +105,7 @@ func TestAMisspeltQuestionGetsASuggestionAndNoVerdict(t *testing.T) {
 	s := sampleSite(t)
 	const question = "verb=delete&resource=secrets&seed=aws-eu&namespace=garden-shop&name=aws-credentials"
 	for _, typo := range [][2]string{
-		{"aws-credentials", "aws-credentails"}, {"aws-credentials", "AWS-Credentials"}, {"garden-shop", "garden-shp"},
+		{"aws-credentials", "aws-credentilas"}, {"aws-credentials", "AWS-Credentials"}, {"garden-shop", "garden-shp"},
 		{"garden-shop", ""}, {"aws-eu", "aws-ue"}, {"aws-eu", "AWS-EU"}, {"shop&name=aws", "Shop&name=asw"},
 	} {
 		page := s.get(t, strings.Replace(question, typo[0], typo[1], 1))
@@ -130,7 +130,7 @@ func TestSearchTakesWhatPeopleType(t *testing.T) {
 	for text, want := range map[string]string{
 		"projects": "Project ", "BackupEntries": "BackupEntry ", "cm audit": "ConfigMap garden-shop/audit-policy",
 		"  dns-credentials ": "Secret garden-shop/dns-credentials", `"checkout" shoots`: "Shoot garden-shop/checkout",
-		"dns-credentails": "Secret garden-shop/dns-credentials", "audit-policies": "ConfigMap garden-shop/audit-policy",
+		"dns-credentilas": "Secret garden-shop/dns-credentials", "audit-policies": "ConfigMap garden-shop/audit-policy",
 		"shoot chekout": "Shoot garden-shop/checkout", "secrte reserch": "Secret garden-research/",
 	} {
 		best := s.get(t, s.get(t, "q="+url.QueryEscape(text)).href(t, "#found td a")).texts("h1")[0]
