@@ -96,7 +96,8 @@ func (ev *Evaluator) ReadAudit(r *Reach, paths []string, stdin io.Reader) (*Audi
 	for t, use := range a.uses {
 		if use.Wrote {
 			key := gardener.Key{Namespace: t.namespace, Name: t.name}
-			a.Writes = append(a.Writes, Write{t.group, t.resource, t.subresource, key, *use})
+			writes := Use{slices.DeleteFunc(slices.Clone(use.Verbs), isRead), true, use.Last}
+			a.Writes = append(a.Writes, Write{t.group, t.resource, t.subresource, key, writes})
 		}
 	}
 	slices.SortFunc(a.Writes, func(a, b Write) int {
@@ -136,9 +137,10 @@ func (a *Audit) add(e *auditlog.Event) {
 	} else if e.LabelSelector != nil && t.name == "" {
 		t.labelSelector = e.LabelSelector.RawSelector
 	}
-	wrote := e.Verb != "get" && !slices.Contains(listing, e.Verb)
-	a.uses[t] = a.uses[t].with(&Use{[]string{e.Verb}, wrote, e.Time})
+	a.uses[t] = a.uses[t].with(&Use{[]string{e.Verb}, !isRead(e.Verb), e.Time})
 }
+
+func isRead(verb string) bool { return verb == "get" || slices.Contains(listing, verb) }
 
 // credentialKind is nil unless the target yields credentials.
 func (t target) credentialKind() *gardener.Resource {

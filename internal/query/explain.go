@@ -90,6 +90,7 @@ func (ev *Evaluator) explain(ctx context.Context, question Question, v verdict) 
 		}
 		e.Seeds, e.Shoots = granteeNames(seeds), granteeNames(shoots)
 	}
+	ev.contentMatters = ev.contentMatters && e.Allowed
 	e.Hints, e.Omissions = ev.hints(e, v), ev.omissions()
 	return e, nil
 }

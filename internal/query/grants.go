@@ -48,7 +48,7 @@ func (ev *Evaluator) grants(ctx context.Context, row *authorizer.Row, client gar
 		where += " (" + row.Only.Description + ")"
 	}
 	add(row.Path, authorizer.PathFound, strings.Join(row.Path, ", ")+" of a named one"+where+
-		" from which a path leads to the client"+words.OrElse(strings.Join(row.Subresources, " and "), ", and of its ", ""))
+		" from which a path leads to the client"+words.OrElse(strings.Join(row.Subresources, ", "), ", also of its ", ""))
 	switch supported, err := ev.Live.SelectorsSupported(ctx); {
 	case row.Selector == nil:
 	case err == nil && !supported:
@@ -129,7 +129,6 @@ func (ev *Evaluator) unenforced() []Unenforced {
 	if len(rules) > 0 {
 		ev.caveat("Not all hardening rules are enforced, so a client can get more than is listed here.")
 	}
-	ev.caveat("A rule counts as enforced by this command's settings, and holds in full only with our added webhook " +
-		"entries, which gardener-operator lacks.")
+	ev.caveat("The hardening rules hold in full only with our added webhook entries, which gardener-operator lacks.")
 	return rules
 }

@@ -120,7 +120,7 @@ func (r report) writeLogs(p *term.Page) {
 	for _, log := range r.Audit.Logs {
 		p.Line("  Audit log: %s, from %s to %s", words.Counted(log.Requests, "request"), when(log.From), when(log.To))
 	}
-	p.Line("  Of these the client made %d, and %d were forbidden", r.Audit.Requests, r.Audit.Refused)
+	p.Line("  The client's own requests: %d; forbidden: %d", r.Audit.Requests, r.Audit.Refused)
 }
 
 func when(t time.Time) string { return t.UTC().Format(time.RFC3339) }
@@ -132,7 +132,7 @@ func (r report) writeWrites(p *term.Page) {
 	p.Heading("What it wrote, according to the audit log: %s",
 		words.Counted(len(r.Audit.Writes), "object"))
 	for _, title := range titles {
-		names, _ := groupBy(groups[title], func(w query.Write) string { return w.Key.String() })
+		names, _ := groupBy(groups[title], func(w query.Write) string { return w.String() })
 		p.Line("  %s%s", title, words.OrElse(words.Some(names), " of ", ""))
 	}
 }

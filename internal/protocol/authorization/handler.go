@@ -82,7 +82,7 @@ func encode(kind, apiVersion string, decision Decision) []byte {
 	out = append(out, `,"metadata":{},"spec":{},"status":{"allowed":`...)
 	switch {
 	case decision.Outcome == Allowed:
-		out = protocol.AppendString(append(out, `true,"reason":`...), allowedBy+decision.Reason)
+		out = append(append(append(out, `true,"reason":"`+allowedBy...), decision.Reason...), '"') // a code needs no escaping
 	case decision.Outcome == Failed:
 		// kube-apiserver shows its caller only the reason.
 		out = protocol.AppendString(append(out, `false,"reason":`...), "cannot decide: "+decision.Message)
