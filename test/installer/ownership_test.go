@@ -120,7 +120,7 @@ func TestInventoryOfFormat1(t *testing.T) {
 	// The rollout ends while the next apply is waiting for it.
 	o.set(func() {
 		o.intercept = func(_ http.ResponseWriter, r *http.Request) bool {
-			o.frozen = o.frozen && !(len(o.writes) > 0 && strings.Contains(r.URL.Path, "/priorityclasses/"))
+			o.frozen = o.frozen && (len(o.writes) == 0 || !strings.Contains(r.URL.Path, "/priorityclasses/"))
 			return false
 		}
 	})

@@ -31,7 +31,7 @@ func (s *pagedStore) serve(w http.ResponseWriter, r *http.Request) bool {
 		body["kind"], body["apiVersion"] = kind, "v1"
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(code)
-		json.NewEncoder(w).Encode(body)
+		_ = json.NewEncoder(w).Encode(body) // The installer reports an answer that is cut off.
 	}
 	name, token := path.Base(r.URL.Path), r.URL.Query().Get("continue")
 	switch {
