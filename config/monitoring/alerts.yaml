@@ -92,6 +92,14 @@ groups:
             The log says who sent what. Either a genuine client needs an exception, or a client is compromised.
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerhardeningfindings
 
+      - alert: GardenerAdmissionControllerAuditsSkipped
+        expr: sum by (rule) (increase(gardener_admission_controller_hardening_skipped_total[1h])) > 0
+        labels: {severity: warning, topology: garden}
+        annotations:
+          summary: The rule {{ $labels.rule }} could not audit some requests, so findings may be missing.
+          description: Its live reads were over the rate limit. A client may be hiding a request among many.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerauditsskipped
+
       - alert: GardenerAdmissionControllerSettingsBroken
         expr: min(gardener_admission_controller_settings_valid) == 0
         for: 5m

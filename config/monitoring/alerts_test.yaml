@@ -185,6 +185,20 @@ tests:
       - {expr: *firing10, eval_time: 11m, exp_samples: [{labels: '{severity="warning",mode="audit",rule="own-objects"}', value: 1}]}
       - {expr: *firing10, eval_time: 75m, exp_samples: []}
 
+  - name: one skipped audit shows for an hour
+    interval: 1m
+    input_series:
+      - series: 'gardener_admission_controller_hardening_skipped_total{rule="related-deletes"}'
+        values: 0+0x9 1+0x80
+    promql_expr_test:
+      - expr: &skipped
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerAuditsSkipped",alertstate="firing"})
+        eval_time: 9m
+        exp_samples: []
+      - {expr: *skipped, eval_time: 11m, exp_samples: [{labels: '{severity="warning",rule="related-deletes"}', value: 1}]}
+      - {expr: *skipped, eval_time: 75m, exp_samples: []}
+
   - name: settings that stay broken are noticed
     interval: 1m
     input_series:
