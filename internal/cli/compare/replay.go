@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -117,6 +118,9 @@ func replay(ctx context.Context, garden *origin.Origin, o options) (*Replay, err
 		r.Logs = append(r.Logs, Log{r.path, summary})
 	}
 	if r.Replayed == 0 {
+		if i := slices.IndexFunc(r.Logs, func(log Log) bool { return log.BadLines > 0 }); i >= 0 {
+			return nil, fmt.Errorf("no request of a client could be read; %s, %s", r.Logs[i].Path, r.Logs[i].FirstBadLines[0])
+		}
 		return nil, errors.New("the log holds no request of a client that a webhook decided; the audit policy must log " +
 			"the group " + gardener.SeedsGroup + " at the level Metadata or above")
 	}

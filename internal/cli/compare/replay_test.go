@@ -69,6 +69,10 @@ func TestAReplayOfNothingIsNoAllClear(t *testing.T) {
 		!strings.Contains(err.Error(), "audit policy") {
 		t.Errorf("got %v", err)
 	}
+	undated := strings.Replace(logged("a", "get", secrets+"s", "allow", "", 200), "2026-01-01", "today", 1)
+	if _, err := replayOf(t, "", undated); err == nil || !strings.Contains(err.Error(), "line 1: its requestReceived") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestAReplayListsABoundedNumberOfSorts(t *testing.T) {

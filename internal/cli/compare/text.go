@@ -104,7 +104,7 @@ func (r *Replay) WriteText(p *term.Page) {
 			return g.Name == string(rule)
 		})
 	})
-	p.Notes(words.OrElse(joined(silent), "These rules would have refused nothing: ", ""),
+	p.Notes(words.OrElse(joined(silent), "As the garden is now, these rules object to no request: ", ""),
 		"These rules judge objects, which a log lacks, so only audit mode can try them: "+joined(r.UnjudgedRules))
 }
 

@@ -97,7 +97,7 @@ func (r *record) event(line int) (*Event, error) {
 			Verb: r.Verb, Group: info.APIGroup, Resource: info.Resource, Subresource: info.Subresource,
 			Namespace: info.Namespace, Name: info.Name,
 		}},
-		ObjectName: cmp.Or(info.Name, r.ObjectRef.Name), Time: received, Line: line, Code: r.ResponseStatus.Code,
+		ObjectName: cmp.Or(info.Name, r.ObjectRef.Name), Time: received.UTC(), Line: line, Code: r.ResponseStatus.Code,
 		Decision: r.Annotations.Decision, Reason: r.Annotations.Reason,
 	}
 	if info.FieldSelector != "" {
