@@ -129,12 +129,17 @@ func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer,
 	}
 	ctx = fair.WithTenant(ctx, tenant)
 	result := a.Decide(ctx, authorizer.World{Garden: s.Garden, Live: s.Live, Now: s.Now()}, request)
+	s.judgeAccess(ctx, request, &result)
+	return result
+}
+
+func (s *Set) judgeAccess(ctx context.Context, request *authorization.Request, result *authorizer.Result) {
 	enforced := func(finding *hardening.Finding) bool {
 		return s.Hardening().ModeFor(finding.Rule, request.User) == hardening.Enforce
 	}
 	if result.Otherwise != nil && slices.ContainsFunc(result.Findings, enforced) &&
 		!slices.ContainsFunc(result.Otherwise.Findings, enforced) {
-		result = *result.Otherwise
+		*result = *result.Otherwise
 	}
 	for _, finding := range result.Findings {
 		switch s.judge.Rule(ctx, finding, hardening.Request{User: request.User, Groups: request.Groups,
@@ -145,8 +150,7 @@ func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer,
 			result.Finding, result.Decision = finding, authorization.Decision{
 				Outcome: authorization.NoOpinion, Reason: HardeningPrefix + string(finding.Rule), Message: finding.Message,
 			}
-			return result
+			return
 		}
 	}
-	return result
 }

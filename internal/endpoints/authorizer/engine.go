@@ -171,6 +171,12 @@ func (q *question) byPath(ctx context.Context) answer {
 	started := time.Now()
 	reach := q.reach(q.object)
 	pathCheckDuration.WithLabelValues(q.object.Kind, q.authorizer.Serves.Kind).Observe(time.Since(started).Seconds())
+	return q.byReach(ctx, reach)
+}
+
+// byReach is apart from byPath so that its large frame is not on the stack during the search. Each request over
+// HTTP/2 has a new stack, and growing that once more costs a twentieth of a decision.
+func (q *question) byReach(ctx context.Context, reach graph.Reach) answer {
 	if reach == graph.Unreachable {
 		if q.reachesUnseen(ctx) {
 			return allow(PathFoundLive)
