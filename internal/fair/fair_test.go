@@ -70,8 +70,10 @@ func TestOptionalWorkIsSkippedAndDelaysNothing(t *testing.T) {
 				t.Errorf("optional read %d: skipped is %t, with %v", i, skipped, err)
 			}
 		}
-		if limiter.Wait(t.Context()) != nil || limiter.Wait(t.Context()) != nil || time.Since(started) > 0 {
-			t.Errorf("the required reads waited %v", time.Since(started))
+		for range 2 {
+			if err := limiter.Wait(t.Context()); err != nil || time.Since(started) > 0 {
+				t.Errorf("a required read waited %v: %v", time.Since(started), err)
+			}
 		}
 	})
 }

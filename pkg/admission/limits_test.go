@@ -3,6 +3,8 @@ package admission
 import (
 	"context"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -39,7 +41,9 @@ func TestOneTenantsLargeBodiesLeaveRoomForAnothers(t *testing.T) {
 		defer writer.Close()
 		for range 3 { // without a length, each asks for 7 MiB
 			head := strings.NewReader(reviewIn("noisy", textOf(100<<10))[:80<<10])
-			go post(t, allowAll, "/", "application/json", io.MultiReader(head, stalled))
+			request := httptest.NewRequest(http.MethodPost, "/", io.MultiReader(head, stalled))
+			request.Header.Set("Content-Type", "application/json")
+			go allowAll.ServeHTTP(httptest.NewRecorder(), request)
 		}
 		synctest.Wait()
 		for namespace, code := range map[string]int32{"noisy": 429, "quiet": 200} {
