@@ -99,9 +99,9 @@ func (c *comparer) causeOfDelete(ctx context.Context, q question) (difference.Ca
 		q.Verb, q.permission.verb = verb, verb
 		owners, err := c.sampler.Grantees(ctx, q.permission.authorizer, q.Action)
 		if err != nil {
-			return undecided, nil
+			return difference.Unknown, err
 		}
-		if len(owners) == 0 || owners[0].Result.Reason != authorizer.PathFound {
+		if len(owners) == 0 || owners[0].Reason != authorizer.PathFound {
 			continue
 		}
 		q.Identity = query.GardenletOf(owners[0].Client)

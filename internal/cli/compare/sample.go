@@ -38,7 +38,7 @@ type permission struct {
 func (p permission) client() string { return p.authorizer.Name + " " + string(p.role) }
 
 func (p permission) resource() string {
-	return strings.TrimSuffix(p.GroupResource.String()+"/"+p.subresource, "/")
+	return strings.TrimSuffix(p.String()+"/"+p.subresource, "/")
 }
 
 // target is what a client asks about.

@@ -146,7 +146,7 @@ func (r *admissionReview) logFields(ours, theirs answer) []any {
 	if len(r.OldObject) > 0 && len(r.Object) > 0 {
 		command = append(command, "--old=OLD-OBJECT")
 	}
-	fields := requestFields(r.User, r.Request.String(), r.Resource.Resource, command, theirs)
+	fields := requestFields(r.User, r.String(), r.Resource.Resource, command, theirs)
 	if len(ours.patch) > 0 || len(theirs.patch) > 0 {
 		fields = append(fields, "patch", withoutValues(ours.patch), "gardenerPatch", withoutValues(theirs.patch))
 	}

@@ -113,5 +113,5 @@ func (r *accessReview) logFields(_, theirs answer) []any {
 	if r.Name != "" {
 		command = append(command, r.Name)
 	}
-	return requestFields(r.User, r.Attributes.String(), r.Resource, command, theirs)
+	return requestFields(r.User, r.String(), r.Resource, command, theirs)
 }

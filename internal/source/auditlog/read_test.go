@@ -34,14 +34,7 @@ var (
 
 func describe(source string) (events []string, summary Summary, err error) {
 	summary, err = Read(strings.NewReader(source), func(e *Event) error {
-		text := fmt.Sprintf("%d %s: %s [%s]", e.Line, e.User, e.Attributes.String(), e.ObjectName)
-		if e.LabelSelector != nil {
-			text += " labels " + e.LabelSelector.RawSelector
-		}
-		if e.FieldSelector != nil {
-			text += " fields " + e.FieldSelector.RawSelector
-		}
-		events = append(events, text)
+		events = append(events, fmt.Sprintf("%d %s: %s [%s]", e.Line, e.User, e.String(), e.ObjectName))
 		return nil
 	})
 	return events, summary, err
@@ -57,10 +50,10 @@ func zipped(text string) string {
 
 func TestEachRequestComesOnceAsTheAuthorizersSawIt(t *testing.T) {
 	want := []string{
-		"2 u: watch shoots.core.gardener.cloud  [] labels a=b",
+		"2 u: watch shoots.core.gardener.cloud  -l a=b []",
 		"3 u: get secrets n/s [s]",
 		"6 u: create secrets n/ [new]",
-		"8 u: watch pods p [p] fields metadata.name=p",
+		"8 u: watch pods p --field-selector metadata.name=p [p]",
 		"9 other: patch seeds.g/status a [a]",
 	}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(log)
