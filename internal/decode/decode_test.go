@@ -33,7 +33,8 @@ type sample struct {
 
 func FuzzInto(f *testing.F) {
 	for _, seed := range []string{
-		`{"n":"a","t":"\u00e9\ud800","p":"","f":false,"b":"QQ==","l":["a",null],"i":[{"n":"x"},null],"m":{"a":"b"},"s":{"s":{}},"o":{"n":"y"},"r":[1, {}]}`,
+		`{"n":"a","t":"\u00e9\ud800","p":"","f":false,"b":"QQ==","l":["a",null],"i":[{"n":"x"},null],` +
+			`"m":{"a":"b"},"s":{"s":{}},"o":{"n":"y"},"r":[1, {}]}`,
 		`null`, `[]`, `{"T":"upper case is another key"}`, `{"\u0074":"escaped"}`, `{"t":"a","t":null}`, `{"p":"a","p":null}`,
 		`{"r":1,"r":null}`,
 		`{"o":{"n":"a"},"o":{}}`, `{"i":[{"n":"a"},{"n":"b"}],"i":[{}]}`, `{"l":[]}`, `{"l":["a"],"l":null}`,

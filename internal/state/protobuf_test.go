@@ -54,7 +54,8 @@ func randomMessage(seed int, kind *Kind) []byte {
 		return pick(c, "", "managed", "Secret", "external", "\"<\\\x00\xff\u2028", c.String(8), c.String(8), c.String(8))
 	}
 	embedded := func(c randfill.Continue) []byte {
-		return []byte(pick(c, `null`, `7`, `{ "a": "<é>" }`, `{"seedConfig":{"spec":{"backup":{"secretRef":{"name":"s"}}}}}`))
+		const config = `{"seedConfig":{"spec":{"backup":{"secretRef":{"name":"s"}}}}}`
+		return []byte(pick(c, `null`, `7`, `{ "a": "<é>" }`, config))
 	}
 	keys, object := jsonNames(kind.wire), reflect.New(kind.api).Interface()
 	randfill.NewWithSeed(int64(seed)).NilChance(0.15).NumElements(0, 2).Funcs(

@@ -2,7 +2,6 @@ package bench_test
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"log"
@@ -11,22 +10,12 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/prometheus/procfs"
-	"golang.org/x/sync/errgroup"
 
-	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/test/internal/rig"
-)
-
-const (
-	inFlight        = 16
-	eventsPerRound  = 2000
-	eventsPerSecond = 200
-	probesPerRound  = 200
 )
 
 // settings come from hack/bench.
@@ -93,7 +82,7 @@ func BenchmarkServers(b *testing.B) {
 	}
 	for _, s := range m.servers {
 		_, peak := s.residentMiB(b)
-		m.note("Memory at its peak, MiB", s.column, peak)
+		m.note("Memory, MiB: peak", s.column, peak)
 	}
 	if text := m.markdown(title); m.TableFile == "" {
 		fmt.Print("\n", text)
@@ -156,9 +145,9 @@ func (m *measurement) start(column, program string, args []string) {
 	m.note("Time to ready, s", column, time.Since(began).Seconds())
 	s.processes = family(m.b, s.Process.Pid)
 	m.note("CPU to start, s", column, s.idleCPUSeconds(m.b))
-	m.note("The API servers' CPU for that start, s", column, m.apiServers.idleCPUSeconds(m.b)-apiBefore)
+	m.note("API servers' CPU for it, s", column, m.apiServers.idleCPUSeconds(m.b)-apiBefore)
 	resident, _ := s.residentMiB(m.b)
-	m.note("Memory when ready, MiB", column, resident)
+	m.note("Memory, MiB: ready", column, resident)
 	m.servers = append(m.servers, s)
 }
 
@@ -168,92 +157,4 @@ func (m *measurement) startFloor() *server {
 	s.Env = []string{"FLOOR_ADDRESS=" + strings.TrimPrefix(s.URL, "https://"), "FLOOR_CERTS=" + s.CertDir}
 	s.processes = family(m.b, s.Start(m.b).WaitReady(m.b).Process.Pid)
 	return s
-}
-
-// churn changes the status of one Shoot after the other, in a field that no edge depends on.
-func (m *measurement) churn(more func(sent int) bool) error {
-	for i, tick := 0, time.Tick(time.Second/eventsPerSecond); more(i); i++ {
-		shoot := m.nthShoot(i % m.Shoots)
-		shoot.json = strings.Replace(shoot.json, `"technicalID":"`, fmt.Sprint(`"technicalID":"`, (<-tick).UnixNano()), 1)
-		if err := m.store(shoot); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (m *measurement) measureEvents() {
-	before := map[*server]float64{}
-	for _, s := range m.servers {
-		before[s] = s.idleCPUSeconds(m.b)
-	}
-	rig.Must(m.b, m.churn(func(sent int) bool { return sent < eventsPerRound }))
-	m.apiServers.idleCPUSeconds(m.b)
-	for _, s := range m.servers {
-		m.note("CPU per Shoot status event, µs", s.column, (s.idleCPUSeconds(m.b)-before[s])*1e6/eventsPerRound)
-	}
-}
-
-// measureLag moves a Shoot from seed to seed during churn. The lag runs from before the write to the first request of
-// the new seed that is allowed.
-func (m *measurement) measureLag() {
-	ctx, stop := context.WithCancel(m.b.Context())
-	defer stop()
-	var churning errgroup.Group
-	churning.Go(func() error { return m.churn(func(int) bool { return ctx.Err() == nil }) })
-	lags := map[*server][]float64{}
-	for range probesPerRound {
-		for _, s := range m.servers {
-			m.moves++
-			to := m.seeds() + m.moves // a seed that has never had the Shoot
-			probe := decision(m.b, true, seedName(to), "patch", gardener.Shoots, bigProject, "moving")
-			moved, began := m.shoot(bigProject, "moving", to), time.Now()
-			rig.Must(m.b, m.store(moved))
-			for err := probe.send(s.Client, s.URL); err != nil; err = probe.send(s.Client, s.URL) {
-				if time.Since(began) > time.Minute {
-					m.b.Fatalf("%s has not seen the move: %v", s.column, err)
-				}
-				time.Sleep(200 * time.Microsecond)
-			}
-			lags[s] = append(lags[s], time.Since(began).Seconds()*1e3)
-			time.Sleep(5 * time.Millisecond)
-		}
-	}
-	stop()
-	rig.Must(m.b, churning.Wait())
-	for _, s := range m.servers {
-		m.note("Lag under churn: median, ms", s.column, percentile(lags[s], 50))
-		m.note("Lag under churn: 99th percentile, ms", s.column, percentile(lags[s], 99))
-	}
-}
-
-// measureRequests speaks HTTP/2 to the authorizer and HTTP/1.1 to the admission paths, as kube-apiserver does.
-func (m *measurement) measureRequests(s *server, w workload) {
-	transport := s.Client.Transport.(*http.Transport).Clone()
-	transport.ForceAttemptHTTP2 = w.requests[0].path == rig.SeedAuthorizer
-	defer transport.CloseIdleConnections()
-	client := &http.Client{Transport: transport, Timeout: time.Minute}
-	if err := w.requests[0].send(client, s.URL); err != nil && w.oursOnly && (s.column == peer || m.ServerArgs != nil) {
-		log.Printf("Left out for %s: %v", s.column, err)
-		return
-	}
-	var sent atomic.Int64
-	var senders errgroup.Group
-	latencies := make([][]float64, inFlight)
-	before, end := s.cpuSeconds(m.b), time.Now().Add(m.RoundLength)
-	for i := range latencies {
-		senders.Go(func() error {
-			for more := true; more; more = time.Now().Before(end) {
-				began := time.Now()
-				if err := w.requests[int(sent.Add(1))%len(w.requests)].send(client, s.URL); err != nil {
-					return fmt.Errorf("%s, %s: %w", s.column, w.name, err)
-				}
-				latencies[i] = append(latencies[i], time.Since(began).Seconds()*1e3)
-			}
-			return nil
-		})
-	}
-	rig.Must(m.b, senders.Wait())
-	m.note("CPU per request, µs: "+w.name, s.column, (s.cpuSeconds(m.b)-before)*1e6/float64(sent.Load()))
-	m.note("Latency's 99th percentile, ms: "+w.name, s.column, percentile(slices.Concat(latencies...), 99))
 }

@@ -20,6 +20,8 @@ import (
 var limits = []any{map[string]any{"apiGroups": []string{gardener.CoreGroup}, "apiVersions": []string{"*"},
 	"resources": []string{"shoots"}, "size": "100Ki"}}
 
+const everydayDecisions = "everyday decisions"
+
 type workload struct {
 	name     string
 	requests []request
@@ -122,7 +124,7 @@ func (l landscape) workloads(b *testing.B) []workload {
 			"admission/seedrestriction")...)
 	}
 	return []workload{
-		{"everyday decisions", everyday, false},
+		{everydayDecisions, everyday, false},
 		{"shared CloudProfile", shared, false},
 		{"Shoot update", shootUpdate, false},
 		{"Secret create", secretCreate, false},

@@ -97,7 +97,8 @@ func skipString(data []byte, i int) int {
 		// Eight bytes at a time, up to a quote, a backslash or a control character.
 		for i+8 <= len(data) {
 			word := binary.LittleEndian.Uint64(data[i:])
-			stops := (((word ^ '"'*lowBits) - lowBits) | ((word ^ '\\'*lowBits) - lowBits) | (word - ' '*lowBits)) &^ word & highBits
+			quotes, backslashes := (word^'"'*lowBits)-lowBits, (word^'\\'*lowBits)-lowBits
+			stops := (quotes | backslashes | (word - ' '*lowBits)) &^ word & highBits
 			if stops != 0 {
 				i += bits.TrailingZeros64(stops) / 8
 				break
