@@ -43,6 +43,14 @@ var (
 	largestGarden = sync.OnceValue(largest.inMemory)
 )
 
+// smallShoot has little but its references, so that the graph is measured and not the parser.
+func smallShoot(name string, seed int) object {
+	return newObject(gardener.Shoots, bigProject, name, "", `"spec":{"seedName":%[1]q,"cloudProfile":{"name":"cloud0"},
+		"credentialsBindingName":"infra","resources":[{"resourceRef":{"apiVersion":"v1","kind":"Secret","name":"dns-own"}}],
+		"kubernetes":{"kubeAPIServer":{"auditConfig":{"auditPolicy":{"configMapRef":{"name":"audit-policy"}}}}}},
+		"status":{"seedName":%[1]q}`, seedName(seed))
+}
+
 func endpointsOn(b *testing.B, garden *state.Garden) *endpoints.Set {
 	cfg, _, err := config.Parse(marshal(b, map[string]any{"apiVersion": config.APIVersion, "kind": config.Kind,
 		"server": map[string]any{"resourceAdmissionConfiguration": map[string]any{"limits": limits}}}), config.Overrides{})
@@ -100,7 +108,7 @@ func BenchmarkWorstRefusalDuringWrites(b *testing.B) {
 			case <-done:
 				return
 			case <-tick:
-				garden.Apply(trim(largest.shoot(bigProject, "moving", i%largest.seeds())))
+				garden.Apply(trim(smallShoot("moving", i%largest.seeds())))
 			}
 		}
 	})
@@ -119,7 +127,7 @@ func BenchmarkWorstRefusalDuringWrites(b *testing.B) {
 func BenchmarkNewShootOnSharedSecret(b *testing.B) {
 	garden := largestGarden()
 	timeEach(b, func(i int) {
-		kind, shoot := trim(largest.shoot(bigProject, "new", largest.seeds()+i))
+		kind, shoot := trim(smallShoot("new", largest.seeds()+i))
 		garden.Apply(kind, shoot)
 		garden.Delete(kind, shoot.Key)
 	})
