@@ -45,7 +45,13 @@ func (g *Graph) internLabel(l label) uint32 {
 }
 
 func (g *Graph) addEdge(ownerID id, e Edge) {
-	fromID, toID := g.intern(e.From), g.intern(e.To)
+	end := func(v Vertex) id { // one end is nearly always the owner, whose name need not be hashed again
+		if v == g.vertices.at(ownerID).Vertex {
+			return ownerID
+		}
+		return g.intern(v)
+	}
+	fromID, toID := end(e.From), end(e.To)
 	from, to, owner := g.vertices.at(fromID), g.vertices.at(toID), g.vertices.at(ownerID)
 	l := label{field: e.Field, guard: e.Guard, plain: isPlain(e, from.layer, to.layer), timed: !e.OpensAfter.IsZero()}
 	i := g.edges.add(edge{from: fromID, to: toID, owner: ownerID, nextStated: owner.stated, label: g.internLabel(l)})

@@ -104,9 +104,15 @@ func TestSecretsAndConfigMapsAreReadEachTimeAndNeverWatched(t *testing.T) {
 		s.answers(code, "/webhooks/audit-policies", audited)
 	}
 	foreign := rig.AdmissionReview(rig.Gardenlet(s.away), s.object(manifest(gardener.Secrets, "$ns", "cloud", "")), nil)
-	s.answers(http.StatusOK, seedRestriction, foreign) // so that the client hears AlreadyExists
-	s.garden.Delete(t, gardener.Secrets, s.ns, "cloud")
-	s.answers(http.StatusForbidden, seedRestriction, foreign)
+	for _, exists := range []bool{true, false} {
+		if !exists {
+			s.garden.Delete(t, gardener.Secrets, s.ns, "cloud")
+		}
+		message := s.answers(http.StatusForbidden, seedRestriction, foreign).Result.Message
+		if strings.Contains(message, "judged-creates") != exists {
+			t.Errorf("the Secret exists: %t; got %q", exists, message)
+		}
+	}
 
 	for _, resource := range []*gardener.Resource{gardener.Secrets, gardener.ConfigMaps} {
 		if n := s.proxy.count(both(watches, about(resource))) + s.proxy.count(both(lists, about(resource))); n > 0 {

@@ -226,7 +226,7 @@ func lists(r *http.Request) bool { return !watches(r) && r.URL.Query().Has("reso
 
 // liveReads leaves out what the server reads of its own accord.
 func liveReads(r *http.Request) bool {
-	return !watches(r) && !lists(r) && r.URL.Path != "/version" && !strings.HasSuffix(r.URL.Path, gardener.InfoConfigMap)
+	return !watches(r) && !lists(r) && !versionRequests(r) && !readsOf(gardener.InfoConfigMap)(r) && !settingsReads(r)
 }
 
 func about(resource *gardener.Resource) matcher {

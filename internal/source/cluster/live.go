@@ -20,10 +20,15 @@ const asMetadata = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata
 // Get implements state.Live.
 func (c *Cluster) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte,
 	error) {
+	return c.get(ctx, c.reads, resource, key, extent)
+}
+
+func (c *Cluster) get(ctx context.Context, client *rest.RESTClient, resource *gardener.Resource, key gardener.Key,
+	extent state.Extent) ([]byte, error) {
 	if key.Name == "" || resource.Namespaced && key.Namespace == "" {
 		return nil, fmt.Errorf("%s %s: %w", resource.Kind, key, state.ErrNotFound)
 	}
-	get, err := request(c.reads, resource, key.Namespace)
+	get, err := request(client, resource, key.Namespace)
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,8 @@ func (c *Cluster) followSettings(ctx context.Context) {
 	logged := fmt.Sprint(hardening.Settings{}, []string(nil), nil)
 	for backoff := retries; ctx.Err() == nil; {
 		readCtx, cancel := context.WithTimeout(ctx, readTimeout)
-		object, err := c.Get(readCtx, gardener.ConfigMaps, gardener.SettingsConfigMap, state.Whole)
+		// Readiness waits for this read, so the rate limit must not hold it up.
+		object, err := c.get(readCtx, c.watches, gardener.ConfigMaps, gardener.SettingsConfigMap, state.Whole)
 		cancel()
 		pause := 2 * c.Heartbeat
 		if err == nil || errors.Is(err, state.ErrNotFound) || apierrors.IsForbidden(err) {

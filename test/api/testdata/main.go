@@ -38,7 +38,8 @@ func main() {
 	must(handler.Ready())
 	for _, seed := range []string{"a", "b"} {
 		fmt.Println(seed+":", allows(handler, "/webhooks/auth/seed", `{"spec":{"user":"gardener.cloud:system:seed:`+seed+`",
-			"groups":["gardener.cloud:system:seeds"],"resourceAttributes":{"verb":"get","resource":"namespaces","name":"garden-dev"}}}`))
+			"groups":["gardener.cloud:system:seeds"],
+			"resourceAttributes":{"verb":"get","resource":"namespaces","name":"garden-dev"}}}`))
 	}
 
 	own := admission.Handler{Rule: func(_ context.Context, r *admission.Request) admission.Verdict {
