@@ -22,7 +22,7 @@ func TestBootstrapTokenName(t *testing.T) {
 
 func TestSupported(t *testing.T) {
 	for version, want := range map[string]bool{
-		"v1.144.9": false, "v1.145.0-dev": true, "v1.151.99+abc": true, "1.150.0": true, "v1.152.0-dev": false,
+		"v1.144.9": false, "v1.145.0-dev": true, "v1.155.99+abc": true, "1.150.0": true, "v1.156.0-dev": false,
 		"v2.150.0": false, "latest": false,
 	} {
 		if Supported(version) != want {

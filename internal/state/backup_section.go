@@ -30,10 +30,15 @@ type Backup struct {
 	Credentials              graph.Vertex
 }
 
+// largestCanonical bounds the time spent on a tenant's numbers. A larger providerConfig must be spelt alike.
+const largestCanonical = 16 << 10
+
 // NewBackup keeps no part of the storage's raw JSON.
 func NewBackup(provider, region string, storage Storage) Backup {
 	config := jsontext.Value(storage.ProviderConfig).Clone()
-	_ = config.Canonicalize(jsontext.CanonicalizeRawInts(false)) // what it cannot read is compared as it is written
+	if len(config) <= largestCanonical {
+		_ = config.Canonicalize(jsontext.CanonicalizeRawInts(false)) // what it cannot read is compared as it is written
+	}
 	return Backup{provider, region, cmp.Or(string(config), "null"), storage.vertex()}
 }
 

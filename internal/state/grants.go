@@ -32,19 +32,18 @@ func (t Trimmed) Seeds() (assigned, reported string) {
 }
 
 // references runs the function that feeds the graphs, so that no field is listed twice.
-func (v *View) references(kind *Kind, object Trimmed) []graph.Edge {
-	s := v.garden.describe(kind.Resource, object.Key, object.record)
-	return s.references
+func (v *View) references(kind *Kind, object Trimmed) []Mention {
+	return v.garden.describe(kind.Resource, object.Key, object.record).references
 }
 
-// AddedReferences lists the edges from the objects that one version of an object names and another does not. It leaves
+// AddedReferences lists the objects that one version of an object names and another does not. It leaves
 // out those whose names are derived from the object's own.
-func (v *View) AddedReferences(kind *Kind, object, old Trimmed) []graph.Edge {
+func (v *View) AddedReferences(kind *Kind, object, old Trimmed) []Mention {
 	known := map[graph.Vertex]bool{}
-	for _, edge := range v.references(kind, old) {
-		known[edge.From] = true
+	for _, mention := range v.references(kind, old) {
+		known[mention.Object] = true
 	}
-	return slices.DeleteFunc(v.references(kind, object), func(edge graph.Edge) bool { return known[edge.From] })
+	return slices.DeleteFunc(v.references(kind, object), func(m Mention) bool { return known[m.Object] })
 }
 
 // NamedFor lists what a seed's ManagedSeed and Gardenlet name, or what a self-hosted Shoot names.
@@ -54,8 +53,8 @@ func (v *View) NamedFor(client gardener.Key) (named []graph.Vertex) {
 		resources, key.Namespace = []*gardener.Resource{gardener.ManagedSeeds, gardener.Gardenlets}, gardener.GardenNamespace
 	}
 	for _, resource := range resources {
-		for _, edge := range v.references(KindOf(resource), v.Stored(KindOf(resource), key)) {
-			named = append(named, edge.From)
+		for _, mention := range v.references(KindOf(resource), v.Stored(KindOf(resource), key)) {
+			named = append(named, mention.Object)
 		}
 	}
 	return named

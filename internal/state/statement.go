@@ -81,10 +81,16 @@ type statement struct {
 	listed graphs
 	// oddities say where an edge is undefined.
 	oddities []string
-	// references are collected only while describing. They are the edges from objects whose names the writer chose,
-	// and those that the object would let a client add.
+	// describing keeps only the edges from the object itself, and collects references: the objects whose names the writer
+	// chose, and those that the object would let a client name.
 	describing bool
-	references []graph.Edge
+	references []Mention
+}
+
+// Mention is an object that another names, and the field that does.
+type Mention struct {
+	Field  string
+	Object graph.Vertex
 }
 
 func (s *statement) add(in graphs, edge graph.Edge) {
@@ -97,7 +103,7 @@ func (s *statement) add(in graphs, edge graph.Edge) {
 // grants notes a reference that may be no edge: the object's client may name that vertex elsewhere.
 func (s *statement) grants(field string, named graph.Vertex) {
 	if s.describing {
-		s.references = append(s.references, graph.Edge{From: named, To: s.self, Field: field})
+		s.references = append(s.references, Mention{field, named})
 	}
 }
 
@@ -106,8 +112,8 @@ func (s *statement) grantsTemplate(field string, template seedReferences) {
 	if s.describing {
 		seed := statement{kind: KindOf(gardener.Seeds), describing: true}
 		template.relate(&seed)
-		for _, edge := range seed.references {
-			s.grants(field+edge.Field, edge.From)
+		for _, mention := range seed.references {
+			s.grants(field+mention.Field, mention.Object)
 		}
 	}
 }
@@ -116,6 +122,9 @@ func (s *statement) grantsTemplate(field string, template seedReferences) {
 func (s *statement) addDerived(in graphs, edge graph.Edge) {
 	if !slices.Contains(s.kind.opens, edge.From.Kind) {
 		s.odd(edge.Field + " adds an edge from a " + edge.From.Kind + ", which its row in state.Kinds does not list")
+		return
+	}
+	if s.describing && edge.From != s.self {
 		return
 	}
 	if in&seedGraph != 0 {

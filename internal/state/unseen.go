@@ -68,9 +68,7 @@ func (g *Garden) UnseenUsers(ctx context.Context, live Live, in *graph.Graph, ob
 		edges = s.shootEdges
 	}
 	for _, edge := range edges {
-		if edge.From == s.self {
-			users = append(users, edge.To)
-		}
+		users = append(users, edge.To)
 	}
 	return users
 }

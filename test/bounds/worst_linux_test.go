@@ -33,7 +33,24 @@ func costliest() map[string]request {
 		return "jwt:\n- claimValidationRules:\n" + numbered("  - expression: claims.a%d == 'x'\n", count)
 	}
 	nested := func(inside string) string { return times("[", 8000) + inside + times("]", 8000) }
+	references := `"spec":{"resources":[` +
+		numbered(`{"resourceRef":{"apiVersion":"v1","kind":"Secret","name":"%x"}},`, 45_000) + "{}]}"
+	byGardenlet := func(path, groupVersion, kind, members, old string) request {
+		return update(path, gardenlet, groupVersion, kind, members, old)
+	}
+	const core = "core.gardener.cloud/v1beta1"
 	cases := map[string]request{
+		"isolation/new references": byGardenlet("audit-policies", core, "Shoot", references, `"spec":{}`),
+		"isolation/old references": byGardenlet("audit-policies", core, "Shoot", references, references),
+		"isolation/empty references": byGardenlet("audit-policies", core, "Shoot",
+			`"spec":{"resources":[`+times(`{"name":"","resourceRef":{"kind":"","name":""}},`, 60_000)+"{}]}", `"spec":{}`),
+		"isolation/labels": byGardenlet("admission/clientwrites", "/v1", "Secret",
+			`"metadata":{`+labels+"}", `"metadata":{"finalizers":["a"],`+labels+"}"),
+		"isolation/provider config": byGardenlet("admission/seedrestriction", core, "BackupBucket",
+			`"spec":{"seedName":"a","providerConfig":{`+numbered(`"%x":5e-324,`, 190_000)+`"z":1}}`, `"spec":{"seedName":"a"}`),
+		"finalizers/finalizers": update("finalizer-restriction", member, "/v1", "Secret",
+			`"metadata":{"finalizers":[`+finalizers+`"y"]}`, `"metadata":{"finalizers":[`+finalizers+`"z"]}`),
+
 		"kubeconfig/users":     kubeconfig.with("users:\n" + numbered("- name: u%d\n", 24_900)),
 		"kubeconfig/offenders": kubeconfig.with("users:\n" + numbered("- {name: u%d,user: {as: x}}\n", 7_000)),
 		"kubeconfig/one name":  kubeconfig.with("users:\n" + times("-\n", 49_900)),

@@ -47,8 +47,8 @@ func grantedReferences(c agentCall) {
 	isFirst := c.resource == gardener.Seeds && !old.Exists() && len(g.named) == 0 && c.client.Role == gardener.Gardenlet &&
 		c.Garden.BootstrappedByAdministrator(c.seed())
 	for _, reference := range added {
-		if !isFirst || reference.From.Namespace != gardener.GardenNamespace {
-			g.require(reference.Field, reference.From)
+		if !isFirst || reference.Object.Namespace != gardener.GardenNamespace {
+			g.require(reference.Field, reference.Object)
 		}
 	}
 }
