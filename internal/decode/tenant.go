@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"context"
 	"errors"
 
@@ -14,6 +15,8 @@ const (
 	LargestDocument = 1 << 20
 	// mostEntries bounds memory, which goes with the number of values rather than with their length.
 	mostEntries = 50_000
+	// mostComments is for the parser that measures aliases, which reads all comments again at the end of each block.
+	mostComments = 2000
 	// smallDocument bytes, without aliases, take milliseconds at worst.
 	smallDocument = 16 << 10
 )
@@ -21,12 +24,16 @@ const (
 var (
 	// ErrBusy says that the context ended before the work was done.
 	ErrBusy = errors.New("too many documents are being checked; try again")
-	// ErrLimit matches every error that names a limit. Those never quote the input.
+	// ErrLimit matches every error that names a limit.
 	ErrLimit = errors.New("past a limit")
 
 	errTooLarge   = limitError("it is larger than 1 MiB")
+	errComments   = limitError("it may have aliases, and has more than 2,000 comments, counting each #")
 	errTooComplex = limitError("it has more than 50,000 entries, counting each , : ? [ { and list dash")
 )
+
+// PastLimit makes an error that matches ErrLimit.
+func PastLimit(text string) error { return limitError(text) }
 
 type limitError string
 
@@ -49,6 +56,9 @@ func Document(ctx context.Context, text []byte, read func() error) error {
 	}
 	weight := len(text)
 	if mayHaveAliases(text) {
+		if bytes.Count(text, []byte("#")) > mostComments {
+			return errComments
+		}
 		weight = LargestDocument
 	}
 	return InSlot(ctx, weight, func() error {

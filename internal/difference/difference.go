@@ -53,6 +53,7 @@ var (
 		"We let an object that fails a check lose a finalizer, or have its deletion confirmed."}
 	LogMode = Cause{Correction, "log-mode",
 		"In log mode we also allow an object that cannot be counted or measured."}
+	Limits         = Cause{Correction, "limits", "We refuse a document that would cost too much to check."}
 	ProviderLabels = Cause{Correction, "provider-labels",
 		"We trim a provider type, and skip one that makes no valid label."}
 )
@@ -134,6 +135,8 @@ func OfAdmission(set *endpoints.Set, e *endpoints.Admission, request *admission.
 		ours.Reason == rule.PassedNewer && theirCode != http.StatusOK,
 		ours.Reason == rule.NotOwn && theirCode == http.StatusOK && deletesBucketByUID(set, request):
 		return LaterGardener
+	case ours.Reason == rule.PastLimit:
+		return Limits
 	case ours.Reason == rule.DeletionStep && theirCode != http.StatusOK:
 		return Deleting
 	case ours.Reason == rule.LogMode && theirCode >= http.StatusInternalServerError:

@@ -11,6 +11,7 @@ import (
 	"github.com/go-logr/logr"
 
 	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/fair"
@@ -85,6 +86,8 @@ func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Reques
 	case call.Garden.Unloaded != nil:
 		return admission.Deny(http.StatusInternalServerError, rule.NotReady,
 			"cannot decide before "+call.Garden.Unloaded.String()+" have been loaded")
+	case call.Busy:
+		return admission.Deny(http.StatusTooManyRequests, rule.Overloaded, decode.ErrBusy.Error())
 	case verdict.Reason == rule.Unlisted && !e.OriginallyCovers(s.Config, request):
 		return s.unknownRequest(e.Path, request, verdict)
 	}

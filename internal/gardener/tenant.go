@@ -1,7 +1,7 @@
 package gardener
 
 // Tenant names whom a request's work is charged to: the client if the user is one, else the namespace, and for a
-// cluster-scoped object the user.
+// cluster-scoped object the user, or a ServiceAccount's own namespace.
 func Tenant(user string, groups []string, namespace string) string {
 	if client, isClient := SeedClient(user, groups); isClient {
 		return "seed " + client.Name
@@ -14,6 +14,9 @@ func Tenant(user string, groups []string, namespace string) string {
 	}
 	if namespace != "" {
 		return "namespace " + namespace
+	}
+	if account, isAccount := cutPair(user, ServiceAccountPrefix); isAccount {
+		return "namespace " + account.Namespace
 	}
 	return "user " + user
 }

@@ -16,6 +16,7 @@ func TestWhomARequestIsChargedTo(t *testing.T) {
 		{ShootUserPrefix + "garden-x:web", []string{ShootsGroup}, "garden", "shoot garden-x/web"},
 		{ServiceAccountPrefix + "garden-x:extension-shoot--web--dns", accounts("garden-x"), "garden", "namespace garden-x"},
 		{"someone", nil, "garden-x", "namespace garden-x"},
+		{"system:serviceaccount:garden-x:robot", nil, "", "namespace garden-x"},
 		{"someone", nil, "", "user someone"},
 	} {
 		if got := Tenant(c.user, c.groups, c.namespace); got != c.want {

@@ -73,6 +73,11 @@ func (j *Judge) audit(ctx context.Context, finding *Finding, request Request) Ru
 	go func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditDeadline)
 		defer cancel()
+		defer func() {
+			if recover() != nil { // no handler stands above this goroutine
+				settled <- j.record(finding, request, Audit)
+			}
+		}()
 		var excused bool
 		switch skipped := fair.Optional(ctx, func(ctx context.Context) { excused = finding.Excused(ctx) }); {
 		case excused:

@@ -114,7 +114,7 @@ func (ev *Evaluator) admit(ctx context.Context, q Question) (answer *Admission, 
 			continue
 		}
 		ev.contentMatters = true
-		if e.NamespaceSelector != nil || e.ObjectSelector != nil {
+		if e.NamespaceSelector != nil || e.ObjectSelector != nil || !e.Covers(ev.Config, withEmptyObject(none, kind)) {
 			continue
 		}
 		switch v := ev.Admit(ctx, e, withEmptyObject(none, kind)); {

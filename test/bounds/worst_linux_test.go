@@ -99,6 +99,7 @@ func costliest() map[string]request {
 			"numbers":      "x: [" + times("5e-324,", 16_600) + "]",
 			"digits":       "x: " + times("1", 1_000_000),
 			"escapes":      "x: " + times("<", 1_000_000),
+			"comments":     "x:\n" + times("- ", 9000) + "x\n" + times("#\n #\n", 999) + "#&*",
 			"depth":        "x:\n" + times(times("- ", 8000)+nested("")+"\n", 3),
 			"aliases":      "x: &x [" + times("a: b,", 7_500) + "]\ny: [*x,*x]",
 			"deep aliases": "a: &a " + nested("") + "\nb: &b " + nested("*a") + "\nc: " + nested("*b"),

@@ -3,11 +3,18 @@ package rules_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/go-logr/logr"
 	"sigs.k8s.io/yaml"
 
+	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/fair"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/state"
@@ -171,4 +178,35 @@ func fields(text string) (object map[string]any) {
 		panic(err)
 	}
 	return object
+}
+
+func TestACheckThatGetsNoSlotIsNoFinding(t *testing.T) {
+	garden := loadGarden(t)
+	c := ruleCase{As: "a", To: "client-writes", Ask: "UPDATE secrets garden/x",
+		Object: fields("{metadata: {finalizers: [x]}}")}
+	set := endpoints.New(&config.Config{}, garden.Garden, garden, logr.Discard())
+	ctx, release := fair.WithTenant(t.Context(), "seed a"), make(chan struct{})
+	defer close(release)
+	for range 4 { // all that one tenant may have
+		taken := make(chan struct{})
+		go func() {
+			_ = decode.InSlot(ctx, 0, func() error { close(taken); <-release; return nil })
+		}()
+		<-taken
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Millisecond)
+	defer cancel()
+	writes := slices.IndexFunc(endpoints.Admissions, func(e *endpoints.Admission) bool { return e.Name == c.To })
+	if verdict := set.Admit(ctx, endpoints.Admissions[writes], c.request(t)); verdict.Reason != "overloaded" {
+		t.Errorf("got %+v", verdict)
+	}
+}
+
+func TestTooManyCommentsBesideAliasesAreRefused(t *testing.T) {
+	garden := loadGarden(t)
+	c := ruleCase{To: "validate-kubeconfig-secrets", Ask: "CREATE secrets garden-dev/k",
+		Data: map[string]string{"kubeconfig": strings.Repeat("#\n", 2000) + "#&*"}}
+	if o := observe(t, c, garden.Garden, garden, ""); o.verdict != "400 past-limit" || !strings.Contains(o.said, "2,000") {
+		t.Errorf("got %+v", o)
+	}
 }

@@ -37,7 +37,7 @@ func Validate(ctx context.Context, validate func(*Compiler) field.ErrorList) err
 			return decode.ErrBusy
 		}
 		if i := slices.IndexFunc(errs, func(err *field.Error) bool { return err.Detail == overBudget }); i >= 0 {
-			errs = errs[:i+1] // the rest was not compiled
+			return decode.PastLimit(decode.Mistakes(errs[:i+1]).Error()) // the rest was not compiled
 		}
 		return decode.Mistakes(errs)
 	})

@@ -32,7 +32,7 @@ func (c agentCall) specsHold(related func(spec, old map[string]any) bool) bool {
 	if decode.Into(c.Object, &object) != nil || decode.Into(c.OldObject, &old) != nil {
 		return false
 	}
-	return bytes.Equal(object.Spec, old.Spec) || decode.HoldsInSlot(c.ctx, len(object.Spec)+len(old.Spec), func() bool {
+	return bytes.Equal(object.Spec, old.Spec) || c.HoldsInSlot(c.ctx, len(object.Spec)+len(old.Spec), func() bool {
 		spec, readable := treeOf(object.Spec)
 		oldSpec, oldReadable := treeOf(old.Spec)
 		return readable && oldReadable && related(spec, oldSpec)

@@ -28,6 +28,8 @@ type Call struct {
 	Now    time.Time
 	// Findings count only if the verdict allows.
 	Findings []*hardening.Finding
+	// Busy says that a check got no slot in time, so that neither the verdict nor the findings count.
+	Busy bool
 }
 
 // Key names the object that the request is about.
@@ -45,9 +47,19 @@ func (c *Call) ObjectUnless(holds bool, rule hardening.Rule, message string) {
 	}
 }
 
+// HoldsInSlot evaluates a condition that needs a parsing slot.
+func (c *Call) HoldsInSlot(ctx context.Context, size int, condition func() bool) (holds bool) {
+	err := decode.InSlot(ctx, size, func() error {
+		holds = condition()
+		return nil
+	})
+	c.Busy = c.Busy || err != nil
+	return holds
+}
+
 // ChangesOnlyFinalizers reports whether an UPDATE leaves all else as it is, the API server's own bookkeeping apart.
 func (c *Call) ChangesOnlyFinalizers(ctx context.Context) bool {
-	return decode.HoldsInSlot(ctx, len(c.Object)+len(c.OldObject), func() bool {
+	return c.HoldsInSlot(ctx, len(c.Object)+len(c.OldObject), func() bool {
 		return sameBut(c.Object, c.OldObject, "metadata") && sameBut(metadataOf(c.Object), metadataOf(c.OldObject),
 			"finalizers", "managedFields", "resourceVersion", "generation")
 	})

@@ -37,6 +37,7 @@ const (
 	SecondDomain        = "second-internal-domain"
 	InvalidDomain       = "invalid-internal-domain"
 	InvalidDocument     = "invalid-document"
+	PastLimit           = "past-limit"
 	Restricted          = "update-restricted"
 	SizeExceeded        = "size-exceeded"
 	CountExceeded       = "count-exceeded"

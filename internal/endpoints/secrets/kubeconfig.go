@@ -48,7 +48,11 @@ func checkKubeconfig(ctx context.Context, c *rule.Call, text, oldText []byte) ad
 	if errors.Is(err, decode.ErrBusy) {
 		return admission.Deny(http.StatusTooManyRequests, rule.Overloaded, err.Error())
 	} else if err != nil {
-		return admission.Deny(http.StatusBadRequest, rule.InvalidKubeconfig, "data.kubeconfig cannot be read: "+err.Error())
+		reason := rule.InvalidKubeconfig
+		if errors.Is(err, decode.ErrLimit) {
+			reason = rule.PastLimit
+		}
+		return admission.Deny(http.StatusBadRequest, reason, "data.kubeconfig cannot be read: "+err.Error())
 	}
 	if unsafe := kubeconfig.Unsafe(config); len(unsafe) > 0 {
 		return RefuseKubeconfig(rule.UnsafeKubeconfig, notSelfContained(unsafe))

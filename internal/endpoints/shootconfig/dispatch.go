@@ -138,7 +138,7 @@ func (d document) checkContent(ctx context.Context, c *rule.Call, key gardener.K
 	if text != "" {
 		verdict = d.check(ctx, c, []byte(text), shoots)
 	}
-	if verdict.Reason == rule.InvalidDocument {
+	if verdict.Reason == rule.InvalidDocument || verdict.Reason == rule.PastLimit {
 		verdict.Message = fmt.Sprintf("data.%s of ConfigMap %s: %s", d.dataKey, key, verdict.Message)
 	}
 	return verdict
@@ -153,6 +153,8 @@ func invalid(err error) admission.Verdict {
 	switch {
 	case errors.Is(err, decode.ErrBusy):
 		return admission.Deny(http.StatusTooManyRequests, rule.Overloaded, err.Error())
+	case errors.Is(err, decode.ErrLimit):
+		return admission.Deny(http.StatusUnprocessableEntity, rule.PastLimit, err.Error())
 	case errors.Is(err, errWrongKind):
 		return admission.Deny(http.StatusInternalServerError, rule.InvalidDocument, err.Error())
 	}

@@ -1,6 +1,8 @@
 package authorization
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -72,9 +74,12 @@ func (a *Attributes) describeSelectors() (text string) {
 	if requirements := a.LabelRequirements(); len(requirements) > 0 {
 		text = " -l " + labels.NewSelector().Add(requirements...).String()
 	}
-	separator := " --field-selector "
+	var terms []string
 	for _, r := range a.FieldRequirements() {
-		text, separator = text+separator+r.Field+string(r.Operator)+fields.EscapeValue(r.Value), ","
+		terms = append(terms, r.Field+string(r.Operator)+fields.EscapeValue(r.Value))
+	}
+	if terms != nil {
+		text += " --field-selector " + strings.Join(terms, ",")
 	}
 	return text
 }

@@ -47,7 +47,7 @@ func (r *admissionReview) permission() Permission {
 // byRequestAlone are the reason codes that no object of the garden has a part in.
 var byRequestAlone = []string{
 	rule.UnknownRequest, rule.Unlisted, rule.DeletionStep, rule.InvalidKubeconfig, rule.UnsafeKubeconfig,
-	rule.SizeExceeded, rule.Restricted,
+	rule.SizeExceeded, rule.Restricted, rule.PastLimit,
 }
 
 func (r *admissionReview) decide(ctx context.Context, set *endpoints.Set) answer {

@@ -41,7 +41,8 @@ func requestFields(user, request, resource string, command []string, theirs answ
 	fields := []any{"user", user, "request", request, "command", strings.Join(command, " ")}
 	// The messages of Gardener's controller can quote the object.
 	if !strings.HasSuffix(resource, "secrets") && resource != gardener.ShootStates.Plural {
-		fields = append(fields, "gardenerMessage", theirs.message)
+		message, _, _ := strings.Cut(theirs.message, "disallowed issuers") // their host comes from a Secret
+		fields = append(fields, "gardenerMessage", message)
 	}
 	return fields
 }

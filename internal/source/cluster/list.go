@@ -30,7 +30,8 @@ var errBrokeOff = errors.New("reading the list")
 type listing struct {
 	// pageSize is 0 for one piece.
 	pageSize int
-	// tooSlow is how long the last request took that failed for its slowness.
+	// tooSlow is how long the last request took that failed for its slowness. It is at least a heartbeat, so that
+	// pages grow again after quick failures.
 	tooSlow time.Duration
 	pages
 }
@@ -78,7 +79,7 @@ func (f *feed) list(ctx context.Context) error {
 			f.version = "" // the latest
 		case errors.Is(err, errBrokeOff) || apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) ||
 			took > f.cluster.Heartbeat:
-			l.pageSize, l.tooSlow = max(cmp.Or(l.pageSize, 4*maxPageSize)/4, 1), took
+			l.pageSize, l.tooSlow = max(cmp.Or(l.pageSize, 4*maxPageSize)/4, 1), max(took, f.cluster.Heartbeat)
 			return err
 		default:
 			return err

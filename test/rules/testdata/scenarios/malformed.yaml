@@ -19,3 +19,6 @@ cases:
 # Every operation on a Seed has a rule, so none passes as a request of a newer Gardener.
 - {as: a, to: seed-restriction, ask: PATCH seeds a, want: allowed passed}
 - {as: a, to: seed-restriction, ask: PATCH seeds b, want: 403 not-own}
+
+# Past a limit
+- {to: validate-kubeconfig-secrets, ask: CREATE secrets garden-dev/k, data: {kubeconfig: "%TAG ! x\n---\n{}"}, want: 400 past-limit}
