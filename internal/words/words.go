@@ -66,3 +66,16 @@ func Quote(text string) string {
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
+
+// GroupBy keeps the order in which the titles first appear.
+func GroupBy[T any](all []T, title func(T) string) (titles []string, groups map[string][]T) {
+	groups = map[string][]T{}
+	for _, one := range all {
+		t := title(one)
+		if groups[t] == nil {
+			titles = append(titles, t)
+		}
+		groups[t] = append(groups[t], one)
+	}
+	return titles, groups
+}

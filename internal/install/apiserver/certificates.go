@@ -127,10 +127,7 @@ func transitionalBundle(live, wanted []byte) []byte {
 			union = append(union, certificate)
 		}
 	}
-	var encoded []byte
-	for _, certificate := range union {
-		encoded = append(encoded, encodeCertificate(certificate.Raw)...)
-	}
+	encoded, _ := certutil.EncodeCertificates(union...) // it writes to memory
 	return encoded
 }
 

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/garden-admission/internal/install/engine"
 	"example.com/garden-admission/internal/install/object"
@@ -114,7 +115,5 @@ func lookUp[T any](look *lookups, cluster *engine.Cluster, ref object.Ref) *T {
 }
 
 func (l *lookups) exists(cluster *engine.Cluster, ref object.Ref) bool {
-	return lookUp[struct {
-		Kind string `json:"kind"`
-	}](l, cluster, ref).Kind != ""
+	return lookUp[metav1.TypeMeta](l, cluster, ref).Kind != ""
 }

@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,11 +33,8 @@ type configuration struct {
 }
 
 func (c configuration) objects() []*object.Object {
-	objects := []*object.Object{c.server, c.encryption, c.admission, c.admissionKubeconfigs, c.auditPolicy}
-	if c.auditWebhook != nil {
-		objects = append(objects, c.auditWebhook)
-	}
-	return objects
+	all := []*object.Object{c.server, c.encryption, c.admission, c.admissionKubeconfigs, c.auditPolicy, c.auditWebhook}
+	return slices.DeleteFunc(all, func(o *object.Object) bool { return o == nil })
 }
 
 func (v *Values) configuration(f facts) configuration {

@@ -37,11 +37,9 @@ func (r *run) inspectClusters(ctx context.Context) (err error) {
 	unkeyed := r.unkeyedAdmissionKubeconfigs()
 	stored := lookUp[map[string]any](&look, r.runtime, object.RefOf(unkeyed))
 	r.keepsUnkeyedName = reflect.DeepEqual((*stored)["data"], unkeyed.Object["data"])
-	isolated := look.exists(r.runtime, object.Ref{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy",
-		Namespace: r.Namespace, Name: "allow-to-dns"})
+	isolated := look.exists(r.runtime, object.NewRef("networking.k8s.io/v1", "NetworkPolicy", r.Namespace, "allow-to-dns"))
 	virtualConfigMap := func(name string) map[string]string {
-		ref := object.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: virtualNamespace, Name: name}
-		return lookUp[corev1.ConfigMap](&look, r.virtual, ref).Data
+		return lookUp[corev1.ConfigMap](&look, r.virtual, object.NewRef("v1", "ConfigMap", virtualNamespace, name)).Data
 	}
 	authentication := virtualConfigMap("extension-apiserver-authentication")
 	identity := virtualConfigMap("cluster-identity")
@@ -67,8 +65,8 @@ func (r *run) warnOfOtherGarden(publishedIdentity string) {
 		if container.Name != name {
 			continue
 		}
-		if was, wanted := versionOf(container.Image), versionOf(r.facts.image); was != nil && wanted != nil &&
-			wanted.LessThan(was) {
+		was, wanted := versionOf(container.Image), versionOf(r.facts.image)
+		if was != nil && wanted != nil && wanted.LessThan(was) {
 			r.runtime.Warn("gardenerVersion goes down from v%s to v%s; Gardener supports no downgrade, and an older server "+
 				"drops the fields that it does not know", was, wanted)
 		}

@@ -7,10 +7,8 @@ import (
 	"time"
 
 	"github.com/Masterminds/semver/v3"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +17,7 @@ import (
 	"example.com/garden-admission/internal/install/encryption"
 	"example.com/garden-admission/internal/install/engine"
 	"example.com/garden-admission/internal/install/input"
+	"example.com/garden-admission/internal/install/netpol"
 	"example.com/garden-admission/internal/install/object"
 )
 
@@ -111,11 +110,9 @@ func (v *Values) runtimeSet(f facts) engine.Set {
 	set := v.set("runtime", v.accessSecret(f), v.deployment(f), v.runtimeService(f), object.From(budget), v.autoscaler(f))
 	set.Peer = f.virtualUID
 	if len(v.Egress) > 0 {
-		set.Objects = append(set.Objects,
-			object.From(&networkingv1.NetworkPolicy{ObjectMeta: metadata, Spec: networkingv1.NetworkPolicySpec{
-				PodSelector: *object.Selector(labels()), PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeEgress},
-				Egress: v.Egress,
-			}}))
+		policy := netpol.Egress(v.Namespace, name, labels(), v.Egress...)
+		policy.SetLabels(labels())
+		set.Objects = append(set.Objects, policy)
 	}
 	return set
 }
@@ -146,21 +143,15 @@ func (v *Values) deployment(f facts) *object.Object {
 		"virtual-garden-kube-apiserver-tcp-443"} {
 		podLabels["networking.resources.gardener.cloud/to-"+target] = "allowed"
 	}
-	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(v.Namespace, name, labels()),
-		Spec: appsv1.DeploymentSpec{
-			Replicas:             v.Replicas,
-			MinReadySeconds:      30,
-			RevisionHistoryLimit: new(int32(2)),
-			Strategy:             object.RollingUpdate("100%", "0"),
-			Selector:             object.Selector(labels()),
-			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: podLabels},
-				Spec: v.pod(f.image, v.configuration(f))},
-		}})
+	metadata := object.Meta(v.Namespace, name, labels())
+	deployment := object.Deployment(metadata, labels(), podLabels, v.pod(f.image, v.configuration(f)))
+	deployment.Spec.Replicas, deployment.Spec.MinReadySeconds = v.Replicas, 30
+	deployment.Spec.Strategy = object.RollingUpdate("100%", "0")
+	return object.From(deployment)
 }
 
 func (v *Values) runtimeService(f facts) *object.Object {
-	service := &corev1.Service{ObjectMeta: object.Meta(v.Namespace, name, labels()),
-		Spec: object.ClusterIP(labels(), object.ServicePort("", 443, securePort))}
+	service := object.Service(object.Meta(v.Namespace, name, labels()), labels(), object.ServicePort("", 443, securePort))
 	service.Annotations = object.Labels{
 		"networking.resources.gardener.cloud/from-all-webhook-targets-allowed-ports": `[{"protocol":"TCP","port":8443}]`,
 	}
@@ -186,8 +177,7 @@ func (v *Values) virtualSet(f facts) engine.Set {
 		user.ClusterRoleBinding("gardener.cloud:apiserver:auth-delegator", "system:auth-delegator"),
 		user.RoleBinding("gardener.cloud:apiserver:auth-reader", "extension-apiserver-authentication-reader"),
 		// With a selector, the endpoints controller would overwrite the address below.
-		object.From(&corev1.Service{ObjectMeta: metadata,
-			Spec: object.ClusterIP(nil, object.ServicePort("", 443, securePort))}),
+		object.From(object.Service(metadata, nil, object.ServicePort("", 443, securePort))),
 	)
 	set.Home, set.Peer = virtualNamespace, f.runtimeUID
 	if f.virtualVersion.Minor() <= 33 {
@@ -238,6 +228,6 @@ func apiService(api schema.GroupVersion, caBundle []byte) *object.Object {
 	if caBundle != nil {
 		spec["caBundle"] = caBundle
 	}
-	return object.Custom("apiregistration.k8s.io/v1", "APIService", object.Meta("", api.Version+"."+api.Group, labels()),
-		spec)
+	metadata := object.Meta("", api.Version+"."+api.Group, labels())
+	return object.Custom("apiregistration.k8s.io/v1", "APIService", metadata, spec)
 }

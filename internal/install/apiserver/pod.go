@@ -35,7 +35,6 @@ func (v *Values) pod(image string, config configuration) corev1.PodSpec {
 		Containers: []corev1.Container{{
 			Name:            name,
 			Image:           image,
-			ImagePullPolicy: corev1.PullIfNotPresent,
 			Ports:           []corev1.ContainerPort{object.ContainerPort("https", securePort)},
 			Resources:       *v.Resources,
 			SecurityContext: &corev1.SecurityContext{AllowPrivilegeEscalation: new(false)},

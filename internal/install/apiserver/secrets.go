@@ -22,7 +22,7 @@ import (
 var serverSecretPattern = regexp.MustCompile("^" + name + "-[0-9a-f]{8}$")
 
 func (v *Values) secretRef(name string) object.Ref {
-	return object.Ref{APIVersion: "v1", Kind: "Secret", Namespace: v.Namespace, Name: name}
+	return object.NewRef("v1", "Secret", v.Namespace, name)
 }
 
 // readProvidedSecrets checks what the operator must have created, and loads the CA.

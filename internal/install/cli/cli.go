@@ -53,7 +53,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 }
 
 // fileCommand runs once the file has been read and found valid.
-func fileCommand(use, short string, run func(*cobra.Command, installation) error) *cobra.Command {
+func fileCommand(use, short string, run func(*cobra.Command, *installation) error) *cobra.Command {
 	var file string
 	command := &cobra.Command{
 		Use: use + " -f FILE", Short: short, Args: cobra.NoArgs,
@@ -79,9 +79,9 @@ func fileCommand(use, short string, run func(*cobra.Command, installation) error
 
 // clusterCommand also connects to the clusters that the file's kind needs.
 func clusterCommand(use, short string, options *engine.Options,
-	run func(*cobra.Command, installation, []*engine.Cluster) error) *cobra.Command {
+	run func(*cobra.Command, *installation, []*engine.Cluster) error) *cobra.Command {
 	var access kubeconfigFlags
-	command := fileCommand(use, short, func(command *cobra.Command, loaded installation) error {
+	command := fileCommand(use, short, func(command *cobra.Command, loaded *installation) error {
 		if options.Timeout < 0 {
 			return errors.New("--timeout must not be negative")
 		}
@@ -100,15 +100,15 @@ func clusterCommand(use, short string, options *engine.Options,
 
 func renderCommand() *cobra.Command {
 	return fileCommand("render", "Print the objects as YAML, without a cluster and without the values of Secrets",
-		func(command *cobra.Command, loaded installation) error {
-			return loaded.Render(command.OutOrStdout())
+		func(command *cobra.Command, loaded *installation) error {
+			return loaded.render(command.OutOrStdout())
 		})
 }
 
 func diffCommand() *cobra.Command {
 	options := engine.Options{Diff: true}
 	command := clusterCommand("diff", "Show what apply would change; exit with 1 if anything", &options,
-		func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
+		func(command *cobra.Command, loaded *installation, clusters []*engine.Cluster) error {
 			if err := loaded.apply(command.Context(), clusters); err != nil {
 				return err
 			}
@@ -125,7 +125,7 @@ func applyCommand() *cobra.Command {
 	var options engine.Options
 	var confirmed bool
 	command := clusterCommand("apply", "Create, update and prune the objects, then wait until they are healthy", &options,
-		func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
+		func(command *cobra.Command, loaded *installation, clusters []*engine.Cluster) error {
 			risky, err := preflight(command, loaded, clusters)
 			if err == nil && risky && !confirmed && isTerminal(command.InOrStdin()) {
 				err = confirm(command, clusters, "changed")
@@ -145,9 +145,9 @@ func destroyCommand() *cobra.Command {
 	var options engine.Options
 	var confirmed bool
 	command := clusterCommand("destroy", "Delete what apply has created, but keep the encryption key", &options,
-		func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
+		func(command *cobra.Command, loaded *installation, clusters []*engine.Cluster) error {
 			if !confirmed {
-				fmt.Fprintln(command.ErrOrStderr(), loaded.destroyWarning())
+				fmt.Fprintln(command.ErrOrStderr(), loaded.destroyWarning)
 				if err := confirm(command, clusters, "deleted"); err != nil {
 					return err
 				}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"example.com/garden-admission/internal/install/engine"
+	"example.com/garden-admission/internal/words"
 )
 
 // mostRefusals keeps the error readable when every object is refused for one reason, such as missing rights.
@@ -19,7 +20,7 @@ const mostRefusals = 30
 
 // preflight goes through an apply without writing. It returns all that stands in the way, or else lists what will be
 // deleted and tells whether the operator should be asked.
-func preflight(command *cobra.Command, loaded installation, clusters []*engine.Cluster) (risky bool, err error) {
+func preflight(command *cobra.Command, loaded *installation, clusters []*engine.Cluster) (risky bool, err error) {
 	var views []*engine.Cluster
 	for _, cluster := range clusters {
 		views = append(views, cluster.Preflight())
@@ -47,13 +48,8 @@ func preflight(command *cobra.Command, loaded installation, clusters []*engine.C
 }
 
 // distinctLines is needed because a garden's objects are applied again at each step of a rotation.
-func distinctLines(text string) (lines []string) {
-	seen := map[string]bool{}
-	for line := range strings.SplitSeq(text, "\n") {
-		if !seen[line] {
-			seen[line], lines = true, append(lines, line)
-		}
-	}
+func distinctLines(text string) []string {
+	lines, _ := words.GroupBy(strings.Split(text, "\n"), func(line string) string { return line })
 	return lines
 }
 

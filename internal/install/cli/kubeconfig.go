@@ -34,8 +34,8 @@ func (k *kubeconfigFlags) bind(flags *pflag.FlagSet) {
 func (k *kubeconfigFlags) namesVirtual() bool { return k.virtualPath != "" || k.virtualContext != "" }
 
 func (k *kubeconfigFlags) connect(name string, options engine.Options) (*engine.Cluster, error) {
-	return connect(name, clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loadingRules(k.path), &k.overrides),
-		options)
+	source := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loadingRules(k.path), &k.overrides)
+	return connect(name, source, options)
 }
 
 // connectVirtual never falls back, as kubectl would, to the cluster that the installer's own pod runs in.
@@ -45,9 +45,8 @@ func (k *kubeconfigFlags) connectVirtual(options engine.Options) (*engine.Cluste
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig of the virtual cluster: %w", err)
 	}
-	overrides := &clientcmd.ConfigOverrides{Timeout: k.overrides.Timeout}
-	return connect("virtual", clientcmd.NewNonInteractiveClientConfig(*loaded, k.virtualContext, overrides, rules),
-		options)
+	timeout := &clientcmd.ConfigOverrides{Timeout: k.overrides.Timeout}
+	return connect("virtual", clientcmd.NewNonInteractiveClientConfig(*loaded, k.virtualContext, timeout, rules), options)
 }
 
 func loadingRules(path string) *clientcmd.ClientConfigLoadingRules {

@@ -46,11 +46,10 @@ type Stored struct {
 }
 
 // ParseConfiguration reads an EncryptionConfiguration.
-func ParseConfiguration(configuration []byte) (Stored, error) {
+func ParseConfiguration(text []byte) (Stored, error) {
 	var parsed Stored
 	// The parser's message could quote a key.
-	if decode.CheckYAML(configuration) != nil || yaml.Unmarshal(configuration, &parsed) != nil ||
-		len(parsed.Entries) == 0 {
+	if decode.CheckYAML(text) != nil || yaml.Unmarshal(text, &parsed) != nil || len(parsed.Entries) == 0 {
 		return Stored{}, errors.New("it holds no readable EncryptionConfiguration")
 	}
 	return parsed, nil

@@ -42,9 +42,8 @@ func (r Keyring) generate(generation int, now time.Time) Key {
 	key := Key{Generation: generation, Secret: make([]byte, secretSize)}
 	rand.Read(key.Secret)
 	// Stored objects refer to their key by name, so two keys of the same second must differ.
-	for seconds := now.Unix(); key.Name == "" || slices.ContainsFunc(r.keys(), func(k Key) bool {
-		return k.Name == key.Name
-	}); seconds++ {
+	sameName := func(k Key) bool { return k.Name == key.Name }
+	for seconds := now.Unix(); key.Name == "" || slices.ContainsFunc(r.keys(), sameName); seconds++ {
 		key.Name = "key" + strconv.FormatInt(seconds, 10)
 	}
 	return key

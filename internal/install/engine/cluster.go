@@ -2,6 +2,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -61,9 +62,7 @@ func Connect(name string, config *rest.Config, options Options) (*Cluster, error
 	config.QPS = -1 // One request at a time needs no throttle.
 	config.UserAgent = fieldManager
 	config.WarningHandler = rest.NewWarningWriter(options.Notices, rest.WarningWriterOptions{Deduplicate: true})
-	if config.Timeout == 0 {
-		config.Timeout = time.Minute
-	}
+	config.Timeout = cmp.Or(config.Timeout, time.Minute)
 	c := &Cluster{Options: options, Name: name, Host: config.Host}
 	c.changed, c.deferred, c.noticed = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	var err error
@@ -152,7 +151,7 @@ func List[T any](ctx context.Context, c *Cluster, ref object.Ref, labelSelector 
 
 // UID identifies the cluster. It is that of kube-system, which survives a restore of etcd and a change of address.
 func (c *Cluster) UID(ctx context.Context) (string, error) {
-	ref := object.Ref{APIVersion: "v1", Kind: "Namespace", Name: metav1.NamespaceSystem}
+	ref := object.NewRef("v1", "Namespace", "", metav1.NamespaceSystem)
 	namespace, err := c.Client(ref).Get(ctx, ref.Name, metav1.GetOptions{})
 	if err != nil {
 		return "", c.failed("reading", ref, err)

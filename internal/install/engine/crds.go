@@ -51,8 +51,8 @@ func (c *Cluster) CheckCRDs(ctx context.Context, sets ...Set) error {
 }
 
 func crdOf(ref object.Ref) object.Ref {
-	return object.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition",
-		Name: ref.Resource().GroupResource().String()}
+	name := ref.Resource().GroupResource().String()
+	return object.NewRef("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", name)
 }
 
 // supported is the set without the objects that the cluster has no CRD for.

@@ -26,8 +26,7 @@ type inventory struct {
 
 // InventoryRef names the list of the set's members.
 func (s Set) InventoryRef() object.Ref {
-	return object.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: cmp.Or(s.Home, s.Namespace),
-		Name: "garden-installer-" + s.Name}
+	return object.NewRef("v1", "ConfigMap", cmp.Or(s.Home, s.Namespace), "garden-installer-"+s.Name)
 }
 
 func (c *Cluster) loadInventory(ctx context.Context, set Set) (inventory, error) {

@@ -25,7 +25,7 @@ func (c *Cluster) rolledOut(set Set) check {
 		if err != nil {
 			return "", err
 		}
-		pods, err := List[corev1.Pod](ctx, c, object.Ref{APIVersion: "v1", Kind: "Pod", Namespace: deployment.Namespace},
+		pods, err := List[corev1.Pod](ctx, c, object.NewRef("v1", "Pod", deployment.Namespace, ""),
 			metav1.FormatLabelSelector(deployment.Spec.Selector))
 		if err != nil {
 			return "", err
@@ -92,10 +92,9 @@ func podProblem(pod *corev1.Pod) string {
 		}
 	}
 	for _, required := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodReady} {
-		for _, condition := range pod.Status.Conditions {
-			if condition.Type == required && condition.Status != corev1.ConditionTrue {
-				return fmt.Sprintf("has condition %s %s%s", required, condition.Status,
-					explained(condition.Reason, condition.Message))
+		for _, c := range pod.Status.Conditions {
+			if c.Type == required && c.Status != corev1.ConditionTrue {
+				return fmt.Sprintf("has condition %s %s%s", required, c.Status, explained(c.Reason, c.Message))
 			}
 		}
 	}

@@ -155,13 +155,12 @@ func (c *Cluster) Store(ctx context.Context, previous, next *object.Object) (*ob
 }
 
 func (c *Cluster) createOrUpdate(ctx context.Context, o *object.Object) (stored *object.Object, err error) {
+	const strict = metav1.FieldValidationStrict
 	ref := object.RefOf(o)
 	if o.GetResourceVersion() == "" {
-		stored, err = c.Client(ref).Create(ctx, o, metav1.CreateOptions{FieldManager: fieldManager,
-			FieldValidation: metav1.FieldValidationStrict})
+		stored, err = c.Client(ref).Create(ctx, o, metav1.CreateOptions{FieldManager: fieldManager, FieldValidation: strict})
 	} else {
-		stored, err = c.Client(ref).Update(ctx, o, metav1.UpdateOptions{FieldManager: fieldManager,
-			FieldValidation: metav1.FieldValidationStrict})
+		stored, err = c.Client(ref).Update(ctx, o, metav1.UpdateOptions{FieldManager: fieldManager, FieldValidation: strict})
 	}
 	return stored, c.failed("storing", ref, withoutSecretValues(lostRace(err), o))
 }

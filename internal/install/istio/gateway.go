@@ -1,7 +1,6 @@
 package istio
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -137,8 +136,9 @@ func (m Mesh) gatewayDeployment(g Gateway) *object.Object {
 	for _, port := range m.ports() {
 		container.Ports = append(container.Ports, object.ContainerPort("", port.TargetPort.IntVal))
 	}
-	template := podTemplate(GatewayName, g.Labels, container)
-	pod, scratch := &template.Spec, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+	deployment := workload(g.named(GatewayName), container)
+	deployment.Spec.Replicas, deployment.Spec.Strategy = nil, object.RollingUpdate("1", "0")
+	pod, scratch := &deployment.Spec.Template.Spec, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
 	pod.SecurityContext.Sysctls = []corev1.Sysctl{{Name: "net.ipv4.ip_unprivileged_port_start", Value: "0"}}
 	if g.Zone != "" {
 		pod.Affinity.NodeAffinity = inZone(g.Zone)
@@ -154,12 +154,7 @@ func (m Mesh) gatewayDeployment(g Gateway) *object.Object {
 			{Path: "labels", FieldRef: podField("metadata.labels")},
 			{Path: "annotations", FieldRef: podField("metadata.annotations")},
 		}}})
-	return object.From(&appsv1.Deployment{ObjectMeta: g.named(GatewayName), Spec: appsv1.DeploymentSpec{
-		RevisionHistoryLimit: new(int32(1)),
-		Strategy:             object.RollingUpdate("1", "0"),
-		Selector:             object.Selector(g.Labels),
-		Template:             template,
-	}})
+	return object.From(deployment)
 }
 
 func inZone(zone string) *corev1.NodeAffinity {

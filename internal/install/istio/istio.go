@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,39 +59,38 @@ func namespace(name string, zones []string) *corev1.Namespace {
 	}}
 }
 
-// podTemplate is what istiod and the gateways have in common.
-func podTemplate(account string, selector object.Labels, container corev1.Container) corev1.PodTemplateSpec {
-	container.ImagePullPolicy = corev1.PullIfNotPresent
+// workload is what istiod and the gateways have in common. Each has a ServiceAccount of its name.
+func workload(metadata metav1.ObjectMeta, container corev1.Container) *appsv1.Deployment {
+	selector := metadata.Labels
 	container.SecurityContext = &corev1.SecurityContext{
 		AllowPrivilegeEscalation: new(false),
 		ReadOnlyRootFilesystem:   new(true),
 		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 	}
-	template := corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: selector, Annotations: object.Labels{"sidecar.istio.io/inject": "false"}},
-		Spec: corev1.PodSpec{
-			ServiceAccountName:           account,
-			AutomountServiceAccountToken: new(true),
-			PriorityClassName:            "gardener-system-critical",
-			SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true), RunAsUser: new(proxyUserID),
-				RunAsGroup: new(proxyUserID), FSGroup: new(proxyUserID)},
-			Affinity: &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-				PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
-					Weight: 100,
-					PodAffinityTerm: corev1.PodAffinityTerm{LabelSelector: object.Selector(selector),
-						TopologyKey: corev1.LabelHostname},
-				}},
-			}},
-			Containers: []corev1.Container{container},
-		},
+	sameNode := corev1.PodAffinityTerm{LabelSelector: object.Selector(selector), TopologyKey: corev1.LabelHostname}
+	pod := corev1.PodSpec{
+		ServiceAccountName:           metadata.Name,
+		AutomountServiceAccountToken: new(true),
+		PriorityClassName:            "gardener-system-critical",
+		SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true), RunAsUser: new(proxyUserID),
+			RunAsGroup: new(proxyUserID), FSGroup: new(proxyUserID)},
+		Affinity: &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
+			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{
+				{Weight: 100, PodAffinityTerm: sameNode},
+			},
+		}},
+		Containers: []corev1.Container{container},
 	}
-	object.Mount(&template.Spec, "istio-token", "/var/run/secrets/tokens",
+	object.Mount(&pod, "istio-token", "/var/run/secrets/tokens",
 		corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
 			Sources: []corev1.VolumeProjection{{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{
 				Path: "istio-token", Audience: "istio-ca", ExpirationSeconds: new(int64(43200)),
 			}}},
 		}})
-	return template
+	deployment := object.Deployment(metadata, selector, selector, pod)
+	deployment.Spec.RevisionHistoryLimit = new(int32(1))
+	deployment.Spec.Template.Annotations = object.Labels{"sidecar.istio.io/inject": "false"}
+	return deployment
 }
 
 func podField(path string) *corev1.ObjectFieldSelector {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -25,8 +24,8 @@ func istiodLabels() object.Labels { return object.Labels{"app": istiod, "istio":
 
 // controlPlane puts istiod and what it needs ahead of the objects that its webhook has to admit.
 func (m Mesh) controlPlane() []*object.Object {
-	metadata, defaults := object.Meta(SystemNamespace, istiod, istiodLabels()),
-		object.Meta(SystemNamespace, "default", istiodLabels())
+	metadata := object.Meta(SystemNamespace, istiod, istiodLabels())
+	defaults := object.Meta(SystemNamespace, "default", istiodLabels())
 	config := map[string]string{"mesh": m.config()}
 	return slices.Concat(
 		[]*object.Object{object.From(namespace(SystemNamespace, m.Zones))},
@@ -35,11 +34,11 @@ func (m Mesh) controlPlane() []*object.Object {
 		[]*object.Object{
 			object.From(&corev1.ConfigMap{ObjectMeta: object.Meta(SystemNamespace, "istio", istiodLabels()), Data: config}),
 			m.istiodDeployment(object.Checksum(config)),
-			object.From(&corev1.Service{ObjectMeta: metadata, Spec: object.ClusterIP(istiodLabels(),
+			object.From(object.Service(metadata, istiodLabels(),
 				object.ServicePort("https-sds", sdsPort, sdsPort),
 				object.ServicePort("https-webhook", 443, webhookPort),
 				object.ServicePort("metrics", monitoringPort, monitoringPort),
-			)}),
+			)),
 			oneAvailable(metadata),
 			object.VPA(metadata, istiod, "Auto",
 				object.Fields{"containerName": "discovery", "minAllowed": object.Resources("100m", "128Mi")}),
@@ -75,7 +74,7 @@ func (m Mesh) config() string {
 }
 
 func (m Mesh) istiodDeployment(meshChecksum string) *object.Object {
-	template := podTemplate(istiod, istiodLabels(), corev1.Container{
+	deployment := workload(object.Meta(SystemNamespace, istiod, istiodLabels()), corev1.Container{
 		Name:  "discovery",
 		Image: m.IstiodImage,
 		Args: []string{
@@ -87,20 +86,15 @@ func (m Mesh) istiodDeployment(meshChecksum string) *object.Object {
 		ReadinessProbe: &corev1.Probe{ProbeHandler: object.HTTPGet(corev1.URISchemeHTTP, 8080, "/ready")},
 		Resources:      corev1.ResourceRequirements{Requests: object.Resources("250m", "256Mi")},
 	})
+	deployment.Spec.Replicas, deployment.Spec.Strategy = new(int32(2)), object.RollingUpdate("100%", "25%")
+	template := &deployment.Spec.Template
 	template.Labels = object.Merge(template.Labels, object.Allowed("to-dns", "to-seed-apiserver"))
 	template.Annotations["checksum/istio-config"] = meshChecksum
 	object.Mount(&template.Spec, "local-certs", "/var/run/secrets/istio-dns",
 		corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
 	object.Mount(&template.Spec, "cacerts", "/etc/cacerts",
 		corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "cacerts", Optional: new(true)}})
-	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(SystemNamespace, istiod, istiodLabels()),
-		Spec: appsv1.DeploymentSpec{
-			Replicas:             new(int32(2)),
-			RevisionHistoryLimit: new(int32(1)),
-			Strategy:             object.RollingUpdate("100%", "25%"),
-			Selector:             object.Selector(istiodLabels()),
-			Template:             template,
-		}})
+	return object.From(deployment)
 }
 
 func istiodRights(account object.Account) []*object.Object {

@@ -1,9 +1,7 @@
 package istio
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/garden-admission/internal/install/object"
 )
@@ -22,8 +20,7 @@ func vpnAuthHost(namespace string) string {
 // VPNAuthServer returns its objects in the order in which they are both applied and deleted.
 func VPNAuthServer(namespace, image string) []*object.Object {
 	metadata, host, everywhere := object.Meta(namespace, VPNAuthName, nil), vpnAuthHost(namespace), []string{"*"}
-	service := &corev1.Service{ObjectMeta: metadata,
-		Spec: object.ClusterIP(vpnAuthLabels(), object.ServicePort("grpc-authz", vpnAuthPort, vpnAuthPort))}
+	service := object.Service(metadata, vpnAuthLabels(), object.ServicePort("grpc-authz", vpnAuthPort, vpnAuthPort))
 	service.Annotations = object.Labels{
 		"networking.istio.io/exportTo": "*",
 		"networking.resources.gardener.cloud/namespace-selectors": `[` +
@@ -53,25 +50,20 @@ func VPNAuthServer(namespace, image string) []*object.Object {
 }
 
 func vpnAuthDeployment(namespace, image string) *object.Object {
-	labels := object.Merge(vpnAuthLabels(), object.Labels{object.HighAvailability + "type": "server"})
-	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(namespace, VPNAuthName, labels),
-		Spec: appsv1.DeploymentSpec{
-			Replicas:             new(int32(1)),
-			RevisionHistoryLimit: new(int32(2)),
-			Strategy:             object.RollingUpdate("100", "0"),
-			Selector:             object.Selector(vpnAuthLabels()),
-			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: vpnAuthLabels()}, Spec: corev1.PodSpec{
-				AutomountServiceAccountToken: new(false),
-				PriorityClassName:            "gardener-system-900",
-				// Tunnels must open while cluster DNS is down.
-				DNSPolicy: corev1.DNSDefault,
-				Containers: []corev1.Container{{
-					Name:            VPNAuthName,
-					Image:           image,
-					ImagePullPolicy: corev1.PullIfNotPresent,
-					Ports:           []corev1.ContainerPort{object.ContainerPort("grpc-authz", vpnAuthPort)},
-					Resources:       corev1.ResourceRequirements{Requests: object.Resources("100m", "100Mi")},
-				}},
-			}},
-		}})
+	selector := vpnAuthLabels()
+	labels := object.Merge(selector, object.Labels{object.HighAvailability + "type": "server"})
+	deployment := object.Deployment(object.Meta(namespace, VPNAuthName, labels), selector, selector, corev1.PodSpec{
+		AutomountServiceAccountToken: new(false),
+		PriorityClassName:            "gardener-system-900",
+		// Tunnels must open while cluster DNS is down.
+		DNSPolicy: corev1.DNSDefault,
+		Containers: []corev1.Container{{
+			Name:      VPNAuthName,
+			Image:     image,
+			Ports:     []corev1.ContainerPort{object.ContainerPort("grpc-authz", vpnAuthPort)},
+			Resources: corev1.ResourceRequirements{Requests: object.Resources("100m", "100Mi")},
+		}},
+	})
+	deployment.Spec.Strategy = object.RollingUpdate("100", "0")
+	return object.From(deployment)
 }

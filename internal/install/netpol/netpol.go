@@ -63,11 +63,10 @@ func To(peer Peer, tcpPorts ...int32) Rule {
 	return rule
 }
 
-func policy(namespace, name string, pods object.Labels,
-	directions ...networkingv1.PolicyType) *networkingv1.NetworkPolicy {
+func policy(namespace, name string, pods object.Labels, types ...networkingv1.PolicyType) *networkingv1.NetworkPolicy {
 	return &networkingv1.NetworkPolicy{
 		ObjectMeta: object.Meta(namespace, name, nil),
-		Spec:       networkingv1.NetworkPolicySpec{PodSelector: *object.Selector(pods), PolicyTypes: directions},
+		Spec:       networkingv1.NetworkPolicySpec{PodSelector: *object.Selector(pods), PolicyTypes: types},
 	}
 }
 

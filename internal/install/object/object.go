@@ -33,10 +33,13 @@ type Ref struct {
 	Name       string `json:"name"`
 }
 
-// RefOf names o.
-func RefOf(o *Object) Ref {
-	return Ref{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()}
+// NewRef names an object or, without a name, those of a kind.
+func NewRef(apiVersion, kind, namespace, name string) Ref {
+	return Ref{apiVersion, kind, namespace, name}
 }
+
+// RefOf names o.
+func RefOf(o *Object) Ref { return Ref{o.GetAPIVersion(), o.GetKind(), o.GetNamespace(), o.GetName()} }
 
 // Refs names each of the objects.
 func Refs(objects []*Object) []Ref {

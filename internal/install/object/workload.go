@@ -65,9 +65,19 @@ func ServicePort(name string, port, target int32) corev1.ServicePort {
 	return corev1.ServicePort{Name: name, Port: port, TargetPort: intstr.FromInt32(target), Protocol: corev1.ProtocolTCP}
 }
 
-// ClusterIP is the spec of a Service inside the cluster.
-func ClusterIP(selector Labels, ports ...corev1.ServicePort) corev1.ServiceSpec {
-	return corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Selector: selector, Ports: ports}
+// Service is one inside the cluster.
+func Service(metadata metav1.ObjectMeta, selector Labels, ports ...corev1.ServicePort) *corev1.Service {
+	spec := corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Selector: selector, Ports: ports}
+	return &corev1.Service{ObjectMeta: metadata, Spec: spec}
+}
+
+// Deployment has one replica of a pod with one container, whose image is pulled only if it is absent.
+func Deployment(metadata metav1.ObjectMeta, selector, podLabels Labels, pod corev1.PodSpec) *appsv1.Deployment {
+	pod.Containers[0].ImagePullPolicy = corev1.PullIfNotPresent
+	return &appsv1.Deployment{ObjectMeta: metadata, Spec: appsv1.DeploymentSpec{
+		Replicas: new(int32(1)), RevisionHistoryLimit: new(int32(2)), Selector: Selector(selector),
+		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: podLabels}, Spec: pod},
+	}}
 }
 
 // Mount adds a volume to the pod and mounts it in the first container, read-only unless it is an empty directory.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/Masterminds/semver/v3"
 	corev1 "k8s.io/api/core/v1"
@@ -120,8 +121,8 @@ func (v *Values) Render(out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	for _, set := range append([]engine.Set{{Objects: v.namespaces()}},
-		deployed(v.components(facts{images: resolved}))...) {
+	sets := deployed(v.components(facts{images: resolved}))
+	for _, set := range slices.Insert(sets, 0, engine.Set{Objects: v.namespaces()}) {
 		if err := engine.Render(out, "seed", set); err != nil {
 			return err
 		}

@@ -1,9 +1,7 @@
 package seed
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/garden-admission/internal/install/object"
 )
@@ -26,8 +24,7 @@ func kubeStateMetrics(namespace, image string) []*object.Object {
 			object.Rule("autoscaling.k8s.io", "verticalpodautoscalers", object.Read),
 		),
 		account.ClusterRoleBinding(role, role),
-		object.From(&corev1.Service{ObjectMeta: metadata,
-			Spec: object.ClusterIP(labels, object.ServicePort("metrics", 80, 8080))}),
+		object.From(object.Service(metadata, labels, object.ServicePort("metrics", 80, 8080))),
 		stateMetricsDeployment(namespace, image, labels),
 		object.VPA(object.Meta(namespace, stateMetricsName+"-vpa", labels), stateMetricsName, "Auto",
 			object.Fields{"containerName": "*", "controlledValues": "RequestsOnly",
@@ -41,37 +38,28 @@ func stateMetricsDeployment(namespace, image string, selector object.Labels) *ob
 		TimeoutSeconds: 5}
 	readiness := liveness
 	readiness.PeriodSeconds = 30
-	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(namespace, stateMetricsName, labels),
-		Spec: appsv1.DeploymentSpec{
-			Replicas:             new(int32(1)),
-			RevisionHistoryLimit: new(int32(2)),
-			Strategy:             object.RollingUpdate("", "1"),
-			Selector:             object.Selector(selector),
-			Template: corev1.PodTemplateSpec{
-				ObjectMeta: metav1.ObjectMeta{Labels: object.Merge(labels,
-					object.Allowed("to-dns", "from-prometheus", "to-seed-apiserver"))},
-				Spec: corev1.PodSpec{
-					ServiceAccountName:           stateMetricsName,
-					AutomountServiceAccountToken: new(true),
-					PriorityClassName:            "gardener-system-600",
-					Containers: []corev1.Container{{
-						Name:            stateMetricsName,
-						Image:           image,
-						ImagePullPolicy: corev1.PullIfNotPresent,
-						Args: []string{
-							"--port=8080",
-							"--telemetry-port=8081",
-							"--resources=deployments,pods,statefulsets,nodes,horizontalpodautoscalers," +
-								"persistentvolumeclaims,replicasets,namespaces",
-							"--metric-labels-allowlist=nodes=[*]",
-							"--metric-annotations-allowlist=namespaces=[shoot.gardener.cloud/uid]",
-						},
-						Ports:          []corev1.ContainerPort{object.ContainerPort("metrics", 8080)},
-						Resources:      corev1.ResourceRequirements{Requests: object.Resources("10m", "32Mi")},
-						LivenessProbe:  &liveness,
-						ReadinessProbe: &readiness,
-					}},
-				},
+	podLabels := object.Merge(labels, object.Allowed("to-dns", "from-prometheus", "to-seed-apiserver"))
+	deployment := object.Deployment(object.Meta(namespace, stateMetricsName, labels), selector, podLabels, corev1.PodSpec{
+		ServiceAccountName:           stateMetricsName,
+		AutomountServiceAccountToken: new(true),
+		PriorityClassName:            "gardener-system-600",
+		Containers: []corev1.Container{{
+			Name:  stateMetricsName,
+			Image: image,
+			Args: []string{
+				"--port=8080",
+				"--telemetry-port=8081",
+				"--resources=deployments,pods,statefulsets,nodes,horizontalpodautoscalers," +
+					"persistentvolumeclaims,replicasets,namespaces",
+				"--metric-labels-allowlist=nodes=[*]",
+				"--metric-annotations-allowlist=namespaces=[shoot.gardener.cloud/uid]",
 			},
-		}})
+			Ports:          []corev1.ContainerPort{object.ContainerPort("metrics", 8080)},
+			Resources:      corev1.ResourceRequirements{Requests: object.Resources("10m", "32Mi")},
+			LivenessProbe:  &liveness,
+			ReadinessProbe: &readiness,
+		}},
+	})
+	deployment.Spec.Strategy = object.RollingUpdate("", "1")
+	return object.From(deployment)
 }

@@ -31,14 +31,13 @@ func (v *Values) observe(ctx context.Context, cluster *engine.Cluster) (f facts,
 		return len(found) > 0, err
 	}
 	if !on(v.Switches.APIServerSNI) {
-		if f.sniInUse, err = exists(object.Ref{APIVersion: istio.NetworkingAPI, Kind: "VirtualService",
-			Name: "kube-apiserver"}, ""); err != nil {
+		routes := object.NewRef(istio.NetworkingAPI, "VirtualService", "", "kube-apiserver")
+		if f.sniInUse, err = exists(routes, ""); err != nil {
 			return f, err
 		}
 	}
 	if !on(v.Switches.ManagedIstio) {
-		if f.vpnInUse, err = exists(object.Ref{APIVersion: "apps/v1", Kind: "Deployment"},
-			"app=vpn-seed-server"); err != nil {
+		if f.vpnInUse, err = exists(object.NewRef("apps/v1", "Deployment", "", ""), "app=vpn-seed-server"); err != nil {
 			return f, err
 		}
 	}
@@ -48,7 +47,7 @@ func (v *Values) observe(ctx context.Context, cluster *engine.Cluster) (f facts,
 
 // apiServerRules allow the endpoints of the Service default/kubernetes, in a stable order.
 func apiServerRules(ctx context.Context, cluster *engine.Cluster) ([]netpol.Rule, error) {
-	ref := object.Ref{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Namespace: metav1.NamespaceDefault}
+	ref := object.NewRef("discovery.k8s.io/v1", "EndpointSlice", metav1.NamespaceDefault, "")
 	found, err := engine.List[discoveryv1.EndpointSlice](ctx, cluster, ref, discoveryv1.LabelServiceName+"=kubernetes")
 	if err != nil {
 		return nil, err

@@ -37,8 +37,7 @@ func (v *Values) spareGatewaysInUse(ctx context.Context, cluster *engine.Cluster
 	}
 	var users []*shootGateway
 	for _, name := range []string{"kube-apiserver", "vpn-seed-server"} {
-		found, err := engine.List[shootGateway](ctx, cluster, object.Ref{APIVersion: istio.NetworkingAPI, Kind: "Gateway",
-			Name: name}, "")
+		found, err := engine.List[shootGateway](ctx, cluster, object.NewRef(istio.NetworkingAPI, "Gateway", "", name), "")
 		if err != nil {
 			return nil, err
 		}
@@ -67,10 +66,9 @@ func (v *Values) spareGatewaysInUse(ctx context.Context, cluster *engine.Cluster
 
 // liveGatewayLabels prefers the Deployment, since the namespace has only some of the labels.
 func liveGatewayLabels(ctx context.Context, cluster *engine.Cluster, namespace string) (object.Labels, error) {
-	live, err := cluster.Get(ctx, object.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: namespace,
-		Name: istio.GatewayName})
+	live, err := cluster.Get(ctx, object.NewRef("apps/v1", "Deployment", namespace, istio.GatewayName))
 	if live == nil && err == nil {
-		live, err = cluster.Get(ctx, object.Ref{APIVersion: "v1", Kind: "Namespace", Name: namespace})
+		live, err = cluster.Get(ctx, object.NewRef("v1", "Namespace", "", namespace))
 	}
 	if live == nil || live.GetDeletionTimestamp() != nil {
 		return nil, err

@@ -34,8 +34,7 @@ func (v *Values) notePitfalls(ctx context.Context, cluster *engine.Cluster, f fa
 	if garden == nil {
 		return err
 	}
-	policy, err := cluster.Get(ctx, object.Ref{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy",
-		Namespace: v.Namespace, Name: gardenServer})
+	policy, err := cluster.Get(ctx, object.NewRef("networking.k8s.io/v1", "NetworkPolicy", v.Namespace, gardenServer))
 	if policy == nil && err == nil {
 		cluster.Notice("the network policies isolate %s in namespace %s; list its etcd and the virtual kube-apiserver "+
 			"under egress in its file", gardenServer, v.Namespace)
@@ -44,7 +43,7 @@ func (v *Values) notePitfalls(ctx context.Context, cluster *engine.Cluster, f fa
 }
 
 func (v *Values) noteOtherServiceNetwork(ctx context.Context, cluster *engine.Cluster) error {
-	ref := object.Ref{APIVersion: "v1", Kind: "Service", Namespace: metav1.NamespaceDefault, Name: "kubernetes"}
+	ref := object.NewRef("v1", "Service", metav1.NamespaceDefault, "kubernetes")
 	service, err := engine.Get[corev1.Service](ctx, cluster, ref)
 	if service == nil {
 		return err
@@ -62,7 +61,7 @@ func (v *Values) noteEmptyZones(ctx context.Context, cluster *engine.Cluster) er
 	if !on(v.Switches.ManagedIstio) || len(v.gatewayZones()) == 0 {
 		return nil
 	}
-	nodes, err := engine.List[metav1.PartialObjectMetadata](ctx, cluster, object.Ref{APIVersion: "v1", Kind: "Node"}, "")
+	nodes, err := engine.List[metav1.PartialObjectMetadata](ctx, cluster, object.NewRef("v1", "Node", "", ""), "")
 	for _, zone := range v.gatewayZones() {
 		if err == nil && !slices.ContainsFunc(nodes, func(node *metav1.PartialObjectMetadata) bool {
 			return node.Labels[corev1.LabelTopologyZone] == zone
@@ -75,6 +74,5 @@ func (v *Values) noteEmptyZones(ctx context.Context, cluster *engine.Cluster) er
 
 // gardenDeployment is nil unless a garden shares the seed's namespace.
 func (v *Values) gardenDeployment(ctx context.Context, cluster *engine.Cluster) (*object.Object, error) {
-	return cluster.Get(ctx, object.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: v.Namespace,
-		Name: gardenServer})
+	return cluster.Get(ctx, object.NewRef("apps/v1", "Deployment", v.Namespace, gardenServer))
 }

@@ -3,10 +3,8 @@ package seed
 import (
 	"strconv"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/garden-admission/internal/install/object"
 )
@@ -30,19 +28,15 @@ func (v *Values) system(pauseImage string) []*object.Object {
 	metadata := object.Meta(v.Namespace, name, labels)
 	// Its pods are meant to be evicted.
 	metadata.Annotations = object.Labels{object.SkipHealthCheck: "true"}
-	return append(objects, object.From(&appsv1.Deployment{ObjectMeta: metadata, Spec: appsv1.DeploymentSpec{
-		Replicas:             new(int32(max(len(v.Zones), 2))),
-		RevisionHistoryLimit: new(int32(2)),
-		Selector:             object.Selector(labels),
-		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{
-			TerminationGracePeriodSeconds: new(int64(5)),
-			PriorityClassName:             excessCapacityClass,
-			Containers: []corev1.Container{{
-				Name:            "pause-container",
-				Image:           pauseImage,
-				ImagePullPolicy: corev1.PullIfNotPresent,
-				Resources:       corev1.ResourceRequirements{Requests: room, Limits: room},
-			}},
+	deployment := object.Deployment(metadata, labels, labels, corev1.PodSpec{
+		TerminationGracePeriodSeconds: new(int64(5)),
+		PriorityClassName:             excessCapacityClass,
+		Containers: []corev1.Container{{
+			Name:      "pause-container",
+			Image:     pauseImage,
+			Resources: corev1.ResourceRequirements{Requests: room, Limits: room},
 		}},
-	}}))
+	})
+	deployment.Spec.Replicas = new(int32(max(len(v.Zones), 2)))
+	return append(objects, object.From(deployment))
 }

@@ -3,7 +3,6 @@ package seed
 import (
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -86,8 +85,8 @@ const (
 func (w watchdog) objects(namespace, image string) []*object.Object {
 	labels := object.Labels{"app": w.name}
 	metadata := object.Meta(namespace, w.name, labels)
-	account, clusterRole, role := object.Account(metadata), "gardener.cloud:"+w.name+":cluster-role",
-		"gardener.cloud:"+w.name+":role"
+	account, prefix := object.Account(metadata), "gardener.cloud:"+w.name
+	clusterRole, role := prefix+":cluster-role", prefix+":role"
 	config := object.ContentNamedConfigMap(namespace, w.name+"-config", labels,
 		map[string]string{watchdogConfigKey: object.YAML(w.config)})
 	return []*object.Object{
@@ -114,10 +113,9 @@ func (w watchdog) deployment(namespace, image, configName string, selector objec
 		PriorityClassName:             "gardener-system-800",
 		TerminationGracePeriodSeconds: new(int64(5)),
 		Containers: []corev1.Container{{
-			Name:            "dependency-watchdog",
-			Image:           image,
-			ImagePullPolicy: corev1.PullIfNotPresent,
-			Command:         []string{"/usr/local/bin/dependency-watchdog"},
+			Name:    "dependency-watchdog",
+			Image:   image,
+			Command: []string{"/usr/local/bin/dependency-watchdog"},
 			Args: slices.Concat(w.subcommand, []string{"--config-file=" + watchdogConfigFolder + "/" +
 				watchdogConfigKey, "--deployed-namespace=" + namespace}, w.args),
 			Ports: []corev1.ContainerPort{object.ContainerPort("metrics", 9643)},
@@ -128,10 +126,5 @@ func (w watchdog) deployment(namespace, image, configName string, selector objec
 	object.Mount(&pod, "config", watchdogConfigFolder, object.ConfigMapVolume(configName))
 	labels := object.Merge(selector, object.Labels{object.HighAvailability + "type": "controller"})
 	podLabels := object.Merge(selector, object.Allowed("to-dns", "to-seed-apiserver"), object.Allowed(w.traffic...))
-	return object.From(&appsv1.Deployment{ObjectMeta: object.Meta(namespace, w.name, labels), Spec: appsv1.DeploymentSpec{
-		Replicas:             new(int32(1)),
-		RevisionHistoryLimit: new(int32(2)),
-		Selector:             object.Selector(selector),
-		Template:             corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: podLabels}, Spec: pod},
-	}})
+	return object.From(object.Deployment(object.Meta(namespace, w.name, labels), selector, podLabels, pod))
 }
