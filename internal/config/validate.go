@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -15,6 +16,10 @@ func oneOf[T ~string](path *field.Path, value T, supported ...T) field.ErrorList
 		return nil
 	}
 	return field.ErrorList{field.NotSupported(path, string(value), supported)}
+}
+
+func emptyOrOneOf[T ~string](path *field.Path, value T, supported ...T) field.ErrorList {
+	return oneOf(path, cmp.Or(value, supported[0]), supported...)
 }
 
 // alsoKnownAs adds the path that Gardener reports where that is not the key's own, for those who search logs by it.
@@ -41,20 +46,14 @@ func (c *Config) validate() field.ErrorList {
 	return errs
 }
 
-func (o Overrides) validate() (errs field.ErrorList) {
-	if o.Hardening != "" {
-		errs = oneOf(field.NewPath("--hardening"), hardening.Mode(o.Hardening), hardening.Audit, hardening.Enforce)
-	}
-	if o.UnknownRequests != "" {
-		errs = append(errs, oneOf(field.NewPath("--unknown-requests"), o.UnknownRequests, AllowUnknown, DenyUnknown)...)
-	}
-	return errs
+func (o Overrides) validate() field.ErrorList {
+	return slices.Concat(
+		emptyOrOneOf(field.NewPath("--hardening"), hardening.Mode(o.Hardening), hardening.Audit, hardening.Enforce),
+		emptyOrOneOf(field.NewPath("--unknown-requests"), o.UnknownRequests, AllowUnknown, DenyUnknown))
 }
 
-func validateHardening(settings hardening.Settings, path *field.Path) (errs field.ErrorList) {
-	if settings.Mode != "" {
-		errs = oneOf(path.Child("mode"), settings.Mode, hardening.Audit, hardening.Enforce)
-	}
+func validateHardening(settings hardening.Settings, path *field.Path) field.ErrorList {
+	errs := emptyOrOneOf(path.Child("mode"), settings.Mode, hardening.Audit, hardening.Enforce)
 	for _, rule := range slices.Sorted(maps.Keys(settings.Rules)) {
 		errs = slices.Concat(errs,
 			oneOf(path.Child("rules"), rule, hardening.Names()...),
@@ -131,9 +130,7 @@ func (s Subject) validate(path *field.Path) field.ErrorList {
 		if s.Namespace != "" {
 			errs = append(errs, field.Invalid(path.Child("namespace"), s.Namespace, "must be empty for a "+s.Kind))
 		}
-		if s.APIGroup != "" {
-			errs = append(errs, oneOf(path.Child("apiGroup"), s.APIGroup, gardener.RBACGroup)...)
-		}
+		errs = append(errs, emptyOrOneOf(path.Child("apiGroup"), s.APIGroup, gardener.RBACGroup)...)
 	}
 	return errs
 }

@@ -3,6 +3,7 @@
 package difference
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -67,10 +68,7 @@ var (
 // Compare orders causes by how much attention they need.
 func Compare(a, b Cause) int {
 	order := []string{Unexplained, Hardening, Correction, Lag}
-	if bySort := slices.Index(order, a.Sort) - slices.Index(order, b.Sort); bySort != 0 {
-		return bySort
-	}
-	return strings.Compare(a.Name, b.Name)
+	return cmp.Or(slices.Index(order, a.Sort)-slices.Index(order, b.Sort), strings.Compare(a.Name, b.Name))
 }
 
 // OfRule is the cause of what a hardening rule refuses.
@@ -96,10 +94,9 @@ func ByTable(reason string) bool {
 // OfAuthorization is the cause of our result, where Gardener's controller decided the opposite. knowsPath says that
 // it has been seen to follow such a path, so that a missing one is lost and not a rule that it has dropped.
 func OfAuthorization(set *endpoints.Set, request *authorization.Request, ours authorizer.Result, knowsPath bool) Cause {
-	if cause, is := ByHardening(ours.Reason); is {
-		return cause
-	}
-	switch {
+	switch ofRule, byHardening := ByHardening(ours.Reason); {
+	case byHardening:
+		return ofRule
 	case ours.Reason == authorizer.KindMissing:
 		return MissingKind
 	case ours.Reason == authorizer.OwnSettings:

@@ -10,6 +10,7 @@ import (
 
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -39,7 +40,7 @@ func (v *view) showAudience(ctx context.Context, set *endpoints.Set) error {
 		return fmt.Errorf("may must be one of %s, not %q", strings.Join(objectVerbs, ", "), verb)
 	}
 	action := query.ActionOn(verb, *v.Centre)
-	if found, err := query.WhoCan(ctx, set, action); err != nil {
+	if found, err := query.NewEvaluator(set).WhoCan(ctx, action); err != nil {
 		v.Problem = "Who may use it cannot be told: " + err.Error() // the drawing and the list still hold
 	} else {
 		v.Audience = v.audienceOf(found, action)
@@ -49,29 +50,24 @@ func (v *view) showAudience(ctx context.Context, set *endpoints.Set) error {
 
 func (v *view) audienceOf(found *query.Audience, action query.Action) *audience {
 	a := &audience{Verb: action.Verb, Notes: found.Sentences()}
-	listed := 0
-	for _, p := range found.Gardenlets {
-		if p.Client.Kind != v.Serves.Kind {
-			a.Elsewhere++
-		} else if listed++; listed > mostClients {
-			a.More++
-		} else {
-			a.add(p, link{p.Client, v.questionURL(p.Client, action)})
+	own := slices.DeleteFunc(slices.Clone(found.Gardenlets), func(p query.Permission) bool {
+		return p.Client.Kind != v.Serves.Kind
+	})
+	a.More, a.Elsewhere = max(0, len(own)-mostClients), len(found.Gardenlets)-len(own)
+	rules, allowed := words.GroupBy(own[:len(own)-a.More], func(p query.Permission) string {
+		if p.Finding != nil {
+			return p.Rule + ", until the hardening rule " + p.Finding.Rule + " is enforced"
 		}
+		return p.Rule
+	})
+	for _, rule := range rules {
+		group := &clientGroup{Rule: rule}
+		for _, p := range allowed[rule] {
+			group.Clients = append(group.Clients, link{p.Client, v.questionURL(p.Client, action)})
+		}
+		a.Groups = append(a.Groups, group)
 	}
 	return a
-}
-
-func (a *audience) add(p query.Permission, client link) {
-	rule := p.Rule
-	if p.Finding != nil {
-		rule += ", until the hardening rule " + p.Finding.Rule + " is enforced"
-	}
-	i := slices.IndexFunc(a.Groups, func(g *clientGroup) bool { return g.Rule == rule })
-	if i < 0 {
-		i, a.Groups = len(a.Groups), append(a.Groups, &clientGroup{Rule: rule})
-	}
-	a.Groups[i].Clients = append(a.Groups[i].Clients, client)
 }
 
 func (p *graphPage) questionURL(client graph.Vertex, action query.Action) string {

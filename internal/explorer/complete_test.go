@@ -85,7 +85,7 @@ func TestAReachHoldsGrandchildrenAndBlanketGrants(t *testing.T) {
 	if grants := fmt.Sprint(page.texts("#grants li")); !strings.Contains(grants, "seed-root") {
 		t.Errorf("the grants are %s", grants)
 	}
-	found, err := query.ReachOf(t.Context(), s.set, query.SeedGardenlet("root"), query.Scope{})
+	found, err := query.NewEvaluator(s.set).Reach(t.Context(), query.SeedGardenlet("root"), query.Scope{})
 	must(t, err)
 	var got, want []string
 	for _, object := range found.Objects {

@@ -57,22 +57,12 @@ func (v *view) showAnswer(ctx context.Context, set *endpoints.Set) error {
 			return nil
 		}
 	}
-	explanation, err := query.Explain(ctx, set, query.Question{Identity: who, Action: action})
+	explanation, err := query.NewEvaluator(set).Explain(ctx, query.Question{Identity: who, Action: action})
 	if err != nil {
 		v.status = http.StatusServiceUnavailable
 		return err
 	}
-	v.Answer = &answer{explanation, v.graphPage}
-	switch admission := explanation.Admission; {
-	case admission != nil && !admission.Allowed:
-		v.Title = "Refused in admission"
-	case admission != nil && admission.Reason == query.DependsOnObject:
-		v.Title = "Authorized, but admission decides"
-	case explanation.Allowed:
-		v.Title = "Allowed"
-	default:
-		v.Title = "Refused"
-	}
+	v.Title, v.Answer = explanation.Headline(), &answer{explanation, v.graphPage}
 	for _, page := range graphPages {
 		if page.Name == explanation.Authorizer {
 			v.Answer.graphPage = page

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"example.com/garden-admission/internal/endpoints"
@@ -19,13 +18,6 @@ type reach struct {
 	// Kinds narrow Page, which holds some of the objects.
 	Kinds []choice
 	Page  []query.Reached
-	// Blanket holds the grants that need no path.
-	Blanket []*blanketGrant
-}
-
-type blanketGrant struct {
-	Description string
-	Resources   []string
 }
 
 // ReachURL leads to all that a client reaches.
@@ -42,7 +34,7 @@ func (v *view) showReach(ctx context.Context, set *endpoints.Set) error {
 	if v.Doubt = v.doubtClient("reach"); v.Doubt != nil {
 		return nil
 	}
-	found, err := query.ReachOf(ctx, set, who, query.Scope{})
+	found, err := query.NewEvaluator(set).Reach(ctx, who, query.Scope{})
 	if err != nil {
 		v.status = http.StatusServiceUnavailable
 		return err
@@ -51,15 +43,6 @@ func (v *view) showReach(ctx context.Context, set *endpoints.Set) error {
 	v.Title, v.Reach = "All that "+query.Describe(r.Client)+" reaches", r
 	for _, name := range r.ChildSeeds {
 		r.Children = append(r.Children, graphPages[0].Link(graph.Vertex{Kind: graphPages[0].Serves.Kind, Name: name}))
-	}
-	for _, grant := range r.Grants {
-		i := slices.IndexFunc(r.Blanket, func(b *blanketGrant) bool { return b.Description == grant.Description })
-		if i < 0 {
-			i, r.Blanket = len(r.Blanket), append(r.Blanket, &blanketGrant{Description: grant.Description})
-		}
-		if b := r.Blanket[i]; !slices.Contains(b.Resources, grant.Resource) {
-			b.Resources = append(b.Resources, grant.Resource)
-		}
 	}
 	r.Page, err = onePage(v, r.narrow(v))
 	return err

@@ -135,10 +135,9 @@ func (v *view) showList(f filter) (err error) {
 }
 
 func (v *view) showOverview() {
-	for _, resource := range []*gardener.Resource{gardener.Seeds, gardener.ManagedSeeds, gardener.Projects,
-		gardener.Shoots} {
-		v.Overview = append(v.Overview, choice{Label: counted(v.garden.Count(state.KindOf(resource)), resource.Kind),
-			URL: v.Path + "?page=1&kind=" + resource.Kind})
+	for _, r := range []*gardener.Resource{gardener.Seeds, gardener.ManagedSeeds, gardener.Projects, gardener.Shoots} {
+		label := counted(v.garden.Count(state.KindOf(r)), r.Kind)
+		v.Overview = append(v.Overview, choice{Label: label, URL: v.Path + "?page=1&kind=" + r.Kind})
 	}
 }
 

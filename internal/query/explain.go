@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/pkg/graph"
@@ -36,9 +35,17 @@ type Explanation struct {
 	Hints []string `json:"hints"`
 }
 
-// Explain is Evaluator.Explain without RBAC.
-func Explain(ctx context.Context, set *endpoints.Set, question Question) (*Explanation, error) {
-	return NewEvaluator(set).Explain(ctx, question)
+// Headline words the verdict.
+func (e *Explanation) Headline() string {
+	switch {
+	case !e.Allowed && e.Admission != nil:
+		return "Refused in admission"
+	case !e.Allowed:
+		return "Refused"
+	case e.Admission != nil && e.Admission.Reason == DependsOnObject:
+		return "Authorized, but admission decides"
+	}
+	return "Allowed"
 }
 
 // Explain asks the authorizers and then, for a write, the restrictions. Its error says that they could not decide.

@@ -23,6 +23,22 @@ type Grant struct {
 	Description string `json:"description"`
 }
 
+// BlanketGrant names the resources that share a grant.
+type BlanketGrant struct {
+	Description string
+	Resources   []string
+}
+
+// Blanket groups the grants, which need no path.
+func (r *Reach) Blanket() (blanket []BlanketGrant) {
+	descriptions, groups := words.GroupBy(r.Grants, func(g Grant) string { return g.Description })
+	for _, description := range descriptions {
+		resources, _ := words.GroupBy(groups[description], func(g Grant) string { return g.Resource })
+		blanket = append(blanket, BlanketGrant{description, resources})
+	}
+	return blanket
+}
+
 // grants words what a row allows a client.
 func (ev *Evaluator) grants(ctx context.Context, row *authorizer.Row, client gardener.Client, user string) []Grant {
 	var grants []Grant

@@ -85,8 +85,8 @@ func (ev *Evaluator) isAbsent(ctx context.Context, v graph.Vertex) bool {
 // LeaveOutAbsent marks the credentials and ConfigMaps that do not exist, and takes them off Credentials.
 func (ev *Evaluator) LeaveOutAbsent(ctx context.Context, r *Reach) {
 	for i, object := range r.Objects {
-		r.Objects[i].Absent = (isCredential(object.Vertex) || object.Kind == gardener.ConfigMaps.Kind) &&
-			ev.isAbsent(ctx, object.Vertex)
+		v := object.Vertex
+		r.Objects[i].Absent = (isCredential(v) || v.Kind == gardener.ConfigMaps.Kind) && ev.isAbsent(ctx, v)
 	}
 	r.Credentials = slices.DeleteFunc(r.Credentials, func(v graph.Vertex) bool { return ev.isAbsent(ctx, v) })
 	r.Omissions = ev.omissions()

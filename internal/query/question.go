@@ -15,6 +15,7 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/protocol/authorization"
+	"example.com/garden-admission/internal/words"
 )
 
 const authenticated = "system:authenticated"
@@ -29,14 +30,11 @@ type Identity struct {
 var OrdinaryUser = Identity{"ordinary-user", []string{authenticated}}
 
 // SeedGardenlet is the identity of a seed's gardenlet.
-func SeedGardenlet(seed string) Identity {
-	return Identity{gardener.SeedUserPrefix + seed, []string{gardener.SeedsGroup, authenticated}}
-}
+func SeedGardenlet(seed string) Identity { return UsualIdentity(gardener.SeedUserPrefix + seed) }
 
 // ShootGardenlet is the identity of a self-hosted shoot's gardenlet.
 func ShootGardenlet(shoot gardener.Key) Identity {
-	return Identity{gardener.ShootUserPrefix + shoot.Namespace + ":" + shoot.Name,
-		[]string{gardener.ShootsGroup, authenticated}}
+	return UsualIdentity(gardener.ShootUserPrefix + shoot.Namespace + ":" + shoot.Name)
 }
 
 // UsualIdentity gives a user the groups that go with its name.
@@ -119,16 +117,9 @@ func (a Action) AsAsked() (Action, error) {
 
 // String gives the action much as one would type it after kubectl.
 func (a Action) String() string {
-	text := a.Verb + " " + qualified(a.Group, a.Resource)
-	for _, part := range [][2]string{
-		{" ", a.Name}, {" -n ", a.Namespace}, {" --subresource ", a.Subresource}, {" -l ", a.LabelSelector},
-		{" --field-selector ", a.FieldSelector},
-	} {
-		if part[1] != "" {
-			text += part[0] + part[1]
-		}
-	}
-	return text
+	return a.Verb + " " + qualified(a.Group, a.Resource) + words.OrElse(a.Name, " ", "") +
+		words.OrElse(a.Namespace, " -n ", "") + words.OrElse(a.Subresource, " --subresource ", "") +
+		words.OrElse(a.LabelSelector, " -l ", "") + words.OrElse(a.FieldSelector, " --field-selector ", "")
 }
 
 // Question asks whether somebody may do something.

@@ -77,11 +77,6 @@ var credentialVerbs = map[string]string{
 
 func isCredential(v graph.Vertex) bool { return credentialVerbs[v.Kind] != "" }
 
-// ReachOf is Evaluator.Reach.
-func ReachOf(ctx context.Context, set *endpoints.Set, who Identity, scope Scope) (*Reach, error) {
-	return NewEvaluator(set).Reach(ctx, who, scope)
-}
-
 // Reach finds candidates in the graph, and lists of each what the authorizers allow.
 func (ev *Evaluator) Reach(ctx context.Context, who Identity, scope Scope) (*Reach, error) {
 	roles := ev.rolesOf(who)
@@ -198,9 +193,8 @@ func (ev *Evaluator) addObject(ctx context.Context, r *Reach, object Reached, sc
 
 // ActionOn is a verb on the object of a vertex.
 func ActionOn(verb string, object graph.Vertex) Action {
-	resource := ResourceOfVertex(object)
-	return Action{Verb: verb, Group: resource.Group, Resource: resource.Plural, Namespace: object.Namespace,
-		Name: object.Name}
+	kind := ResourceOfVertex(object)
+	return Action{Verb: verb, Group: kind.Group, Resource: kind.Plural, Namespace: object.Namespace, Name: object.Name}
 }
 
 // allowed keeps the objects on which the authorizers allow a verb.

@@ -58,9 +58,8 @@ func ResourceOf(kind schema.GroupVersionKind) *gardener.Resource {
 
 // ResourceOfVertex relies on no two groups having the same kind in a graph.
 func ResourceOfVertex(v graph.Vertex) *gardener.Resource {
-	return gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool {
-		return r.Kind == v.Kind
-	})]
+	i := slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool { return r.Kind == v.Kind })
+	return gardener.Resources[i]
 }
 
 func guessResource(kind schema.GroupVersionKind) *gardener.Resource {

@@ -72,11 +72,6 @@ func granteeNames(grantees []Grantee) []string {
 	return names(clients)
 }
 
-// WhoCan is Evaluator.WhoCan without RBAC.
-func WhoCan(ctx context.Context, set *endpoints.Set, action Action) (*Audience, error) {
-	return NewEvaluator(set).WhoCan(ctx, action)
-}
-
 // WhoCan asks for the gardenlet of every Seed and Shoot that exists, or that some object names.
 func (ev *Evaluator) WhoCan(ctx context.Context, action Action) (*Audience, error) {
 	ev.consult(gardener.Seeds, gardener.Shoots)

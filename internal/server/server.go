@@ -18,6 +18,7 @@ import (
 	"example.com/garden-admission/certs"
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/explorer"
 	"example.com/garden-admission/internal/protocol"
 	"example.com/garden-admission/internal/server/shadow"
 )
@@ -150,8 +151,8 @@ func (s *Server) webhooks() *http.ServeMux {
 	if s.Shadow != nil {
 		return s.Shadow.Handler()
 	}
-	if s.Endpoints.Config.Server.EnableDebugHandlers {
-		return s.Endpoints.Handler(debugPages(s.Endpoints))
+	if cfg := s.Endpoints.Config.Server; cfg.EnableDebugHandlers {
+		return s.Endpoints.Handler(explorer.Pages(s.Endpoints, cfg.Webhooks.BindAddress))
 	}
 	return s.Endpoints.Handler(nil)
 }

@@ -63,7 +63,7 @@ func gardenlets(t *testing.T, set *endpoints.Set) []gardenlet {
 	}
 	for i := range all {
 		var err error
-		all[i].reach, err = query.ReachOf(t.Context(), set, all[i].Identity, query.Scope{})
+		all[i].reach, err = query.NewEvaluator(set).Reach(t.Context(), all[i].Identity, query.Scope{})
 		rig.Must(t, err)
 	}
 	return all
@@ -109,7 +109,7 @@ func TestExplainWhoCanReachAndHTTPSAgree(t *testing.T) {
 				server, clients := serve(t, garden, mode), gardenlets(t, set)
 				for _, object := range objects(set) {
 					verb := []string{"get", "delete", verbs[random.IntN(len(verbs))]}[random.IntN(3)]
-					audience, err := query.WhoCan(t.Context(), set, actionOn(verb, object))
+					audience, err := query.NewEvaluator(set).WhoCan(t.Context(), actionOn(verb, object))
 					rig.Must(t, err)
 					for range 2 {
 						who := clients[random.IntN(len(clients))]
@@ -141,7 +141,7 @@ func TestExplainWhoCanReachAndHTTPSAgree(t *testing.T) {
 func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, verb string, object graph.Vertex,
 	audience *query.Audience) *query.Explanation {
 	question := query.Question{Identity: who.Identity, Action: actionOn(verb, object)}
-	e, err := query.Explain(t.Context(), set, question)
+	e, err := query.NewEvaluator(set).Explain(t.Context(), question)
 	rig.Must(t, err)
 	review := rig.AccessReview(rig.User{Username: who.User, Groups: who.Groups}, verb, resourceOf(object),
 		object.Namespace, object.Name)
@@ -215,7 +215,7 @@ func TestExplainGivesTheRecordedVerdicts(t *testing.T) {
 					Namespace: target.Namespace, Name: target.Name,
 				}}
 			want := slices.Contains(row.Allowed, verb)
-			switch e, err := query.Explain(t.Context(), set, question); {
+			switch e, err := query.NewEvaluator(set).Explain(t.Context(), question); {
 			case err != nil && want:
 				t.Errorf("%s: %v", question, err)
 			// The row is of the authorizer that does not know the user.
@@ -260,7 +260,7 @@ func expectKindNamed(ctx context.Context, t *testing.T, partial *endpoints.Set, 
 	left *gardener.Resource) (changed int) {
 	for _, object := range who.reach.Objects {
 		question := query.Question{Identity: who.Identity, Action: actionOn(object.Verbs[0], object.Vertex)}
-		e, err := query.Explain(ctx, partial, question)
+		e, err := query.NewEvaluator(partial).Explain(ctx, question)
 		rig.Must(t, err)
 		if !e.Allowed {
 			if changed++; !slices.Contains(e.MissingKinds, left.Plural) {

@@ -49,7 +49,7 @@ func TestARefusalByNameNeverContradictsARecordedVerdict(t *testing.T) {
 		for _, c := range suite.Cases {
 			r, err := admission.ParseReview([]byte(c.Review))
 			rig.Must(t, err)
-			e, err := query.Explain(t.Context(), set, query.Question{
+			e, err := query.NewEvaluator(set).Explain(t.Context(), query.Question{
 				Identity: query.Identity{User: r.User, Groups: r.Groups},
 				Action: query.Action{Verb: strings.ToLower(string(r.Operation)), Group: r.Resource.Group,
 					Resource: r.Resource.Resource, Subresource: r.SubResource, Namespace: r.Namespace, Name: r.Name},

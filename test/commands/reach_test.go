@@ -80,7 +80,7 @@ func TestAPlanHasEveryCredentialOnceWithTheSeedsOfWhoCan(t *testing.T) {
 				}
 			}
 			for i, c := range plan.Shared {
-				audience, err := query.WhoCan(t.Context(), set, query.ActionOn("get", c.Vertex))
+				audience, err := query.NewEvaluator(set).WhoCan(t.Context(), query.ActionOn("get", c.Vertex))
 				rig.Must(t, err)
 				if compared++; !slices.Equal(c.Seeds, audience.Seeds) || i > 0 && len(c.Seeds) > len(plan.Shared[i-1].Seeds) {
 					t.Errorf("%s, number %d for %s, has the seeds %v; who-can has %v", c.Vertex, i, who.name, c.Seeds, audience.Seeds)

@@ -97,11 +97,10 @@ func Check(ctx context.Context, set *endpoints.Set, submission *Submission) (*Ch
 func admit(ctx context.Context, in *query.Evaluator, submitted *submitted) (Result, error) {
 	request, place := *submitted.Request, submitted.place
 	result := Result{
-		File: place.File, Line: place.Line, Item: place.Item, position: place.Position(), Kind: request.Kind.Kind,
-		Key:       submitted.key(),
-		Operation: string(request.Operation), Identity: query.Identity{User: request.User,
-			Groups: append([]string{}, request.Groups...)},
-		Allowed: true, Reason: NoEndpoint, Warnings: []string{}, Endpoints: []EndpointAnswer{},
+		File: place.File, Line: place.Line, Item: place.Item, position: place.Position(),
+		Kind: request.Kind.Kind, Key: submitted.key(), Operation: string(request.Operation),
+		Identity: query.Identity{User: request.User, Groups: append([]string{}, request.Groups...)},
+		Allowed:  true, Reason: NoEndpoint, Warnings: []string{}, Endpoints: []EndpointAnswer{},
 	}
 	if meant := place.MeantKind(); meant != nil {
 		result.isMisspelt = true

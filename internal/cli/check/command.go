@@ -31,8 +31,8 @@ func Command() *cobra.Command {
 		Example: term.Examples(
 			"echo '{apiVersion: v1, kind: Secret, metadata: {name: aws-credentials, namespace: garden-shop}}' | "+
 				"gardener-admission-controller check -f - --sample",
-			"echo '{apiVersion: v1, kind: Namespace, metadata: {name: garden-retired}}' | gardener-admission-controller check "+
-				"-f - --operation DELETE --sample",
+			"echo '{apiVersion: v1, kind: Namespace, metadata: {name: garden-retired}}' | "+
+				"gardener-admission-controller check -f - --operation DELETE --sample",
 		),
 	}
 	flags := command.Flags()

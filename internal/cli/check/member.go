@@ -15,6 +15,7 @@ import (
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/source/cluster"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/words"
 )
 
 const memberTimeout = time.Minute
@@ -41,13 +42,10 @@ func (s *Submission) openAsMember(ctx context.Context, garden *origin.Origin) (*
 		return nil, nil
 	}
 	s.leaveOut("objects in other namespaces, the hardening ConfigMap among them", "you may not list the whole garden")
-	var namespaces []string
-	for _, request := range s.requests {
-		namespaces = append(namespaces, request.Namespace)
-	}
+	namespaces, _ := words.GroupBy(s.requests, func(r *submitted) string { return r.Namespace })
 	slices.Sort(namespaces)
 	// An object in a namespace that may not be read is undecided, and must not make the others so.
-	namespaces = slices.DeleteFunc(slices.Compact(namespaces), func(name string) bool {
+	namespaces = slices.DeleteFunc(namespaces, func(name string) bool {
 		_, err := live.Get(ctx, gardener.Namespaces, gardener.Key{Name: name}, state.MetadataOnly)
 		return name == "" || apierrors.IsForbidden(err)
 	})
@@ -78,9 +76,8 @@ func mayNotListAll(ctx context.Context, live state.Live) bool {
 
 func listIn(ctx context.Context, live state.Live, kind *state.Kind, namespaces []string) ([]state.Trimmed, error) {
 	var objects []state.Trimmed
-	for _, namespace := range namespaces {
-		items, err := live.List(ctx, kind.Resource, state.Query{Namespace: namespace, Limit: math.MaxInt32,
-			Extent: state.Whole})
+	for _, name := range namespaces {
+		items, err := live.List(ctx, kind.Resource, state.Query{Namespace: name, Limit: math.MaxInt32, Extent: state.Whole})
 		if err != nil && (!kind.Optional || !errors.Is(err, state.ErrNotServed)) {
 			return nil, err
 		}

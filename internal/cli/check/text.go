@@ -39,12 +39,7 @@ func (c *Checked) WriteText(p *term.Page) {
 	if len(omissions) > 0 {
 		p.Line("")
 	}
-	var users []string
-	for _, r := range c.Results {
-		if !slices.Contains(users, r.Identity.String()) {
-			users = append(users, r.Identity.String())
-		}
-	}
+	users, _ := words.GroupBy(c.Results, func(r Result) string { return r.Identity.String() })
 	counts := map[string]int{}
 	for _, r := range c.Results {
 		tone, verdict := term.Green, "allowed"
@@ -76,15 +71,13 @@ func (c *Checked) WriteText(p *term.Page) {
 
 // omissionLines gives one line for each reason.
 func omissionLines(omissions []Omission) (lines []string) {
-	byReason := map[string][]string{}
-	for _, omission := range omissions {
-		byReason[omission.Why] = append(byReason[omission.Why], omission.What)
-	}
-	for _, omission := range omissions {
-		if all := byReason[omission.Why]; all != nil {
-			lines = append(lines, fmt.Sprintf("Not checked: %s (%s)", words.Some(all), omission.Why))
-			delete(byReason, omission.Why)
+	reasons, groups := words.GroupBy(omissions, func(o Omission) string { return o.Why })
+	for _, why := range reasons {
+		var all []string
+		for _, omission := range groups[why] {
+			all = append(all, omission.What)
 		}
+		lines = append(lines, fmt.Sprintf("Not checked: %s (%s)", words.Some(all), why))
 	}
 	return lines
 }

@@ -44,10 +44,9 @@ func discover(garden *origin.Origin) (apis []api, undiscovered []string, err err
 	}
 	for _, list := range lists {
 		version, _ := schema.ParseGroupVersion(list.GroupVersion) // the client wrote it
-		for _, served := range list.APIResources {
-			resource, subresource, _ := strings.Cut(served.Name, "/")
-			apis = append(apis, api{version.WithResource(resource).GroupResource(), subresource, served.Namespaced,
-				served.Verbs})
+		for _, r := range list.APIResources {
+			resource, subresource, _ := strings.Cut(r.Name, "/")
+			apis = append(apis, api{version.WithResource(resource).GroupResource(), subresource, r.Namespaced, r.Verbs})
 		}
 	}
 	slices.Sort(undiscovered)
@@ -56,9 +55,9 @@ func discover(garden *origin.Origin) (apis []api, undiscovered []string, err err
 
 // withKnown adds what some rule speaks of, with every verb and the subresources that Gardener's kinds have.
 func withKnown(served []api) []api {
-	byName := map[[3]string]*api{}
+	byName := map[string]*api{}
 	add := func(a api) {
-		key := [3]string{a.Group, a.Resource, a.subresource}
+		key := a.Group + " " + a.Resource + " " + a.subresource
 		if byName[key] == nil {
 			byName[key] = &api{a.GroupResource, a.subresource, a.namespaced, nil}
 		}
@@ -89,9 +88,7 @@ func withKnown(served []api) []api {
 		}
 	}
 	var all []api
-	for _, key := range slices.SortedFunc(maps.Keys(byName), func(a, b [3]string) int {
-		return slices.Compare(a[:], b[:])
-	}) {
+	for _, key := range slices.Sorted(maps.Keys(byName)) {
 		all = append(all, *byName[key])
 	}
 	return all

@@ -117,20 +117,19 @@ func compare(ctx context.Context, garden *origin.Origin, o options) (*Comparison
 	c := newComparer(set, o, term.NewProgress(garden.Stderr))
 	defer c.meter.Clear()
 	c.Record, c.Live = newRecord(ctx, garden, set), garden.Manifests() == nil
-	var served []api
-	if c.Live {
-		var undiscovered []string
-		if served, undiscovered, err = discover(garden); err != nil {
-			return nil, err
-		}
-		c.gapIf(len(undiscovered) > 0, "The resources of %s, whose discovery failed.", strings.Join(undiscovered, ", "))
-		if c.reviewer, err = garden.Reviewer(o.rate); err != nil {
-			return nil, err
-		}
-	} else {
+	if !c.Live {
 		c.reviewer = standIn(set)
 		c.Hints = append(c.Hints,
 			"No live garden was asked. Our own audit mode stood in for it, so only hardening rules can show.")
+		return c.Comparison, c.run(ctx, nil, only)
+	}
+	served, undiscovered, err := discover(garden)
+	if err != nil {
+		return nil, err
+	}
+	c.gapIf(len(undiscovered) > 0, "The resources of %s, whose discovery failed.", strings.Join(undiscovered, ", "))
+	if c.reviewer, err = garden.Reviewer(o.rate); err != nil {
+		return nil, err
 	}
 	return c.Comparison, c.run(ctx, served, only)
 }
@@ -231,8 +230,7 @@ func (c *comparer) withoutUnusedAuthorizer(all []*answered) []*answered {
 
 func (c *comparer) sum(ctx context.Context, all []*answered) error {
 	slices.SortStableFunc(all, func(a, b *answered) int {
-		return cmp.Or(strings.Compare(a.User, b.User), strings.Compare(a.Resource, b.Resource),
-			strings.Compare(a.Verb, b.Verb))
+		return cmp.Or(cmp.Compare(a.User, b.User), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Verb, b.Verb))
 	})
 	c.Asked = len(all)
 	for _, a := range all {

@@ -157,8 +157,8 @@ func (r *replayer) add(ctx context.Context, e *auditlog.Event) error {
 	}
 	r.Replayed++
 	// The authorizer itself is asked, since it gives every rule's finding whatever the modes are.
-	ours := a.Decide(ctx, authorizer.World{Garden: r.set.Garden, Live: withoutObjects{r.set.Live}, Now: e.Time},
-		&e.Request)
+	world := authorizer.World{Garden: r.set.Garden, Live: withoutObjects{r.set.Live}, Now: e.Time}
+	ours := a.Decide(ctx, world, &e.Request)
 	if ours.Outcome == authorization.Failed {
 		return errors.New("cannot decide: " + ours.Message)
 	}

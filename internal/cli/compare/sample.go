@@ -225,13 +225,13 @@ func selecting(row authorizer.Row, who gardener.Client) (targets []target) {
 }
 
 func (s *sampler) question(p permission, t target) question {
-	user := gardener.SeedUserPrefix + t.client.Name
-	switch shoot := t.client.Namespace + ":" + t.client.Name; {
+	namespace, name := t.client.Namespace, t.client.Name
+	user := gardener.SeedUserPrefix + name
+	switch shoot := namespace + ":" + name; {
 	case p.authorizer == authorizer.Seed && p.role == gardener.Extension:
-		user = gardener.ServiceAccountPrefix + gardener.SeedNamespacePrefix + t.client.Name + ":extension-compare"
+		user = gardener.ServiceAccountPrefix + gardener.SeedNamespacePrefix + name + ":extension-compare"
 	case p.role == gardener.Extension:
-		user = gardener.ServiceAccountPrefix + t.client.Namespace + ":" + gardener.ExtensionAccountPrefix + t.client.Name +
-			"--compare"
+		user = gardener.ServiceAccountPrefix + namespace + ":" + gardener.ExtensionAccountPrefix + name + "--compare"
 	case p.role == gardener.Gardenadm:
 		user = gardener.GardenadmUserPrefix + shoot
 	case p.authorizer == authorizer.Shoot:

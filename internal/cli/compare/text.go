@@ -94,9 +94,8 @@ func (r *Replay) WriteText(p *term.Page) {
 	r.write(p)
 	for _, group := range slices.Concat(r.Groups, r.MayHaveChanged) {
 		writeGroup(p, group.Cause, group.Count, len(group.Requests), func(i int) (Difference, string) {
-			requests := group.Requests[i]
-			return requests.Difference, fmt.Sprintf(" (%d of this sort; first in %s:%d)", requests.Count, requests.Path,
-				requests.Line)
+			sort := group.Requests[i]
+			return sort.Difference, fmt.Sprintf(" (%d of this sort; first in %s:%d)", sort.Count, sort.Path, sort.Line)
 		})
 	}
 	silent := slices.DeleteFunc(slices.Clone(r.JudgedRules), func(rule hardening.Rule) bool {
@@ -124,13 +123,11 @@ func headline(p *term.Page, differences, unexplained int, among string) {
 }
 
 func writeGroup(p *term.Page, cause difference.Cause, count, listed int, example func(int) (Difference, string)) {
-	title := map[string]string{difference.Correction: "Correction", difference.Hardening: "Hardening rule",
-		difference.Unexplained: "Unexplained", changed: "The garden may have changed"}[cause.Sort]
-	if cause.Sort == difference.Unexplained || cause.Sort == changed {
-		title += words.OrElse(cause.Name, ", ", "")
-	} else {
-		title += " " + cause.Name
-	}
+	title := map[string]string{
+		difference.Correction: "Correction " + cause.Name, difference.Hardening: "Hardening rule " + cause.Name,
+		difference.Unexplained: "Unexplained" + words.OrElse(cause.Name, ", ", ""),
+		changed:                "The garden may have changed" + words.OrElse(cause.Name, ", ", ""),
+	}[cause.Sort]
 	p.Heading("%s: %d", title, count)
 	p.Line("  %s", cause.Description)
 	shown := min(listed, mostExplained)

@@ -21,14 +21,11 @@ func (e report) ExitCode() int {
 }
 
 func (e report) WriteText(p *term.Page) {
-	tone, verdict := term.Green, "Allowed"
-	switch {
-	case !e.Allowed && e.Admission != nil:
-		tone, verdict = term.Red, "Refused in admission"
-	case !e.Allowed:
-		tone, verdict = term.Red, "Refused"
-	case e.Admission != nil && e.Admission.Reason == query.DependsOnObject:
-		tone, verdict = term.Yellow, "Authorized, but admission decides"
+	tone, verdict := term.Green, e.Headline()
+	if !e.Allowed {
+		tone = term.Red
+	} else if e.Admission != nil && e.Admission.Reason == query.DependsOnObject {
+		tone = term.Yellow
 	}
 	facts := [][]string{{"Rule:", e.Rule}, {"Reason:", e.Reason + words.OrElse(e.Message, ": ", "")}}
 	if q := e.Question; q.Verb == "" {

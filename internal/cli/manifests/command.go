@@ -24,14 +24,13 @@ func Command() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "manifests",
 		Short: "Print the webhook registrations and kube-apiserver's AuthorizationConfiguration",
-		Long: "Prints what kube-apiserver needs in order to call the server, as YAML: both webhook configurations, and " +
-			"then\n" +
-			"the AuthorizationConfiguration. That is a file for kube-apiserver, not an object, so each part has a subcommand.",
-		Example: "  gardener-admission-controller manifests webhooks --service --repairable --ca-bundle ca.crt | kubectl " +
-			"apply -f -\n" +
-			"  gardener-admission-controller manifests authorization > authorization.yaml\n" +
-			"  gardener-admission-controller manifests kubeconfig seed-authorizer --url https://admission.example --ca-bundle " +
-			"ca.crt",
+		Long: "Prints what kube-apiserver needs in order to call the server, as YAML: both webhook configurations, " +
+			"and then\nthe AuthorizationConfiguration. That is a file for kube-apiserver, not an object, " +
+			"so each part has a subcommand.",
+		Example: term.Examples(
+			"manifests webhooks --service --repairable --ca-bundle ca.crt | kubectl apply -f -",
+			"manifests authorization > authorization.yaml",
+			"manifests kubeconfig seed-authorizer --url https://admission.example --ca-bundle ca.crt"),
 		Args: cobra.NoArgs, RunE: f.printing(f.webhooks, f.authorization),
 	}
 	command.AddCommand(

@@ -52,12 +52,8 @@ func (s Server) url(path string) string {
 // Certificates keeps only the certificates of a PEM file, so that a key beside them is never printed.
 func Certificates(text []byte) ([]byte, error) {
 	var bundle []byte
-	rest := []byte(strings.TrimPrefix(string(text), "\ufeff"))
-	for {
-		var block *pem.Block
-		if block, rest = pem.Decode(rest); block == nil {
-			break
-		}
+	text = []byte(strings.TrimPrefix(string(text), "\ufeff"))
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type != "CERTIFICATE" {
 			continue
 		}

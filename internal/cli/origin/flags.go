@@ -27,8 +27,7 @@ func (o *Origin) AddFlags(command *cobra.Command) {
 	flags.StringArrayVar(&o.Paths, "garden", nil,
 		"read the garden's objects from this `PATH`: a file, a folder or -; repeatable")
 	flags.BoolVar(&o.Sample, "sample", false, "use the embedded sample garden")
-	flags.StringVar(&o.Kubeconfig, "kubeconfig", "",
-		"read the live garden of this `FILE` (default: as kubectl finds it)")
+	flags.StringVar(&o.Kubeconfig, "kubeconfig", "", "read the live garden of this `FILE` (default: as kubectl finds it)")
 	flags.StringVar(&o.Context, "context", "", "the `NAME` of the kubeconfig's context")
 	flags.StringVar(&o.ConfigPath, "config", "",
 		"a `FILE` with the server's limits and modes: its configuration, its ConfigMap or the Garden resource")

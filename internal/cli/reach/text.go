@@ -58,22 +58,9 @@ func (r report) WriteText(p *term.Page) {
 	}
 }
 
-// groupBy keeps the order in which the titles first appear.
-func groupBy[T any](all []T, title func(T) string) (titles []string, groups map[string][]T) {
-	groups = map[string][]T{}
-	for _, one := range all {
-		t := title(one)
-		if groups[t] == nil {
-			titles = append(titles, t)
-		}
-		groups[t] = append(groups[t], one)
-	}
-	return titles, groups
-}
-
 // writeObjects counts or lists the objects that have the same kind and verbs together.
 func (r report) writeObjects(p *term.Page, objects []query.Reached) {
-	titles, groups := groupBy(objects, func(object query.Reached) string {
+	titles, groups := words.GroupBy(objects, func(object query.Reached) string {
 		return query.ResourceOfVertex(object.Vertex).Plural + ": " + strings.Join(object.Verbs, ", ")
 	})
 	if !r.listObjects {
@@ -96,13 +83,10 @@ func (r report) writeObjects(p *term.Page, objects []query.Reached) {
 	}
 }
 
-// writeGrants names the resources that share a grant together.
 func (r report) writeGrants(p *term.Page) {
-	descriptions, groups := groupBy(r.Grants, func(g query.Grant) string { return g.Description })
 	var rows [][]string
-	for _, description := range descriptions {
-		resources, _ := groupBy(groups[description], func(g query.Grant) string { return g.Resource })
-		rows = append(rows, []string{strings.Join(resources, ", ") + ": " + description})
+	for _, grant := range r.Blanket() {
+		rows = append(rows, []string{strings.Join(grant.Resources, ", ") + ": " + grant.Description})
 	}
 	p.Section("Blanket grants", rows, len(rows))
 }
@@ -126,13 +110,12 @@ func (r report) writeLogs(p *term.Page) {
 func when(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 func (r report) writeWrites(p *term.Page) {
-	titles, groups := groupBy(r.Audit.Writes, func(w query.Write) string {
+	titles, groups := words.GroupBy(r.Audit.Writes, func(w query.Write) string {
 		return w.Resource + words.OrElse(w.Subresource, "/", "") + ": " + strings.Join(w.Verbs, ", ")
 	})
-	p.Heading("What it wrote, according to the audit log: %s",
-		words.Counted(len(r.Audit.Writes), "object"))
+	p.Heading("What it wrote, according to the audit log: %s", words.Counted(len(r.Audit.Writes), "object"))
 	for _, title := range titles {
-		names, _ := groupBy(groups[title], func(w query.Write) string { return w.String() })
+		names, _ := words.GroupBy(groups[title], func(w query.Write) string { return w.String() })
 		p.Line("  %s%s", title, words.OrElse(words.Some(names), " of ", ""))
 	}
 }

@@ -23,9 +23,9 @@ func Command() *cobra.Command {
 		Example: term.Examples("sizes --sample", "sizes --resource shoots --limit 600 --sample"),
 		Args:    cobra.NoArgs,
 	}
-	command.Flags().StringVar(&options.Limit, "limit", "",
-		"a `QUANTITY` to try, such as 100Ki (default: the limits of --config)")
-	command.Flags().StringVar(&options.Resource, "resource", "", "measure only this `RESOURCE`")
+	flags := command.Flags()
+	flags.StringVar(&options.Limit, "limit", "", "a `QUANTITY` to try, such as 100Ki (default: the limits of --config)")
+	flags.StringVar(&options.Resource, "resource", "", "measure only this `RESOURCE`")
 	term.CompleteWith(command, "resource", query.ResourceNames()...)
 	garden.AddAskerFlags(command)
 	garden.AddFlags(command)

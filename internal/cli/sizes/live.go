@@ -74,10 +74,9 @@ func (s *survey) isNamedByLimit(resource *gardener.Resource) bool {
 	})
 }
 
-func listPages(ctx context.Context, client dynamic.Interface, resource *gardener.Resource,
+func listPages(ctx context.Context, client dynamic.Interface, kind *gardener.Resource,
 	visit func(manifest.Document) error) error {
-	lister := client.Resource(schema.GroupVersionResource{Group: resource.Group, Version: resource.Version,
-		Resource: resource.Plural})
+	lister := client.Resource(schema.GroupVersionResource{Group: kind.Group, Version: kind.Version, Resource: kind.Plural})
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return lister.List(ctx, options)
 	})

@@ -33,7 +33,6 @@ import (
 
 const (
 	mostLargest   = 10
-	sizeEndpoint  = "validate-resource-size"
 	smallestClass = 256
 	homelessHint  = "Some objects have no namespace, and count as in a project's."
 )
@@ -152,7 +151,7 @@ func newSurvey(cfg *config.Config, asker origin.Asker, options SizeOptions) (*su
 	settings.OperationMode = nil // the question is what blocking would do
 	s.set = endpoints.New(cfg, state.NewGarden(logr.Discard()), nil, logr.Discard()).Unrecorded()
 	s.endpoint = endpoints.Admissions[slices.IndexFunc(endpoints.Admissions, func(e *endpoints.Admission) bool {
-		return e.Name == sizeEndpoint
+		return e.Name == endpoints.ResourceSize
 	})]
 	return s, nil
 }

@@ -3,7 +3,6 @@ package sizes
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,14 +30,13 @@ func (s *Sizes) WriteText(p *term.Page) {
 	if s.Limit > 0 {
 		limit = "A limit of " + words.Counted(int(s.Limit), "byte")
 	}
-	switch {
+	switch objects := words.Counted(s.Objects, "object"); {
 	case !s.Limited:
-		p.Lead(term.Bold, "Measured "+words.Counted(s.Objects, "object"), "")
+		p.Lead(term.Bold, "Measured "+objects, "")
 	case len(s.Blocked) == 0:
-		p.Lead(term.Green, limit+" would block none", " of %s", words.Counted(s.Objects, "object"))
+		p.Lead(term.Green, limit+" would block none", " of %s", objects)
 	default:
-		p.Lead(term.Red, fmt.Sprintf("%s would block %d", limit, len(s.Blocked)), " of %s",
-			words.Counted(s.Objects, "object"))
+		p.Lead(term.Red, fmt.Sprintf("%s would block %d", limit, len(s.Blocked)), " of %s", objects)
 	}
 	if s.Objects > 0 {
 		s.writeHistogram(p)
@@ -78,16 +76,13 @@ func (s *Sizes) writeLargest(p *term.Page) {
 }
 
 func (s *Sizes) writeBlocked(p *term.Page) {
-	homes := map[string][]Sized{}
-	for _, sized := range s.Blocked {
-		home := words.OrElse(sized.Project, "in the project ", words.OrElse(sized.Namespace, "in the namespace ",
-			"outside namespaces"))
-		homes[home] = append(homes[home], sized)
-	}
-	for _, home := range slices.SortedFunc(maps.Keys(homes), func(a, b string) int {
-		return cmp.Or(len(homes[b])-len(homes[a]), strings.Compare(a, b))
-	}) {
-		blocked := homes[home]
+	homes, byHome := words.GroupBy(s.Blocked, func(sized Sized) string {
+		return cmp.Or(words.OrElse(sized.Project, "in the project ", ""),
+			words.OrElse(sized.Namespace, "in the namespace ", "outside namespaces"))
+	})
+	slices.SortFunc(homes, func(a, b string) int { return cmp.Or(len(byHome[b])-len(byHome[a]), strings.Compare(a, b)) })
+	for _, home := range homes {
+		blocked := byHome[home]
 		var rows [][]string
 		for _, sized := range blocked {
 			rows = append(rows, []string{inBytes(sized.Bytes), query.Describe(sized.Vertex),

@@ -40,8 +40,8 @@ func admissionParser(e *endpoints.Admission) parser {
 }
 
 func (r *admissionReview) permission() Permission {
-	return Permission{Verb: string(r.Operation), Resource: resourceName(r.Resource.Group, r.Resource.Resource,
-		r.SubResource)}
+	resource := resourceName(r.Resource.Group, r.Resource.Resource, r.SubResource)
+	return Permission{Verb: string(r.Operation), Resource: resource}
 }
 
 // byRequestAlone are the reason codes that no object of the garden has a part in.

@@ -105,10 +105,9 @@ func (r *accessReview) logFields(_, theirs answer) []any {
 	for _, term := range r.FieldRequirements() {
 		byField = append(byField, term.Field+string(term.Operator)+fields.EscapeValue(term.Value))
 	}
-	command := withFlags(withUser([]string{"explain"}, r.User, r.Groups), "namespace", r.Namespace, "subresource",
-		r.Subresource,
-		"selector", labels.NewSelector().Add(r.LabelRequirements()...).String(),
-		"field-selector", strings.Join(byField, ","))
+	command := withFlags(withUser([]string{"explain"}, r.User, r.Groups),
+		"namespace", r.Namespace, "subresource", r.Subresource,
+		"selector", labels.NewSelector().Add(r.LabelRequirements()...).String(), "field-selector", strings.Join(byField, ","))
 	command = append(command, "--", r.Verb, resourceName(r.Group, r.Resource, "")) // a name may look like a flag
 	if r.Name != "" {
 		command = append(command, r.Name)

@@ -117,9 +117,8 @@ func (c *child) configure(path string, files config.TLS) ([]byte, error) {
 	}
 	server := section(tree, "server")
 	delete(server, "https")
-	var metrics string
-	for name, address := range map[string]*string{"webhooks": &c.webhooks, "healthProbes": &c.probes,
-		"metrics": &metrics} {
+	addresses := map[string]*string{"webhooks": &c.webhooks, "healthProbes": &c.probes, "metrics": new(string)}
+	for name, address := range addresses {
 		free, err := net.Listen("tcp", net.JoinHostPort(loopback, "0"))
 		if err != nil {
 			return nil, err

@@ -19,16 +19,15 @@ import (
 var errOutsideRole = errors.New("the role that Gardener grants may not read it")
 
 // Get implements state.Live.
-func (s *Snapshot) Get(_ context.Context, resource *gardener.Resource, key gardener.Key, _ state.Extent) ([]byte,
-	error) {
-	if !resource.Namespaced {
+func (s *Snapshot) Get(_ context.Context, kind *gardener.Resource, key gardener.Key, _ state.Extent) ([]byte, error) {
+	if !kind.Namespaced {
 		key.Namespace = ""
 	}
-	switch object := s.objects[resource][key]; {
-	case !resource.Readable:
-		return nil, fmt.Errorf("reading %s %s: %w", resource.Kind, key, errOutsideRole)
+	switch object := s.objects[kind][key]; {
+	case !kind.Readable:
+		return nil, fmt.Errorf("reading %s %s: %w", kind.Kind, key, errOutsideRole)
 	case object == nil:
-		return nil, fmt.Errorf("reading %s %s: %w", resource.Kind, key, state.ErrNotFound)
+		return nil, fmt.Errorf("reading %s %s: %w", kind.Kind, key, state.ErrNotFound)
 	default:
 		return json.Marshal(object)
 	}

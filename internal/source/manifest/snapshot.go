@@ -118,8 +118,8 @@ func (s *Snapshot) doubt(document Document, name, assumption string) {
 			return
 		}
 	}
-	s.doubts = append(s.doubts, &doubt{assumption, fmt.Sprintf("%s: %s %s", document.Position(), document.Type.Kind, name),
-		1})
+	first := fmt.Sprintf("%s: %s %s", document.Position(), document.Type.Kind, name)
+	s.doubts = append(s.doubts, &doubt{assumption, first, 1})
 }
 
 func (s *Snapshot) add(document Document) error {
