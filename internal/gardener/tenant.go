@@ -8,7 +8,7 @@ func Tenant(user string, groups []string, namespace string) string {
 	}
 	if client, isClient := ShootClient(user, groups); isClient {
 		if client.Role != Extension {
-			return "shoot " + client.Key.String()
+			return "shoot " + client.String()
 		}
 		namespace = client.Namespace // a project's members can create any number of such ServiceAccounts
 	}

@@ -122,6 +122,6 @@ func clientLabel(request Request) string {
 	case gardener.Served(client.Key) == gardener.Seeds:
 		return seedLabels.Value(client.Name)
 	default:
-		return shootLabels.Value(client.Key.String())
+		return shootLabels.Value(client.String())
 	}
 }

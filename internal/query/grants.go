@@ -145,6 +145,6 @@ func (ev *Evaluator) unenforced() []Unenforced {
 	if len(rules) > 0 {
 		ev.caveat("Not all hardening rules are enforced, so a client can get more than is listed here.")
 	}
-	ev.caveat("The hardening rules hold in full only with our added webhook entries, which gardener-operator lacks.")
+	ev.caveat("The hardening rules hold in full only with our added webhook entries, which were not looked for.")
 	return rules
 }

@@ -78,6 +78,8 @@ func TestKubeAPIServerObeys(t *testing.T) {
 	audited := func(configMap string) string {
 		return "spec: {kubernetes: {kubeAPIServer: {auditConfig: {auditPolicy: {configMapRef: {name: " + configMap + "}}}}}}"
 	}
+	rig.Must(t, garden.Admin.Update(ctx, object(gardener.Secrets, shop, "policy-engine",
+		"stringData: {kubeconfig: '{}'}")))
 	for _, c := range []struct {
 		what string
 		err  error
@@ -104,7 +106,7 @@ func TestKubeAPIServerObeys(t *testing.T) {
 		{"a seed lists all Shoots", listShoots(eu), 403},
 		{"a seed creates its Shoot's Secret", eu.Create(ctx, object(gardener.Secrets, shop, "checkout.monitoring", "")), 0},
 		{"another seed does", us.Create(ctx, object(gardener.Secrets, shop, "checkout.monitoring", "")), 403},
-		{"a seed creates a Secret that exists", us.Create(ctx, object(gardener.Secrets, shop, "unused", "")), 409},
+		{"a seed creates a Secret that exists", us.Create(ctx, object(gardener.Secrets, shop, "unused", "")), 403},
 		{"a self-hosted shoot creates a sibling's Secret",
 			edge.Create(ctx, object(gardener.Secrets, shop, "checkout.monitoring", "")), 403},
 	} {

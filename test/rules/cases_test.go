@@ -91,7 +91,7 @@ func readScenario(t *testing.T, name string) (s scenario) {
 	rig.Must(t, err)
 	rig.Must(t, yaml.UnmarshalStrict(text, &s))
 	for i, c := range s.Cases {
-		s.Cases[i].Also = append(c.Also, s.Audit...)
+		s.Cases[i].Also = slices.Concat(c.Also, s.Audit)
 		if (c.Want == "") == (c.Finding == "") {
 			t.Fatalf("%v needs either want or finding", c)
 		}

@@ -102,7 +102,11 @@ func (r report) writeUnenforced(p *term.Page) {
 
 func (r report) writeLogs(p *term.Page) {
 	for _, log := range r.Audit.Logs {
-		p.Line("  Audit log: %s, from %s to %s", words.Counted(log.Requests, "request"), when(log.From), when(log.To))
+		span := ""
+		if !log.From.IsZero() {
+			span = ", from " + when(log.From) + " to " + when(log.To)
+		}
+		p.Line("  Audit log: %s%s", words.Counted(log.Requests, "request"), span)
 	}
 	p.Line("  The client's own requests: %d; forbidden: %d", r.Audit.Requests, r.Audit.Refused)
 }

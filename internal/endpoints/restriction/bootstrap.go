@@ -44,7 +44,7 @@ func bootstrapRequest(c *rule.Call) admission.Verdict {
 		return admission.Allow(rule.Passed)
 	}
 	finding := &hardening.Finding{Rule: hardening.BootstrapIdentity,
-		Message: "these bootstrap credentials are not for the " + string(asked.Role) + " of " + asked.Key.String()}
+		Message: "these bootstrap credentials are not for the " + string(asked.Role) + " of " + asked.String()}
 	if live := c.Live; isOwner || len(owners) == 0 {
 		finding.Excused = func(ctx context.Context) bool {
 			resource, target, err := readTokenTarget(ctx, live, id)

@@ -69,7 +69,7 @@ func (c agentCall) objectUnlessConfigured(bucket *backupBucket, name hardening.R
 		return
 	}
 	finding := &hardening.Finding{Rule: name, Message: "a BackupBucket's provider, region, providerConfig and " +
-		"credentialsRef must be those in the backup section of " + c.serves.Kind + " " + c.client.Key.String()}
+		"credentialsRef must be those in the backup section of " + c.serves.Kind + " " + c.client.String()}
 	if !exists {
 		finding.Code = http.StatusInternalServerError
 	} else { // The gardenlet may have seen the section change before our watch did.

@@ -94,7 +94,7 @@ func (g *grants) unlessAnnotated(field string, object graph.Vertex) *hardening.F
 	finding.Message = fmt.Sprintf(
 		"%s leads to %s %s, which was not granted to %s. An administrator can grant it: %s %s=%s",
 		field, object.Kind, key, g.client.Key, strings.Join(command, " "), gardener.GrantAnnotation,
-		shellWord(g.client.Key.String()))
+		shellWord(g.client.String()))
 	live, clients := g.Live, g.identities()
 	finding.Excused = func(ctx context.Context) bool {
 		var marked markedObject
