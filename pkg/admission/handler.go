@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	largestBody    = 7<<20 - 1
-	longestMessage = 16 << 10
+	largestBody       = 7<<20 - 1
+	longestMessage    = 16 << 10
+	longestAnnotation = 4 << 10
 )
 
 // All handlers of a process share the room for large bodies. One tenant can take half of it.
@@ -78,7 +79,7 @@ func tenantOf(head []byte) string {
 }
 
 func encode(apiVersion, uid string, verdict Verdict) []byte {
-	if !verdict.Allowed || len(verdict.Warnings) > 0 || len(verdict.Patch) > 0 {
+	if !verdict.Allowed || len(verdict.Warnings) > 0 || len(verdict.Patch) > 0 || len(verdict.AuditAnnotations) > 0 {
 		return encodeInFull(apiVersion, uid, verdict)
 	}
 	out := append(make([]byte, 0, 192), `{"kind":"AdmissionReview","apiVersion":"`...)
@@ -89,6 +90,10 @@ func encode(apiVersion, uid string, verdict Verdict) []byte {
 func encodeInFull(apiVersion, uid string, verdict Verdict) []byte {
 	response := &admissionv1.AdmissionResponse{UID: types.UID(uid), Allowed: verdict.Allowed, Result: status(verdict)}
 	response.Warnings = fitted(verdict.Warnings)
+	response.AuditAnnotations = make(map[string]string, len(verdict.AuditAnnotations))
+	for key, value := range verdict.AuditAnnotations {
+		response.AuditAnnotations[key] = telemetry.Clip(value, longestAnnotation)
+	}
 	if verdict.Allowed && len(verdict.Patch) > 0 {
 		response.Patch, response.PatchType = verdict.Patch, new(admissionv1.PatchTypeJSONPatch)
 	}

@@ -3,6 +3,7 @@ package admission
 import (
 	"context"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -54,6 +55,22 @@ func TestOneTenantsLargeBodiesLeaveRoomForAnothers(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAuditAnnotationsAreSentClipped(t *testing.T) {
+	long := strings.Repeat("x", 5000)
+	for _, allowed := range []bool{true, false} {
+		verdict := Verdict{Allowed: allowed, AuditAnnotations: map[string]string{"short": `a "b"`, "long": long}}
+		handler := Handler{Rule: func(context.Context, *Request) Verdict { return verdict }}
+		got := post(t, handler, "/", "application/json", strings.NewReader(aReview)).Response
+		want := map[string]string{"short": `a "b"`, "long": long[:4096] + "…"}
+		if got.Allowed != allowed || !maps.Equal(got.AuditAnnotations, want) {
+			t.Errorf("allowed is %t: got %+v", allowed, got)
+		}
+		if verdict.AuditAnnotations["long"] != long {
+			t.Error("the rule's own map was changed")
+		}
+	}
 }
 
 func TestWarningsFitWhatKubeAPIServerPassesOn(t *testing.T) {

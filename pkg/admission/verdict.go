@@ -20,6 +20,9 @@ type Verdict struct {
 	Warnings []string
 	// Patch is a JSON patch.
 	Patch []byte
+	// AuditAnnotations go into the API server's audit log, with values cut to 4 KiB. It puts the webhook's name and a
+	// slash before each key, so a key must be valid as a label's name, with no prefix.
+	AuditAnnotations map[string]string
 }
 
 // Allow admits a request.
