@@ -62,16 +62,17 @@ func (b *Body) Release() {
 	*b = Body{}
 }
 
-// Read reads a JSON request's body. A large one waits for room, which is charged to the tenant that its head names.
-// After a fault, Data is only the head. The caller releases the body in either case.
-func (rooms Rooms) Read(w http.ResponseWriter, r *http.Request, body *Body, tenantOf func(head []byte) string) *Fault {
+// Read reads a JSON request's body. A large one waits for room until the context ends, and is charged to the tenant
+// that its head names. After a fault, Data is only the head. The caller releases the body in either case.
+func (rooms Rooms) Read(ctx context.Context, w http.ResponseWriter, r *http.Request, body *Body,
+	tenantOf func(head []byte) string) *Fault {
 	if r.Body == nil {
 		return nil
 	}
 	if r.ContentLength > mostDiscarded { // it is refused whatever comes, so its head is not worth a long wait
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Second))
 	}
-	fault := rooms.read(r, body, tenantOf)
+	fault := rooms.read(ctx, r, body, tenantOf)
 	if fault != nil {
 		head := bytes.Clone(body.head())
 		body.Release()
@@ -85,7 +86,7 @@ func (rooms Rooms) Read(w http.ResponseWriter, r *http.Request, body *Body, tena
 
 func (b *Body) head() []byte { return b.Data[:min(len(b.Data), headBytes)] }
 
-func (rooms Rooms) read(r *http.Request, body *Body, tenantOf func([]byte) string) *Fault {
+func (rooms Rooms) read(ctx context.Context, r *http.Request, body *Body, tenantOf func([]byte) string) *Fault {
 	body.pooled = buffers.Get().(*[freeBytes]byte)
 	ended, fault := body.fill(r.Body, body.pooled[:])
 	limit := rooms[len(rooms)-1].LargestBody
@@ -104,8 +105,6 @@ func (rooms Rooms) read(r *http.Request, body *Body, tenantOf func([]byte) strin
 	for size > rooms[0].LargestBody {
 		rooms = rooms[1:]
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), callerTimeout(r, BodyTimeout))
-	defer cancel()
 	var err error
 	if body.releaseRoom, err = rooms[0].Bytes.Acquire(fair.WithTenant(ctx, tenantOf(body.head())), size); err != nil {
 		return &Fault{http.StatusTooManyRequests, "overloaded", "too many large requests are in flight; try again"}

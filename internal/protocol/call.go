@@ -19,13 +19,10 @@ const (
 	decisionTimeout = 10 * time.Second
 )
 
-// DecisionContext ends just before the caller gives up, so that it still hears the cause.
-func DecisionContext(r *http.Request) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(r.Context(), callerTimeout(r, decisionTimeout))
-}
-
-// callerTimeout is a little less than the timeout that kube-apiserver puts into the query, or than longest.
-func callerTimeout(r *http.Request, longest time.Duration) time.Duration {
+// RequestContext ends just before the timeout that kube-apiserver puts into the query, so that it still hears the
+// cause. Call it once, when the request arrives: waits with deadlines of their own would add up.
+func RequestContext(r *http.Request) (context.Context, context.CancelFunc) {
+	longest := decisionTimeout
 	for parameter := range strings.SplitSeq(r.URL.RawQuery, "&") {
 		if text, found := strings.CutPrefix(parameter, "timeout="); found {
 			if timeout, err := time.ParseDuration(text); err == nil && timeout > 0 {
@@ -33,7 +30,7 @@ func callerTimeout(r *http.Request, longest time.Duration) time.Duration {
 			}
 		}
 	}
-	return longest - longest/20
+	return context.WithTimeout(r.Context(), longest-longest/20)
 }
 
 // DescribePanic counts a recovered panic and describes it for the log.

@@ -31,7 +31,7 @@ var rooms = protocol.Rooms{
 // Handler serves one admission webhook. It always answers with status 200, and refuses what it cannot read:
 // a body of 7 MiB or more, another content type than JSON, a review that does not decode. A panic is a refusal too.
 type Handler struct {
-	// Rule decides. Its context ends just before the caller's timeout, after 10 seconds at most.
+	// Rule decides. Its context ends just before the caller's timeout, at most 10 seconds after the request arrived.
 	Rule func(context.Context, *Request) Verdict
 	// Observe, if set, sees every verdict before it is sent. The request is nil if it could not be read.
 	Observe func(*Request, Verdict)
@@ -61,15 +61,15 @@ func (h Handler) decide(w http.ResponseWriter, r *http.Request,
 			verdict.Detail = protocol.DescribePanic(value)
 		}
 	}()
-	if fault := rooms.Read(w, r, body, tenantOf); fault != nil {
+	ctx, cancel := protocol.RequestContext(r)
+	defer cancel()
+	if fault := rooms.Read(ctx, w, r, body, tenantOf); fault != nil {
 		return nil, "", Deny(fault.Code, fault.Reason, fault.Message)
 	}
 	request, apiVersion, err := parseReview(body.Data)
 	if err != nil {
 		return nil, "", Deny(http.StatusBadRequest, "malformed-review", "not an AdmissionReview: "+err.Error())
 	}
-	ctx, cancel := protocol.DecisionContext(r)
-	defer cancel()
 	return request, apiVersion, h.Rule(ctx, request)
 }
 

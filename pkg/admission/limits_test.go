@@ -8,8 +8,10 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 	"unicode/utf8"
 )
 
@@ -54,6 +56,29 @@ func TestOneTenantsLargeBodiesLeaveRoomForAnothers(t *testing.T) {
 				t.Errorf("%s: got %+v", namespace, got)
 			}
 		}
+	})
+}
+
+func TestTheWaitForRoomCountsTowardsTheDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		deadline := time.Now().Add(9500 * time.Millisecond)
+		slow := Handler{Rule: func(ctx context.Context, _ *Request) Verdict {
+			if got, _ := ctx.Deadline(); !got.Equal(deadline) {
+				t.Errorf("the deadline is off by %v", got.Sub(deadline))
+			}
+			time.Sleep(time.Second)
+			return Allow("yes")
+		}}
+		var requests sync.WaitGroup
+		for range 2 { // the tenant has room for one
+			requests.Go(func() {
+				body := strings.NewReader(reviewIn("a", textOf(4<<20)))
+				if got := post(t, slow, "/?timeout=10s", "application/json", body).Response; !got.Allowed {
+					t.Errorf("got %+v", got)
+				}
+			})
+		}
+		requests.Wait()
 	})
 }
 

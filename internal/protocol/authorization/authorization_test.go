@@ -7,7 +7,10 @@ import (
 	"net/http/httptest"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,6 +63,33 @@ func TestProtocol(t *testing.T) {
 			t.Errorf("%.80s: got %d %s, want %s", c.body, response.Code, response.Body, want)
 		}
 	}
+}
+
+func TestTheWaitForRoomCountsTowardsTheDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		deadline := time.Now().Add(9500 * time.Millisecond)
+		slow := Handler{
+			Authorize: func(ctx context.Context, _ *Request) Decision {
+				if got, _ := ctx.Deadline(); !got.Equal(deadline) {
+					t.Errorf("the deadline is off by %v", got.Sub(deadline))
+				}
+				time.Sleep(time.Second)
+				return Decision{Outcome: Allowed}
+			},
+			Observe: func(_ *Request, decision Decision) {
+				if decision.Outcome != Allowed {
+					t.Errorf("got %+v", decision)
+				}
+			},
+		}
+		var requests sync.WaitGroup
+		for range 5 { // there is room for four
+			request := httptest.NewRequest(http.MethodPost, "/", strings.NewReader("{}"+strings.Repeat(" ", 1<<20-2)))
+			request.Header.Set("Content-Type", "application/json")
+			requests.Go(func() { slow.ServeHTTP(httptest.NewRecorder(), request) })
+		}
+		requests.Wait()
+	})
 }
 
 func FuzzParseReview(f *testing.F) {

@@ -59,11 +59,11 @@ func (h Handler) decide(w http.ResponseWriter, r *http.Request, parsed *review) 
 			decision = Decision{Failed, "panic", "the authorizer failed on this request", protocol.DescribePanic(value)}
 		}
 	}()
-	if fault := rooms.Read(w, r, &body, func([]byte) string { return "" }); fault != nil {
+	ctx, cancel := protocol.RequestContext(r)
+	defer cancel()
+	if fault := rooms.Read(ctx, w, r, &body, func([]byte) string { return "" }); fault != nil {
 		return nil, Decision{Outcome: Failed, Reason: fault.Reason, Message: fault.Message}
 	}
-	ctx, cancel := protocol.DecisionContext(r)
-	defer cancel()
 	if err := parsed.parse(ctx, body.Data); err != nil {
 		return nil, Decision{Outcome: Failed, Reason: "malformed-review",
 			Message: "not a SubjectAccessReview: " + err.Error()}
