@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -115,6 +117,25 @@ func TestAHeavyDocumentHoldsUpOnlyItsTenantsHeavyDocuments(t *testing.T) {
 		})
 		if !errors.Is(got, ErrBusy) {
 			t.Errorf("the tenant's second heavy document got %v", got)
+		}
+	})
+}
+
+func TestASmallerDocumentGoesAheadOfBusyTenantsLargeOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		finish := make(chan struct{})
+		defer close(finish)
+		for tenant := range 50 {
+			ctx := fair.WithTenant(t.Context(), strconv.Itoa(tenant))
+			go HoldsInSlot(ctx, LargestDocument, func() bool { <-finish; return true })
+		}
+		synctest.Wait()
+		var checked atomic.Bool
+		go HoldsInSlot(fair.WithTenant(t.Context(), "quiet"), 20<<10, func() bool { return checked.Swap(true) })
+		synctest.Wait()
+		finish <- struct{}{}
+		if synctest.Wait(); !checked.Load() {
+			t.Error("the first free slot went to a large document")
 		}
 	})
 }

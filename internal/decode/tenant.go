@@ -76,7 +76,7 @@ func InSlot(ctx context.Context, size int, work func() error) error {
 	if size > smallDocument {
 		slots = heavySlots
 	}
-	release, err := slots.Acquire(ctx, 1)
+	release, err := slots.AcquireSlot(ctx, int64(size))
 	if err != nil {
 		return ErrBusy
 	}

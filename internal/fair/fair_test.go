@@ -36,7 +36,7 @@ func TestATenantWaitsOnlyForItself(t *testing.T) {
 		}
 		releaseA()
 		releaseB()
-		if len(pool.accounts) > 0 || !pool.all.TryAcquire(20) {
+		if len(pool.accounts) > 0 || pool.free != 20 {
 			t.Errorf("not all was given back: %v", pool.accounts)
 		}
 	})
