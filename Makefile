@@ -30,7 +30,8 @@ test-tools: ## The tests that need Chromium or promtool
 
 test-race: ## The concurrent parts, under the race detector
 	go test -count=1 -vet=off -race -timeout 20m ./pkg/graph ./internal/state ./internal/explorer
-	$(TEST) -race -timeout 20m ./internal/hardening ./internal/fair ./internal/server/shadow ./internal/source/cluster
+	$(TEST) -race -timeout 20m ./internal/endpoints/judge ./internal/hardening ./internal/fair ./internal/server/shadow \
+	  ./internal/source/cluster
 	$(TEST) -race -timeout 30m -run Churn ./test/faults
 
 lint: ## golangci-lint and go vet, on all code

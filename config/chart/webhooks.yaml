@@ -384,8 +384,10 @@ Validating:
   matchConditions:
   - expression: has(request.userInfo.groups) && ('gardener.cloud:system:seeds' in
       request.userInfo.groups || request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-'))
-      || request.resource.resource in ['seeds', 'bastions', 'backupbuckets'] && request.userInfo.username.startsWith('system:serviceaccount:garden:extension-shoot--')
-      || request.resource.resource == 'certificatesigningrequests' && (request.userInfo.username.startsWith('system:bootstrap:')
+      || 'gardener.cloud:system:shoots' in request.userInfo.groups || (request.userInfo.groups.exists(e,
+      e == 'system:serviceaccounts:garden' || e.startsWith('system:serviceaccounts:garden-'))
+      && request.userInfo.username.contains(':extension-shoot--')) || request.resource.resource
+      == 'certificatesigningrequests' && (request.userInfo.username.startsWith('system:bootstrap:')
       || request.userInfo.username.contains(':gardenlet-bootstrap-')) && object.spec.signerName
       != 'kubernetes.io/kube-apiserver-client-kubelet')
     name: clients-only
@@ -472,139 +474,6 @@ Validating:
     service:
       name: gardener-admission-controller
       namespace: RELEASE-NAMESPACE
-      path: /webhooks/admission/seedrestriction
-      port: 443
-  failurePolicy: Fail
-  matchConditions:
-  - expression: has(request.userInfo.groups) && ('gardener.cloud:system:seeds' in
-      request.userInfo.groups || request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-'))
-      || request.resource.resource in ['seeds', 'bastions', 'backupbuckets'] && request.userInfo.username.startsWith('system:serviceaccount:garden:extension-shoot--'))
-    name: clients-only
-  - expression: request.operation != 'UPDATE' || request.resource.resource == 'seeds'
-      && request.subResource == 'metadata' || object.?spec != oldObject.?spec || object.metadata.?annotations
-      != oldObject.metadata.?annotations || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
-      || object.?status.?seedName != oldObject.?status.?seedName || object.?status.?generatedSecretRef
-      != oldObject.?status.?generatedSecretRef
-    name: judged-change
-  matchPolicy: Equivalent
-  name: seed-restriction-additions.gardener.cloud
-  rules:
-  - apiGroups:
-    - seedmanagement.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - CREATE
-    resources:
-    - gardenlets
-  - apiGroups:
-    - core.gardener.cloud
-    apiVersions:
-    - v1beta1
-    operations:
-    - UPDATE
-    resources:
-    - seeds/metadata
-  - apiGroups:
-    - core.gardener.cloud
-    apiVersions:
-    - v1beta1
-    operations:
-    - UPDATE
-    resources:
-    - seeds/status
-  - apiGroups:
-    - core.gardener.cloud
-    apiVersions:
-    - v1beta1
-    operations:
-    - UPDATE
-    resources:
-    - backupbuckets
-    - backupentries
-    - controllerinstallations
-  - apiGroups:
-    - operations.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - UPDATE
-    resources:
-    - bastions
-  - apiGroups:
-    - seedmanagement.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - UPDATE
-    resources:
-    - gardenlets
-    - managedseeds
-  - apiGroups:
-    - core.gardener.cloud
-    apiVersions:
-    - v1beta1
-    operations:
-    - UPDATE
-    resources:
-    - shoots/metadata
-    - backupbuckets/metadata
-    - backupentries/metadata
-    - controllerinstallations/metadata
-  - apiGroups:
-    - operations.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - UPDATE
-    resources:
-    - bastions/metadata
-  - apiGroups:
-    - seedmanagement.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - UPDATE
-    resources:
-    - gardenlets/metadata
-    - managedseeds/metadata
-  - apiGroups:
-    - core.gardener.cloud
-    apiVersions:
-    - v1beta1
-    operations:
-    - UPDATE
-    resources:
-    - shoots/status
-    - backupbuckets/status
-    - backupentries/status
-    - controllerinstallations/status
-  - apiGroups:
-    - operations.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - UPDATE
-    resources:
-    - bastions/status
-  - apiGroups:
-    - seedmanagement.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - UPDATE
-    resources:
-    - gardenlets/status
-    - managedseeds/status
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  - v1beta1
-  clientConfig:
-    service:
-      name: gardener-admission-controller
-      namespace: RELEASE-NAMESPACE
       path: /webhooks/admission/shootrestriction
       port: 443
   failurePolicy: Fail
@@ -637,156 +506,6 @@ Validating:
     - internalsecrets
     - projects
     - shoots
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  - v1beta1
-  clientConfig:
-    service:
-      name: gardener-admission-controller
-      namespace: RELEASE-NAMESPACE
-      path: /webhooks/admission/shootrestriction
-      port: 443
-  failurePolicy: Fail
-  matchConditions:
-  - expression: has(request.userInfo.groups) && (('gardener.cloud:system:shoots' in
-      request.userInfo.groups || (request.userInfo.groups.exists(e, e == 'system:serviceaccounts:garden'
-      || e.startsWith('system:serviceaccounts:garden-')) && request.userInfo.username.contains(':extension-shoot--')))
-      && !request.userInfo.username.startsWith('gardener.cloud:gardenadm:shoot:'))
-    name: clients-only
-  - expression: request.operation != 'UPDATE' || request.resource.resource == 'seeds'
-      && request.subResource == 'metadata' || object.?spec != oldObject.?spec || object.metadata.?annotations
-      != oldObject.metadata.?annotations || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
-      || object.?status.?seedName != oldObject.?status.?seedName || object.?status.?generatedSecretRef
-      != oldObject.?status.?generatedSecretRef
-    name: judged-change
-  matchPolicy: Equivalent
-  name: shoot-restriction-additions.gardener.cloud
-  rules:
-  - apiGroups:
-    - certificates.k8s.io
-    apiVersions:
-    - v1
-    operations:
-    - CREATE
-    resources:
-    - certificatesigningrequests
-  - apiGroups:
-    - seedmanagement.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - CREATE
-    resources:
-    - gardenlets
-  - apiGroups:
-    - coordination.k8s.io
-    apiVersions:
-    - v1
-    operations:
-    - CREATE
-    resources:
-    - leases
-  - apiGroups:
-    - ""
-    apiVersions:
-    - v1
-    operations:
-    - CREATE
-    resources:
-    - serviceaccounts
-  - apiGroups:
-    - core.gardener.cloud
-    apiVersions:
-    - v1beta1
-    operations:
-    - CREATE
-    resources:
-    - shootstates
-  - apiGroups:
-    - core.gardener.cloud
-    apiVersions:
-    - v1beta1
-    operations:
-    - UPDATE
-    resources:
-    - backupbuckets
-    - backupentries
-    - controllerinstallations
-  - apiGroups:
-    - operations.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - UPDATE
-    resources:
-    - bastions
-  - apiGroups:
-    - seedmanagement.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - UPDATE
-    resources:
-    - gardenlets
-    - managedseeds
-  - apiGroups:
-    - core.gardener.cloud
-    apiVersions:
-    - v1beta1
-    operations:
-    - UPDATE
-    resources:
-    - shoots/metadata
-    - backupbuckets/metadata
-    - backupentries/metadata
-    - controllerinstallations/metadata
-  - apiGroups:
-    - operations.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - UPDATE
-    resources:
-    - bastions/metadata
-  - apiGroups:
-    - seedmanagement.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - UPDATE
-    resources:
-    - gardenlets/metadata
-    - managedseeds/metadata
-  - apiGroups:
-    - core.gardener.cloud
-    apiVersions:
-    - v1beta1
-    operations:
-    - UPDATE
-    resources:
-    - shoots/status
-    - backupbuckets/status
-    - backupentries/status
-    - controllerinstallations/status
-  - apiGroups:
-    - operations.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - UPDATE
-    resources:
-    - bastions/status
-  - apiGroups:
-    - seedmanagement.gardener.cloud
-    apiVersions:
-    - v1alpha1
-    operations:
-    - UPDATE
-    resources:
-    - gardenlets/status
-    - managedseeds/status
   sideEffects: None
   timeoutSeconds: 10
 - admissionReviewVersions:
@@ -950,22 +669,29 @@ Validating:
       request.userInfo.groups || request.userInfo.groups.exists(e, e.startsWith('system:serviceaccounts:seed-'))
       || 'gardener.cloud:system:shoots' in request.userInfo.groups || (request.userInfo.groups.exists(e,
       e == 'system:serviceaccounts:garden' || e.startsWith('system:serviceaccounts:garden-'))
-      && request.userInfo.username.contains(':extension-shoot--')))
+      && request.userInfo.username.contains(':extension-shoot--')) || request.resource.resource
+      == 'certificatesigningrequests' && (request.userInfo.username.startsWith('system:bootstrap:')
+      || request.userInfo.username.contains(':gardenlet-bootstrap-')) && object.spec.signerName
+      != 'kubernetes.io/kube-apiserver-client-kubelet')
     name: clients-only
-  - expression: object.metadata.?labels[?'gardener.cloud/role'] != oldObject.metadata.?labels[?'gardener.cloud/role']
-      || object.metadata.?annotations[?'garden-admission/allowed-seeds'] != oldObject.metadata.?annotations[?'garden-admission/allowed-seeds']
-      || object.?secrets != oldObject.?secrets || !(request.resource.resource == 'serviceaccounts'
-      && !request.name.startsWith('gardenlet-bootstrap-') || request.resource.resource
-      == 'secrets' && (request.namespace == 'gardener-system-shoot-issuer' || request.name.startsWith('generated-bucket-'))
-      || request.resource.resource == 'configmaps' && ['.ca-cluster', '.ca-kubelet'].exists(suffix,
-      request.name.endsWith(suffix)) || request.resource.resource == 'internalsecrets'
-      && ['.ca-client'].exists(suffix, request.name.endsWith(suffix)) || request.resource.resource
-      == 'secrets' && ['.ca-cluster', '.ssh-keypair', '.ssh-keypair.old', '.monitoring'].exists(suffix,
-      request.name.endsWith(suffix))) && (object.metadata.?labels != oldObject.metadata.?labels
-      || object.metadata.?annotations != oldObject.metadata.?annotations || object.metadata.?ownerReferences
-      != oldObject.metadata.?ownerReferences || size(object) != size(oldObject) ||
-      object.exists(key, key != 'metadata' && object[?key] != oldObject[?key]))
-    name: judged-change
+  - expression: '!(request.resource.resource == ''leases'' && request.operation !=
+      ''DELETE'' && (request.?namespace.orValue('''') == ''gardener-system-seed-lease''
+      && request.userInfo.username == ''gardener.cloud:system:seed:'' + request.?name.orValue('''')
+      || request.?name.orValue('''').startsWith(''self-hosted-shoot-'') && request.userInfo.username
+      == ''gardener.cloud:system:shoot:'' + request.?namespace.orValue('''') + '':''
+      + request.?name.orValue('''').replace(''self-hosted-shoot-'', '''', 1) || request.?namespace.orValue('''').startsWith(''seed-'')
+      && request.userInfo.username.startsWith(''system:serviceaccount:'' + request.?namespace.orValue('''')
+      + '':'') || request.?name.orValue('''').contains(''--'') && request.userInfo.username.startsWith(''system:serviceaccount:''
+      + request.?namespace.orValue('''') + '':extension-shoot--'' + request.?name.orValue('''').split(''--'')[0]
+      + ''--'')) && object.metadata.?ownerReferences.orValue([]).all(o, o.kind ==
+      ''Seed'' && request.userInfo.username == ''gardener.cloud:system:seed:'' + o.name
+      || o.kind == ''Shoot'' && request.userInfo.username == ''gardener.cloud:system:shoot:''
+      + request.?namespace.orValue('''') + '':'' + o.name) || request.resource.resource
+      == ''shoots'' && request.?subResource.orValue('''') == ''status'' && request.userInfo.username
+      == ''gardener.cloud:system:seed:'' + oldObject.?spec.?seedName.orValue('''')
+      && object.metadata.?annotations == oldObject.metadata.?annotations && object.metadata.?ownerReferences
+      == oldObject.metadata.?ownerReferences && object.?status.?seedName == oldObject.?status.?seedName)'
+    name: not-routine
   matchPolicy: Equivalent
   name: client-writes.gardener.cloud
   rules:
@@ -974,56 +700,94 @@ Validating:
     apiVersions:
     - v1
     operations:
+    - CREATE
     - UPDATE
+    - DELETE
     resources:
-    - secrets
-    - configmaps
-    - serviceaccounts
+    - configmaps/*
+    - namespaces/*
+    - secrets/*
+    - serviceaccounts/*
+  - apiGroups:
+    - certificates.k8s.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - certificatesigningrequests/*
+  - apiGroups:
+    - coordination.k8s.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - leases/*
+  - apiGroups:
+    - core.gardener.cloud
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - backupbuckets/*
+    - backupentries/*
+    - controllerinstallations/*
+    - internalsecrets/*
+    - seeds/*
+    - shoots/*
+    - shootstates/*
+  - apiGroups:
+    - operations.gardener.cloud
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - bastions/*
   - apiGroups:
     - rbac.authorization.k8s.io
     apiVersions:
     - v1
     operations:
+    - CREATE
     - UPDATE
+    - DELETE
     resources:
-    - clusterrolebindings
-  - apiGroups:
-    - core.gardener.cloud
-    apiVersions:
-    - v1beta1
-    operations:
-    - UPDATE
-    resources:
-    - internalsecrets
+    - clusterrolebindings/*
   - apiGroups:
     - security.gardener.cloud
     apiVersions:
     - v1alpha1
     operations:
+    - CREATE
     - UPDATE
+    - DELETE
     resources:
-    - workloadidentities
+    - workloadidentities/*
   - apiGroups:
-    - core.gardener.cloud
-    apiVersions:
-    - v1beta1
-    operations:
-    - UPDATE
-    resources:
-    - internalsecrets/metadata
-  - apiGroups:
-    - security.gardener.cloud
+    - seedmanagement.gardener.cloud
     apiVersions:
     - v1alpha1
     operations:
+    - CREATE
     - UPDATE
+    - DELETE
     resources:
-    - workloadidentities/metadata
+    - gardenlets/*
+    - managedseeds/*
   sideEffects: None
   timeoutSeconds: 10
 added:
-- seed-restriction-additions.gardener.cloud
-- shoot-restriction-additions.gardener.cloud
 - self-hosted-shoot-extension-serviceaccounts.gardener.cloud
 - finalizer-restriction.gardener.cloud
 - client-writes.gardener.cloud

@@ -2,12 +2,12 @@ package endpoints
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/ext"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 
 	"example.com/garden-admission/internal/gardener"
@@ -22,20 +22,20 @@ const (
 	shootClients = "'" + gardener.ShootsGroup + "' in GROUPS || " +
 		"(GROUPS.exists(e, e == 'system:serviceaccounts:garden' || e.startsWith('system:serviceaccounts:garden-')) && " +
 		"USER.contains(':extension-shoot--'))"
-	seedWriters = seedClients + " || request.resource.resource in ['seeds', 'bastions', 'backupbuckets'] && " +
-		"USER.startsWith('system:serviceaccount:garden:" + gardener.ExtensionAccountPrefix + "')"
 	// bootstrappers leaves out kubelets, whose signer issues no other certificate.
 	bootstrappers = "request.resource.resource == 'certificatesigningrequests' && " +
 		"(USER.startsWith('" + gardener.BootstrapUserPrefix + "') || " +
 		"USER.contains(':" + gardener.BootstrapAccountPrefix + "')) && " +
 		"object.spec.signerName != 'kubernetes.io/kube-apiserver-client-kubelet'"
-	notGardenadm = "!USER.startsWith('" + gardener.GardenadmUserPrefix + "')"
 )
 
 var (
 	inAuthorization = strings.NewReplacer("GROUPS", "request.groups", "USER", "request.user")
 	inAdmission     = strings.NewReplacer("GROUPS", "request.userInfo.groups", "USER", "request.userInfo.username")
 )
+
+// policyUsers picks those whom the write policy judges.
+var policyUsers = usersOnly(seedClients + " || " + shootClients + " || " + bootstrappers)
 
 func usersOnly(users string) registrationv1.MatchCondition {
 	return when("clients-only", inAdmission.Replace("has(GROUPS) && ("+users+")"))
@@ -46,15 +46,6 @@ func when(name string, alternatives ...string) registrationv1.MatchCondition {
 	return registrationv1.MatchCondition{Name: name, Expression: strings.Join(alternatives, " || ")}
 }
 
-// differ holds for an UPDATE that changes one of the fields, each written as an optional selection.
-func differ(fields ...string) string {
-	var each []string
-	for _, field := range fields {
-		each = append(each, fmt.Sprintf("object%s != oldObject%[1]s", field))
-	}
-	return strings.Join(each, " || ")
-}
-
 // programs holds compiled match conditions, by expression. They are for the commands: an API server evaluates its own.
 var programs sync.Map
 
@@ -62,7 +53,7 @@ func program(expression string) cel.Program {
 	if known, found := programs.Load(expression); found {
 		return known.(cel.Program)
 	}
-	environment, err := cel.NewEnv(cel.OptionalTypes(),
+	environment, err := cel.NewEnv(cel.OptionalTypes(), ext.Strings(),
 		cel.Variable("object", cel.DynType), cel.Variable("oldObject", cel.DynType), cel.Variable("request", cel.DynType))
 	if err != nil {
 		panic(err)

@@ -75,7 +75,8 @@ func matches(rules []registrationv1.RuleWithOperations, request *admission.Reque
 	return slices.ContainsFunc(rules, func(r registrationv1.RuleWithOperations) bool {
 		return slices.Contains(r.Operations, registrationv1.OperationType(request.Operation)) &&
 			config.Includes(r.APIGroups, request.Resource.Group) &&
-			(slices.Contains(r.Resources, resource) || request.SubResource == "" && slices.Contains(r.Resources, "*"))
+			(slices.Contains(r.Resources, resource) || slices.Contains(r.Resources, request.Resource.Resource+"/*") ||
+				request.SubResource == "" && slices.Contains(r.Resources, "*"))
 	})
 }
 

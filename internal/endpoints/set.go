@@ -3,16 +3,19 @@ package endpoints
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
+	admissionv1 "k8s.io/api/admission/v1"
 
 	"example.com/garden-admission/internal/config"
-	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/endpoints/isolation"
+	"example.com/garden-admission/internal/endpoints/judge"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/fair"
 	"example.com/garden-admission/internal/gardener"
@@ -26,6 +29,9 @@ import (
 // HardeningPrefix, followed by a rule's name, is the reason code of a request which that rule refused.
 const HardeningPrefix = "hardening-"
 
+// clientWait is how long a client's write may wait for the rate limit, and how long an authorizer's rule may take.
+const clientWait = time.Second
+
 // Set is every endpoint, on one garden. The server and the commands differ only in what they give New.
 type Set struct {
 	Config *config.Config
@@ -37,7 +43,7 @@ type Set struct {
 	Consulted func(...*gardener.Resource)
 
 	rules map[*Admission]rule.Func
-	judge *hardening.Judge
+	judge *judge.Judge
 	log   *telemetry.Log
 }
 
@@ -47,7 +53,7 @@ func New(cfg *config.Config, garden *state.Garden, live state.Live, log logr.Log
 		Config: cfg, Garden: garden, Live: live, Now: time.Now,
 		rules: map[*Admission]rule.Func{}, log: telemetry.NewLog(log),
 	}
-	s.judge = hardening.NewJudge(func() hardening.Settings {
+	s.judge = judge.New(func() hardening.Settings {
 		fromGarden, _ := garden.Settings() // a broken ConfigMap leaves its last good settings
 		return fromGarden.Over(cfg.Hardening)
 	}, log)
@@ -77,49 +83,95 @@ func (s *Set) WithHardening(settings hardening.Settings) *Set {
 // Admit decides an admission request. A refusal's Detail names the objects that were looked for in vain.
 func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Request) admission.Verdict {
 	ctx = fair.WithTenant(ctx, gardener.Tenant(request.User, request.Groups, request.Namespace))
-	call := &rule.Call{Request: request, Garden: s.Garden.View(), Live: s.Live, Now: s.Now()}
+	client, isClient := gardener.AnyClient(request.User, request.Groups)
+	isIsolated := isClient || gardener.IsBootstrapper(request.User)
+	if isIsolated && s.judge.IsRecorded() { // whatever a client makes us read must not delay a tenant
+		ctx = fair.Aside(ctx, clientWait)
+	}
+	isIsolated = isIsolated && e.isolates != nil && e.isolates(request)
+	call := &rule.Call{Request: request, Garden: s.Garden.View(), Live: s.Live, Reader: s.Garden.Reader(s.Live),
+		Now: s.Now()}
+	if isIsolated && call.Known() == gardener.ConfigMaps && call.Key() == gardener.SettingsConfigMap {
+		return rule.Forbid(rule.NotOwn, "ConfigMap "+call.Key().String()+" does not belong to "+client.Label())
+	}
 	verdict := s.rules[e](ctx, call)
+	if verdict.Reason == rule.Unlisted && !e.OriginallyCovers(s.Config, request) {
+		verdict = s.unknownRequest(e.Path, request, verdict)
+	}
+	verdict = s.applyFindings(ctx, e, call, call.Findings, verdict)
+	if isIsolated && verdict.Allowed {
+		if e == ClientWrites || !isClient {
+			verdict.Reason = rule.Passed
+		}
+		findings := slices.DeleteFunc(isolation.CheckRequest(&call.Garden, call.Now, request), func(f *judge.Finding) bool {
+			return verdict.AuditAnnotations[string(f.Rule)] != ""
+		})
+		verdict = s.applyFindings(ctx, e, call, findings, verdict)
+	}
 	if s.Consulted != nil {
 		s.Consulted(call.Garden.Consulted...)
 	}
-	switch {
-	case call.Garden.Unloaded != nil:
+	if call.Garden.Unloaded != nil {
 		return admission.Deny(http.StatusInternalServerError, rule.NotReady,
 			"cannot decide before "+call.Garden.Unloaded.String()+" have been loaded")
-	case call.Busy:
-		return admission.Deny(http.StatusTooManyRequests, rule.Overloaded, decode.ErrBusy.Error())
-	case verdict.Reason == rule.Unlisted && !e.OriginallyCovers(s.Config, request):
-		return s.unknownRequest(e.Path, request, verdict)
 	}
-	verdict = s.applyFindings(ctx, e, call, verdict)
 	if !verdict.Allowed && len(call.Garden.Absent) > 0 {
-		verdict.Detail = "not found: " + strings.Join(call.Garden.Absent, ", ")
+		slices.Sort(call.Garden.Absent)
+		verdict.Detail = "not found: " + strings.Join(slices.Compact(call.Garden.Absent), ", ")
 	}
 	return verdict
 }
 
-// applyFindings reports each rule once, and stops at a refusal.
-func (s *Set) applyFindings(ctx context.Context, e *Admission, c *rule.Call,
+func (s *Set) applyFindings(ctx context.Context, e *Admission, c *rule.Call, findings []*judge.Finding,
 	verdict admission.Verdict) admission.Verdict {
-	var reported []hardening.Rule
-	for _, finding := range c.Findings {
-		if !verdict.Allowed || slices.Contains(reported, finding.Rule) {
-			continue
-		}
-		name := "hardening rule " + string(finding.Rule)
-		switch s.judge.Rule(ctx, finding, hardening.Request{User: c.User, Groups: c.Groups, Text: c.String()}) {
-		case hardening.Reported:
-			reported = append(reported, finding.Rule)
-			verdict.Warnings = append(verdict.Warnings, name+" will refuse this once it is enforced: "+finding.Message)
-		case hardening.Refused:
-			refuse := e.refuse
-			if refuse == nil {
-				refuse = rule.Forbid
-			}
-			verdict = refuse(HardeningPrefix+string(finding.Rule), name+": "+finding.Message)
-			verdict.Code = cmp.Or(finding.Code, verdict.Code)
-		}
+	if len(findings) == 0 || !verdict.Allowed || c.Garden.Unloaded != nil {
+		return verdict
 	}
+	refusal, reported := s.judge.Rule(ctx, findings, judge.Request{
+		User: c.User, Groups: c.Groups, Text: c.String(), Endpoint: e.Path, Reader: c.Reader,
+		Target: target(c.Operation == admissionv1.Create, c.Resource.Resource, c.Key()),
+	})
+	if refusal != nil {
+		return e.refusal(refusal)
+	}
+	for _, ruling := range reported {
+		name := string(ruling.Rule)
+		for _, message := range ruling.Messages {
+			verdict.Warnings = append(verdict.Warnings, "hardening rule "+name+" will refuse this once it is enforced: "+message)
+		}
+		if verdict.AuditAnnotations == nil {
+			verdict.AuditAnnotations = map[string]string{}
+		}
+		verdict.AuditAnnotations[name] = strings.Join(ruling.Messages, "\n")
+	}
+	return verdict
+}
+
+// target is the same at an authorizer, which does not get the name of a new object.
+func target(isCreate bool, resource string, key gardener.Key) string {
+	if isCreate {
+		key.Name = ""
+	}
+	return resource + " " + key.String()
+}
+
+// refusal has each objection on a line of its own, because a gardenlet exits at each refusal of its Seed.
+func (e *Admission) refusal(ruling *judge.Ruling) admission.Verdict {
+	if ruling.Messages == nil {
+		return rule.Undecided(fmt.Errorf("hardening rule %s: %w", ruling.Rule, ruling.Err))
+	}
+	message, refuse := strings.Join(ruling.Messages, "\n"), e.refuse
+	if !ruling.Unnamed {
+		message = "hardening rule " + string(ruling.Rule) + ": " + message
+	}
+	if ruling.Err != nil {
+		message += "\nnot everything could be checked: " + ruling.Err.Error()
+	}
+	if refuse == nil {
+		refuse = rule.Forbid
+	}
+	verdict := refuse(HardeningPrefix+string(ruling.Rule), message)
+	verdict.Code = cmp.Or(ruling.Code, verdict.Code)
 	return verdict
 }
 
@@ -130,30 +182,43 @@ func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer,
 	if request.Hypothetical { // neither its findings nor its reads are the client's
 		s, tenant = s.Unrecorded(), authorization.HypotheticalKey
 	}
-	ctx = fair.WithTenant(ctx, tenant)
+	if ctx = fair.WithTenant(ctx, tenant); s.judge.IsRecorded() {
+		ctx = fair.Aside(ctx, judge.ShortWait) // a client can ask about any number of objects that do not exist
+	}
 	result := a.Decide(ctx, authorizer.World{Garden: s.Garden, Live: s.Live, Now: s.Now()}, request)
-	s.judgeAccess(ctx, request, &result)
+	if result.Findings != nil {
+		s.judgeAccess(ctx, request, &result)
+	}
 	return result
 }
 
 func (s *Set) judgeAccess(ctx context.Context, request *authorization.Request, result *authorizer.Result) {
-	enforced := func(finding *hardening.Finding) bool {
+	enforced := func(finding *judge.Finding) bool {
 		return s.Hardening().ModeFor(finding.Rule, request.User) == hardening.Enforce
 	}
 	if result.Otherwise != nil && slices.ContainsFunc(result.Findings, enforced) &&
 		!slices.ContainsFunc(result.Otherwise.Findings, enforced) {
 		*result = *result.Otherwise
 	}
-	for _, finding := range result.Findings {
-		switch s.judge.Rule(ctx, finding, hardening.Request{User: request.User, Groups: request.Groups,
-			Text: request.String()}) {
-		case hardening.Reported:
-			result.Finding = cmp.Or(result.Finding, finding)
-		case hardening.Refused:
-			result.Finding, result.Decision = finding, authorization.Decision{
-				Outcome: authorization.NoOpinion, Reason: HardeningPrefix + string(finding.Rule), Message: finding.Message,
-			}
-			return
-		}
+	if s.judge.IsRecorded() { // the request holds one of the API server's seats meanwhile
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, clientWait)
+		defer cancel()
+	}
+	refusal, reported := s.judge.Rule(ctx, result.Findings, judge.Request{
+		User: request.User, Groups: request.Groups, Text: request.String(), Endpoint: result.Authorizer.Name,
+		Target: target(request.Verb == "create", request.Resource,
+			gardener.Key{Namespace: request.Namespace, Name: request.Name}),
+		Reader: s.Garden.Reader(s.Live),
+	})
+	switch {
+	case refusal != nil && refusal.Messages == nil:
+		result.Decision = authorization.Decision{Outcome: authorization.Failed, Reason: authorizer.ReadFailed,
+			Message: "hardening rule " + string(refusal.Rule) + ": " + refusal.Err.Error()}
+	case refusal != nil:
+		result.Finding, result.Decision = refusal.Finding, authorization.Decision{Outcome: authorization.NoOpinion,
+			Reason: HardeningPrefix + string(refusal.Rule), Message: refusal.Messages[0]}
+	case reported != nil:
+		result.Finding = reported[0].Finding
 	}
 }

@@ -3,8 +3,10 @@
 package endpoints
 
 import (
+	"context"
 	"slices"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -35,6 +37,9 @@ type Admission struct {
 	rules   []registrationv1.RuleWithOperations
 	added   []Entry
 	newRule func(*config.Config) rule.Func
+	// isolates, if set, picks the requests to which the write policy applies here. gardener-operator sends a client's
+	// updates in projects to no restriction, so other endpoints stand in.
+	isolates func(*admission.Request) bool
 	// refuse words an enforced finding, if not as a 403.
 	refuse func(reason, message string) admission.Verdict
 }
@@ -60,8 +65,9 @@ var Admissions = []*Admission{
 	},
 	{
 		Name: "audit-policies", Path: "/webhooks/audit-policies", rules: shootConfigRules, NamespaceSelector: projects,
+		isolates: updatesOf(gardener.Shoots, gardener.ConfigMaps),
 		newRule: func(c *config.Config) rule.Func {
-			return restriction.WithShootUpdates(shootconfig.AuditPolicy(c.FeatureGates[config.StrictAuditPolicyValidation]))
+			return shootconfig.AuditPolicy(c.FeatureGates[config.StrictAuditPolicyValidation])
 		},
 	},
 	{
@@ -75,6 +81,7 @@ var Admissions = []*Admission{
 	{
 		Name: "shoot-kubeconfig-secret-ref", Path: "/webhooks/validate-shoot-kubeconfig-secret-ref",
 		rules: on(update, gardener.Secrets), NamespaceSelector: projects, newRule: fixed(secrets.ReferencedKubeconfig),
+		isolates: updatesOf(gardener.Secrets),
 	},
 	{
 		Name: "update-restriction", Path: "/webhooks/update-restriction",
@@ -87,7 +94,7 @@ var Admissions = []*Admission{
 	},
 	{
 		Name: "seed-restriction", Path: "/webhooks/admission/seedrestriction", newRule: fixed(restriction.Seed),
-		added: seedRestrictionEntries, JudgesOnly: new(usersOnly(seedWriters + " || " + bootstrappers)),
+		isolates: everything, JudgesOnly: &policyUsers,
 		rules: slices.Concat(
 			on(create, gardener.ConfigMaps, gardener.Secrets, gardener.ServiceAccounts, gardener.ClusterRoleBindings,
 				gardener.Leases, gardener.CertificateSigningRequests, gardener.BackupEntries, gardener.InternalSecrets,
@@ -99,7 +106,7 @@ var Admissions = []*Admission{
 	},
 	{
 		Name: "shoot-restriction", Path: "/webhooks/admission/shootrestriction", newRule: fixed(restriction.Shoot),
-		added: shootRestrictionEntries, JudgesOnly: new(usersOnly(shootClients)),
+		isolates: byShootClients, JudgesOnly: new(usersOnly(shootClients)),
 		rules: on(create, gardener.ConfigMaps, gardener.Secrets, gardener.BackupBuckets, gardener.BackupEntries,
 			gardener.InternalSecrets, gardener.Projects, gardener.Shoots),
 	},
@@ -108,6 +115,7 @@ var Admissions = []*Admission{
 		NamespaceSelector: projects,
 		rules:             on(write, gardener.Secrets, gardener.InternalSecrets),
 		newRule:           fixed(secrets.ProviderLabels),
+		isolates:          updatesOf(gardener.InternalSecrets),
 	},
 	{
 		Name: "shoot-service-accounts", Path: "/webhooks/admission/shootserviceaccounts",
@@ -117,10 +125,16 @@ var Admissions = []*Admission{
 		Name: "finalizer-restriction", Path: "/webhooks/finalizer-restriction",
 		added: finalizerEntries, newRule: fixed(finalizers.Restrict),
 	},
-	{
-		Name: "client-writes", Path: "/webhooks/admission/clientwrites",
-		added: clientWriteEntries, JudgesOnly: &clientWriteEntries[0].Conditions[0], newRule: fixed(restriction.ClientWrites),
-	},
+	ClientWrites,
+}
+
+// ClientWrites is the write policy alone, for every write that it judges.
+var ClientWrites = &Admission{
+	Name: "client-writes", Path: "/webhooks/admission/clientwrites", added: clientWriteEntries, JudgesOnly: &policyUsers,
+	isolates: everything,
+	newRule: fixed(func(context.Context, *rule.Call) admission.Verdict {
+		return admission.Allow(rule.NotApplicable)
+	}),
 }
 
 // Authorization is an authorization endpoint.
@@ -153,4 +167,18 @@ func labelled(key, value string) *metav1.LabelSelector {
 
 func fixed(decide rule.Func) func(*config.Config) rule.Func {
 	return func(*config.Config) rule.Func { return decide }
+}
+
+func everything(*admission.Request) bool { return true }
+
+func byShootClients(r *admission.Request) bool {
+	_, isClient := gardener.ShootClient(r.User, r.Groups)
+	return isClient
+}
+
+func updatesOf(resources ...*gardener.Resource) func(*admission.Request) bool {
+	return func(r *admission.Request) bool {
+		return r.Operation == admissionv1.Update &&
+			slices.Contains(resources, gardener.ByPlural(r.Resource.Group, r.Resource.Resource))
+	}
 }

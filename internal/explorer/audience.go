@@ -10,6 +10,7 @@ import (
 
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
@@ -71,6 +72,6 @@ func (v *view) audienceOf(found *query.Audience, action query.Action) *audience 
 }
 
 func (p *graphPage) questionURL(client graph.Vertex, action query.Action) string {
-	return p.url(url.Values{p.Name: {query.KeyOf(client).String()}, "verb": {action.Verb}, "resource": {action.Resource},
+	return p.url(url.Values{p.Name: {state.KeyOf(client).String()}, "verb": {action.Verb}, "resource": {action.Resource},
 		"namespace": {action.Namespace}, "name": {action.Name}})
 }

@@ -30,7 +30,7 @@ func (v *view) doubtClient(parameter string) *doubt {
 	d := &doubt{Cause: fmt.Sprintf("The garden has no %s.", query.Describe(client)),
 		Suggestion: choice{Label: "List the " + v.Serves.Plural, URL: v.Path + "?page=1&kind=" + client.Kind}}
 	if meant, found := v.nearest(client); found {
-		key := query.KeyOf(meant).String()
+		key := state.KeyOf(meant).String()
 		d.Suggestion = choice{Label: "Did you mean " + key + "?", URL: v.with(parameter, key)}
 	}
 	return d
@@ -56,12 +56,12 @@ func (v *view) doubtObject(action query.Action) *doubt {
 	if !found || action.Verb == "create" { // a new object may well be named like another
 		meant = graph.Vertex{Namespace: strings.ToLower(object.Namespace), Name: strings.ToLower(object.Name)}
 	}
-	if key := query.KeyOf(meant); key == query.KeyOf(object) {
+	if key := state.KeyOf(meant); key == state.KeyOf(object) {
 		return nil
-	} else if strings.EqualFold(key.String(), query.KeyOf(object).String()) {
+	} else if strings.EqualFold(key.String(), state.KeyOf(object).String()) {
 		cause += " Names are case-sensitive."
 	}
-	return &doubt{cause, choice{Label: "Did you mean " + query.KeyOf(meant).String() + "?",
+	return &doubt{cause, choice{Label: "Did you mean " + state.KeyOf(meant).String() + "?",
 		URL: v.with("namespace", meant.Namespace, "name", meant.Name)}}
 }
 

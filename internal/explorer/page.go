@@ -140,7 +140,7 @@ func (h handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 // keyOf gives namespace/name, or the name alone.
 func keyOf(v graph.Vertex) string {
-	return words.Printable(query.KeyOf(v).String())
+	return words.Printable(state.KeyOf(v).String())
 }
 
 // counted words a number of things, as in "1,250 BackupEntries".

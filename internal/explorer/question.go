@@ -12,6 +12,7 @@ import (
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
@@ -33,7 +34,7 @@ type answer struct {
 // formAbout starts a question about a vertex, or from it if it is a client.
 func (v *view) formAbout(centre graph.Vertex) form {
 	if centre.Kind == v.Serves.Kind {
-		return form{Client: query.KeyOf(centre).String(), Verb: "get"}
+		return form{Client: state.KeyOf(centre).String(), Verb: "get"}
 	}
 	return form{Verb: "get", Resource: query.ResourceOfVertex(centre).Plural, Namespace: centre.Namespace,
 		Name: centre.Name}

@@ -8,6 +8,7 @@ import (
 
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -22,7 +23,7 @@ type reach struct {
 
 // ReachURL leads to all that a client reaches.
 func (p *graphPage) ReachURL(client graph.Vertex) string {
-	return p.url(url.Values{"reach": {query.KeyOf(client).String()}})
+	return p.url(url.Values{"reach": {state.KeyOf(client).String()}})
 }
 
 func (v *view) showReach(ctx context.Context, set *endpoints.Set) error {

@@ -60,14 +60,12 @@ func TestAFloodDelaysAnotherTenantByOneRead(t *testing.T) {
 	})
 }
 
-func TestOptionalWorkIsSkippedAndDelaysNothing(t *testing.T) {
+func TestWhatIsPutAsideGivesUpSoonAndDelaysNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		limiter, started := NewLimiter(rate.NewLimiter(1, 2), rate.NewLimiter(1, 2)), time.Now()
 		for i := range 5 {
-			var err error
-			skipped := Optional(t.Context(), func(ctx context.Context) { err = limiter.Wait(ctx) })
-			if skipped != (i >= 2) || skipped != (err != nil) {
-				t.Errorf("optional read %d: skipped is %t, with %v", i, skipped, err)
+			if err := limiter.Wait(Aside(t.Context(), 100*time.Millisecond)); (err != nil) != (i >= 2) {
+				t.Errorf("read %d: %v", i, err)
 			}
 		}
 		for range 2 {

@@ -4,20 +4,14 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"sync/atomic"
 	"time"
 )
 
-// optionalWait is how long optional work waits for its rate limit before it is skipped.
-const optionalWait = 100 * time.Millisecond
+type patienceKey struct{}
 
-type optionalKey struct{}
-
-// Optional runs work that no decision depends on, and reports whether a Limiter made it skip something.
-func Optional(ctx context.Context, work func(context.Context)) (skipped bool) {
-	var flag atomic.Bool
-	work(context.WithValue(ctx, optionalKey{}, &flag))
-	return flag.Load()
+// Aside moves all that is done with the context to a Limiter's second rate, for which it waits so long at most.
+func Aside(ctx context.Context, patience time.Duration) context.Context {
+	return context.WithValue(ctx, patienceKey{}, patience)
 }
 
 // Rate is a rate limit that serves its callers in order of arrival.
@@ -25,8 +19,8 @@ type Rate interface {
 	Wait(context.Context) error
 }
 
-// Limiter hands out a rate to tenants in rotation. Optional work has a rate of its own, and so delays no other.
-type Limiter struct{ required, optional lane }
+// Limiter hands out a rate to tenants in rotation. What was put Aside has its own, and so delays no other work.
+type Limiter struct{ main, aside lane }
 
 // A lane lets each tenant have one caller at a time wait for the rate.
 type lane struct {
@@ -35,23 +29,19 @@ type lane struct {
 }
 
 // NewLimiter shares the two rates.
-func NewLimiter(required, optional Rate) *Limiter {
-	return &Limiter{lane{required, NewPool(math.MaxInt64, 1)}, lane{optional, NewPool(math.MaxInt64, 1)}}
+func NewLimiter(main, aside Rate) *Limiter {
+	return &Limiter{lane{main, NewPool(math.MaxInt64, 1)}, lane{aside, NewPool(math.MaxInt64, 1)}}
 }
 
 // Wait returns once the context's tenant may go ahead.
 func (l *Limiter) Wait(ctx context.Context) error {
-	skipped, isOptional := ctx.Value(optionalKey{}).(*atomic.Bool)
-	if !isOptional {
-		return l.required.wait(ctx)
+	patience, isAside := ctx.Value(patienceKey{}).(time.Duration)
+	if !isAside {
+		return l.main.wait(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, optionalWait)
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	err := l.optional.wait(ctx)
-	if err != nil {
-		skipped.Store(true)
-	}
-	return err
+	return l.aside.wait(ctx)
 }
 
 func (l lane) wait(ctx context.Context) error {

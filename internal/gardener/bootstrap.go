@@ -38,13 +38,22 @@ func TokenShoot(description string) (shoot Key, owned bool, err error) {
 	return target, resource == Gardenlets, nil
 }
 
-// DeployedClient gives the seed or self-hosted shoot whose gardenlet a ManagedSeed or Gardenlet deploys.
-func DeployedClient(resource *Resource, key Key) Key {
+// GardenletOf gives the gardenlet of a Seed or a self-hosted Shoot, or the one that a ManagedSeed or Gardenlet deploys.
+func GardenletOf(resource *Resource, key Key) Client {
 	shoot, selfHosted := strings.CutPrefix(key.Name, SelfHostedPrefix)
-	if resource == Gardenlets && (selfHosted || key.Namespace != GardenNamespace) {
-		return Key{key.Namespace, shoot}
+	switch {
+	case resource == Shoots:
+		return Client{Gardenlet, Shoots, key}
+	case resource == Gardenlets && (selfHosted || key.Namespace != GardenNamespace):
+		return Client{Gardenlet, Shoots, Key{key.Namespace, shoot}}
 	}
-	return Key{Name: key.Name}
+	return Client{Gardenlet, Seeds, Key{Name: key.Name}}
+}
+
+// IsBootstrapper reports whether a user logged in with bootstrap credentials.
+func IsBootstrapper(user string) bool {
+	_, isAccount := BootstrapAccountSeed(user)
+	return isAccount || strings.HasPrefix(user, BootstrapUserPrefix)
 }
 
 // BootstrapAccountSeed gives the seed that a user's ServiceAccount is to bootstrap.

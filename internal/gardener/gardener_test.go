@@ -41,7 +41,7 @@ var (
 func plainSeedClient(user string, groups []string) Client {
 	if slices.Contains(groups, "gardener.cloud:system:seeds") {
 		if match := seedUser.FindStringSubmatch(user); match != nil {
-			return Client{Gardenlet, Key{Name: match[1]}}
+			return Client{Gardenlet, Seeds, Key{Name: match[1]}}
 		}
 		return Client{}
 	}
@@ -52,7 +52,7 @@ func plainSeedClient(user string, groups []string) Client {
 		match := seedGroup.FindStringSubmatch(groups[first])
 		if match != nil && (strings.HasPrefix(user, "extension-") ||
 			strings.HasPrefix(user, serviceaccount.MakeUsername("seed-"+match[1], "extension-"))) {
-			return Client{Extension, Key{Name: match[1]}}
+			return Client{Extension, Seeds, Key{Name: match[1]}}
 		}
 	}
 	return Client{}
@@ -61,7 +61,8 @@ func plainSeedClient(user string, groups []string) Client {
 func plainShootClient(user string, groups []string) Client {
 	if slices.Contains(groups, "gardener.cloud:system:shoots") {
 		if match := shootUser.FindStringSubmatch(user); match != nil {
-			return Client{map[string]Role{"system": Gardenlet, "gardenadm": Gardenadm}[match[1]], Key{match[2], match[3]}}
+			return Client{map[string]Role{"system": Gardenlet, "gardenadm": Gardenadm}[match[1]], Shoots,
+				Key{match[2], match[3]}}
 		}
 		return Client{}
 	}
@@ -69,7 +70,7 @@ func plainShootClient(user string, groups []string) Client {
 	match := shootExtension.FindStringSubmatch(name)
 	if err == nil && match != nil && match[1] != "" && slices.Contains(groups, serviceaccount.AllServiceAccountsGroup) &&
 		strings.HasPrefix(namespace+"-", "garden-") {
-		return Client{Extension, Key{namespace, match[1]}}
+		return Client{Extension, Shoots, Key{namespace, match[1]}}
 	}
 	return Client{}
 }

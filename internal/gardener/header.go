@@ -21,3 +21,14 @@ func (h Header) Check(resource *Resource) error {
 	}
 	return nil
 }
+
+// Owner is an entry of metadata.ownerReferences.
+type Owner struct {
+	Header
+	Name       string `json:"name"`
+	UID        string `json:"uid"`
+	Controller bool   `json:"controller"`
+}
+
+// Is reports whether the owner is of a resource.
+func (o Owner) Is(resource *Resource) bool { return o.Kind != "" && o.Check(resource) == nil }

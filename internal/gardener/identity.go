@@ -28,23 +28,58 @@ const (
 	Gardenadm Role = "gardenadm"
 )
 
-// Client is an agent of a seed, whose key has no namespace, or of a self-hosted shoot.
+// Client is an agent of a seed or of a self-hosted shoot.
 type Client struct {
 	Role Role
+	// Kind is Seeds or Shoots, and Key names the one that the client acts for.
+	Kind *Resource
 	Key
 }
 
-// MayBeSeedExtension reports whether a shoot's client is also an extension of the seed of the shoot's name, if that
-// exists.
-func (c Client) MayBeSeedExtension() bool {
-	return c.Role == Extension && c.Namespace == GardenNamespace
+// Is reports whether the client acts for that object.
+func (c Client) Is(kind *Resource, key Key) bool { return c.Kind == kind && c.Key == key }
+
+// AsSeedExtension gives the second identity of a shoot's extension in garden: it also acts for the seed of the shoot's
+// name, if that exists.
+func (c Client) AsSeedExtension() (Client, bool) {
+	return Client{Extension, Seeds, Key{Name: c.Name}},
+		c.Role == Extension && c.Kind == Shoots && c.Namespace == GardenNamespace
+}
+
+// Identities gives the client, and its second identity if it has one.
+func (c Client) Identities() []Client {
+	if second, has := c.AsSeedExtension(); has {
+		return []Client{c, second}
+	}
+	return []Client{c}
+}
+
+// Label is how annotations and metrics name the client: a seed by its name, and a shoot as namespace/name.
+func (c Client) Label() string {
+	if c.Kind == Seeds {
+		return c.Name
+	}
+	return c.Namespace + "/" + c.Name
+}
+
+// GardenletKey names the Gardenlet object that deploys the client.
+func (c Client) GardenletKey() Key {
+	if c.Kind == Seeds {
+		return Key{GardenNamespace, c.Name}
+	}
+	return Key{c.Namespace, SelfHostedPrefix + c.Name}
+}
+
+// TokenName names the bootstrap token that is derived from the client's name.
+func (c Client) TokenName() string {
+	return BootstrapTokenName(Key{c.GardenletKey().Namespace, c.Name})
 }
 
 // SeedClient recognises a seed's gardenlet or extension.
 func SeedClient(user string, groups []string) (Client, bool) {
 	if slices.Contains(groups, SeedsGroup) {
 		seed, found := strings.CutPrefix(user, SeedUserPrefix)
-		return Client{Gardenlet, Key{Name: seed}}, found && seed != ""
+		return Client{Gardenlet, Seeds, Key{Name: seed}}, found && seed != ""
 	}
 	if !slices.Contains(groups, ServiceAccountsGroup) {
 		return Client{}, false
@@ -53,7 +88,8 @@ func SeedClient(user string, groups []string) (Client, bool) {
 		if namespace, found := strings.CutPrefix(group, ServiceAccountsGroup+":"); found {
 			seed, isSeed := strings.CutPrefix(namespace, SeedNamespacePrefix)
 			account := strings.TrimPrefix(user, ServiceAccountPrefix+namespace+":")
-			return Client{Extension, Key{Name: seed}}, isSeed && seed != "" && strings.HasPrefix(account, "extension-")
+			return Client{Extension, Seeds, Key{Name: seed}},
+				isSeed && seed != "" && strings.HasPrefix(account, "extension-")
 		}
 	}
 	return Client{}, false
@@ -63,10 +99,10 @@ func SeedClient(user string, groups []string) (Client, bool) {
 func ShootClient(user string, groups []string) (Client, bool) {
 	if slices.Contains(groups, ShootsGroup) {
 		if shoot, found := cutPair(user, ShootUserPrefix); found {
-			return Client{Gardenlet, shoot}, true
+			return Client{Gardenlet, Shoots, shoot}, true
 		}
 		shoot, found := cutPair(user, GardenadmUserPrefix)
-		return Client{Gardenadm, shoot}, found
+		return Client{Gardenadm, Shoots, shoot}, found
 	}
 	account, found := cutPair(user, ServiceAccountPrefix)
 	if !found || !slices.Contains(groups, ServiceAccountsGroup) {
@@ -74,7 +110,7 @@ func ShootClient(user string, groups []string) (Client, bool) {
 	}
 	shoot, found := ExtensionAccountShoot(account.Name)
 	inProject := account.Namespace == GardenNamespace || strings.HasPrefix(account.Namespace, GardenNamespace+"-")
-	return Client{Extension, Key{account.Namespace, shoot}}, found && inProject &&
+	return Client{Extension, Shoots, Key{account.Namespace, shoot}}, found && inProject &&
 		len(validation.ValidateNamespaceName(account.Namespace, false)) == 0 &&
 		len(validation.ValidateServiceAccountName(account.Name, false)) == 0
 }
@@ -84,15 +120,10 @@ func AnyClient(user string, groups []string) (Client, bool) {
 	if client, isClient := SeedClient(user, groups); isClient {
 		return client, true
 	}
-	return ShootClient(user, groups)
-}
-
-// Served gives the kind of the object that a client's key names.
-func Served(client Key) *Resource {
-	if client.Namespace == "" {
-		return Seeds
+	if client, isClient := ShootClient(user, groups); isClient {
+		return client, true
 	}
-	return Shoots
+	return Client{}, false
 }
 
 // cutPair reads <prefix><namespace>:<name>, with no further colon.

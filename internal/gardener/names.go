@@ -28,13 +28,16 @@ const (
 	ExtensionAccountPrefix = "extension-shoot--"
 	GeneratedSecretPrefix  = "generated-bucket-"
 	SourceEntryPrefix      = "source-"
+	LeaderElectionLease    = "gardenlet-leader-election"
+	BootstrapTokenType     = "bootstrap.kubernetes.io/token"
 )
 
 // Labels and their values.
 const (
-	RoleLabel       = "gardener.cloud/role"
-	SeedLabelPrefix = "name.seed.gardener.cloud/"
-	IssuerRole      = "shoot-service-account-issuer"
+	RoleLabel           = "gardener.cloud/role"
+	SeedLabelPrefix     = "name.seed.gardener.cloud/"
+	ProviderLabelPrefix = "provider.shoot.gardener.cloud/"
+	IssuerRole          = "shoot-service-account-issuer"
 )
 
 // GrantAnnotation lists the clients that may name an object.
@@ -81,12 +84,6 @@ func OwningShoot(resource *Resource, name string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-// IsRoutinelyWritten reports whether a Secret has one of the names that gardenlets write in every reconciliation.
-func IsRoutinelyWritten(secret Key) bool {
-	_, owned := OwningShoot(Secrets, secret.Name)
-	return owned || secret.Namespace == IssuerNamespace || strings.HasPrefix(secret.Name, GeneratedSecretPrefix)
 }
 
 // ExtensionAccountShoot gives <shoot> of a service account named extension-shoot--<shoot>--<anything>.

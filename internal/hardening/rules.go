@@ -1,10 +1,7 @@
-// Package hardening names the rules that refuse what Gardener v1.150's controller allows, and applies their modes.
+// Package hardening names the rules that refuse what Gardener v1.150's controller allows, and holds their modes.
 package hardening
 
-import (
-	"context"
-	"slices"
-)
+import "slices"
 
 // Rule is a hardening rule's name.
 type Rule string
@@ -74,15 +71,4 @@ func Names() []Rule {
 	}
 	slices.Sort(names)
 	return names
-}
-
-// Finding is a rule's objection to a request that is otherwise allowed.
-type Finding struct {
-	Rule Rule
-	// Message goes to the caller.
-	Message string
-	// Code, if set, replaces the endpoint's usual status code in a refusal.
-	Code int32
-	// Excused, if set, makes a live read that may withdraw the finding. It may run after the answer has gone out.
-	Excused func(context.Context) bool
 }

@@ -79,21 +79,18 @@ func Shoots(set *endpoints.Set) []string { return names(NewEvaluator(set).Client
 func names(vertices []graph.Vertex) []string {
 	found := make([]string, len(vertices))
 	for i, v := range vertices {
-		found[i] = KeyOf(v).String()
+		found[i] = state.KeyOf(v).String()
 	}
 	slices.Sort(found)
 	return found
 }
-
-// KeyOf gives a vertex's namespace and name.
-func KeyOf(v graph.Vertex) gardener.Key { return gardener.Key{Namespace: v.Namespace, Name: v.Name} }
 
 // GardenletOf gives the identity of a Seed's or a Shoot's gardenlet.
 func GardenletOf(client graph.Vertex) Identity {
 	if client.Kind == gardener.Seeds.Kind {
 		return SeedGardenlet(client.Name)
 	}
-	return ShootGardenlet(KeyOf(client))
+	return ShootGardenlet(state.KeyOf(client))
 }
 
 // readOnce spares the garden the same read for each of 10,000 gardenlets.

@@ -51,7 +51,7 @@ func (ev *Evaluator) unknownClient(a *authorizer.Authorizer, client graph.Vertex
 	if a.Graph(ev.Garden).Exists(client, ev.now) {
 		return ""
 	}
-	name := KeyOf(client).String()
+	name := state.KeyOf(client).String()
 	suggestion := spelling.Suggest(name, names(ev.Clients(a)))
 	return fmt.Sprintf("The garden has no %s %q%s", client.Kind, name, cmp.Or(suggestion, "."))
 }
@@ -119,4 +119,4 @@ func (ev *Evaluator) typoIn(object graph.Vertex, g *graph.Graph) string {
 }
 
 // Describe gives Kind namespace/name.
-func Describe(v graph.Vertex) string { return v.Kind + " " + KeyOf(v).String() }
+func Describe(v graph.Vertex) string { return v.Kind + " " + state.KeyOf(v).String() }

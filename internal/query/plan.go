@@ -69,7 +69,7 @@ func (ev *Evaluator) Plan(ctx context.Context, r *Reach, audit *Audit) (*Plan, e
 	plan := &Plan{OtherTokens: []*Credential{}, Shared: []*Credential{}, Projects: []*ProjectCredentials{}}
 	rotations, projects := map[graph.Vertex]*Rotation{}, map[string]*ProjectCredentials{}
 	rotation := func(shoot graph.Vertex) *Rotation {
-		if view := ev.Garden.View(); rotations[shoot] == nil && view.Shoot(KeyOf(shoot)) != nil {
+		if view := ev.Garden.View(); rotations[shoot] == nil && view.Shoot(state.KeyOf(shoot)) != nil {
 			rotations[shoot] = &Rotation{shoot, RotateOperation, []*Credential{}}
 		}
 		return rotations[shoot]
@@ -85,7 +85,7 @@ func (ev *Evaluator) Plan(ctx context.Context, r *Reach, audit *Audit) (*Plan, e
 	isSound := func(seed string) bool { return !slices.Contains(compromised, state.Vertex(gardener.Seeds, "", seed)) }
 	for _, c := range slices.SortedFunc(maps.Values(exposed), mostSharedFirst) {
 		switch shoot := rotation(ev.owningShoot(c.Vertex)); {
-		case gardener.IsBootstrapToken(KeyOf(c.Vertex)): // the first step has those
+		case gardener.IsBootstrapToken(state.KeyOf(c.Vertex)): // the first step has those
 		case shoot != nil:
 			shoot.Credentials = append(shoot.Credentials, c)
 		case slices.ContainsFunc(c.users, isSound) || !c.isTenants():
@@ -182,7 +182,7 @@ func (ev *Evaluator) planAccess(ctx context.Context, plan *Plan, r *Reach, audit
 	}
 	secrets, _ := ev.existing(ctx, gardener.Secrets, gardener.SystemNamespace)
 	for _, v := range slices.Concat(secrets, r.Credentials) {
-		if gardener.IsBootstrapToken(KeyOf(v)) && !placed[v] {
+		if gardener.IsBootstrapToken(state.KeyOf(v)) && !placed[v] {
 			placed[v] = true
 			plan.OtherTokens = append(plan.OtherTokens, &Credential{Vertex: v, Seeds: []string{}, Use: audit.useOf(v, nil)})
 		}

@@ -143,7 +143,8 @@ func (ev *Evaluator) rolesOf(who Identity) []role {
 		world := authorizer.World{Garden: ev.Garden, Now: ev.now}
 		if e.Authorizer == authorizer.Shoot && authorizer.IsSeedExtensionToo(world, client) {
 			roles = append(roles,
-				role{authorizer.Seed, gardener.Client{Role: gardener.Extension, Key: gardener.Key{Name: client.Name}}})
+				role{authorizer.Seed, gardener.Client{Role: gardener.Extension, Kind: gardener.Seeds,
+					Key: gardener.Key{Name: client.Name}}})
 		}
 	}
 	return roles

@@ -124,7 +124,7 @@ func (ev *Evaluator) admit(ctx context.Context, q Question) (answer *Admission, 
 		case v.Reason == rule.AlreadyExists:
 			return &Admission{e.Name, false, v.Reason, "the client may not create an object of that name; " +
 				"since one exists, the request is let through and ends with AlreadyExists"}, nil
-		case q.Name == "" || !v.Allowed && ev.Admit(ctx, e, &none).Message != v.Message:
+		case q.Name == "" || !v.Allowed && !strings.HasPrefix(ev.Admit(ctx, e, &none).Message, v.Message):
 			answer = &Admission{e.Name, true, DependsOnObject, "it decides by the object, and may well refuse"}
 		case !v.Allowed:
 			if !e.OriginallyCovers(ev.Config, &none) {

@@ -60,7 +60,7 @@ func (ev *Evaluator) Grantees(ctx context.Context, a *authorizer.Authorizer, act
 // hasAgents is false for a Shoot that runs on a seed, which has no gardenlet or extension of its own.
 func (ev *Evaluator) hasAgents(client graph.Vertex) bool {
 	view := ev.Garden.View()
-	shoot := view.Shoot(KeyOf(client))
+	shoot := view.Shoot(state.KeyOf(client))
 	return shoot == nil || shoot.SeedName == ""
 }
 

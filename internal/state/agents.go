@@ -17,6 +17,8 @@ type Agent struct {
 	renewalRequested bool
 	configReadable   bool
 	template         seedReferences
+	// apparent is what the template seems to refer to, in fields that we do not know too.
+	apparent []Mention
 }
 
 type agentMeta struct {
@@ -31,6 +33,7 @@ func newAgent(meta agentMeta, config []byte) Agent {
 	agent := Agent{Key: meta.Key, Deleting: meta.DeletionTimestamp != "",
 		renewalRequested: meta.Annotations.Operation == "renew-kubeconfig"}
 	agent.template, agent.configReadable = readSeedTemplate(config)
+	agent.apparent = ApparentReferences(config, "")
 	return agent
 }
 
@@ -126,7 +129,7 @@ func (m *ManagedSeed) relate(s *statement) {
 		s.odd("spec.gardenlet.config is not a readable GardenletConfiguration")
 		return
 	}
-	s.grantsTemplate("spec.gardenlet.config.seedConfig.", m.template)
+	s.mentionsTemplate("spec.gardenlet.config.seedConfig.", m.template)
 	s.usesEitherRef(seedGraph, template+".backup", m.template.backup)
 	s.resourcesOf(seedGraph, template+".resources[].resourceRef", m.template.resources, gardener.GardenNamespace,
 		seedVertex(m.Name))
@@ -190,7 +193,7 @@ func (g *Gardenlet) relate(s *statement) {
 		s.odd("spec.config is not a readable GardenletConfiguration")
 		return
 	}
-	s.grantsTemplate("spec.config.seedConfig.", g.template)
+	s.mentionsTemplate("spec.config.seedConfig.", g.template)
 	s.usesEitherRef(seedGraph, "spec.config.seedConfig.spec.backup", g.template.backup)
 	s.usesNamed(seedGraph, chart+"pullSecretRef", gardener.Secrets, g.Namespace, g.chart.PullSecretRef.Name)
 	s.usesNamed(seedGraph, chart+"caBundleSecretRef", gardener.Secrets, g.Namespace, g.chart.CABundleSecretRef.Name)

@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"context"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -50,18 +49,8 @@ func (b *backupSection) resolve(defaultRegion string) *Backup {
 }
 
 // BackupOf gives the backup section of a client's Seed or Shoot, if it has one, and whether that object exists.
-func (v *View) BackupOf(client gardener.Key) (backup *Backup, exists bool) {
-	return backupIn(v.get(gardener.Served(client), client))
-}
-
-// CurrentBackupOf is BackupOf by a live read.
-func CurrentBackupOf(ctx context.Context, live Live, client gardener.Key) *Backup {
-	backup, _ := backupIn(readRecord(ctx, live, gardener.Served(client), client))
-	return backup
-}
-
-func backupIn(r record) (backup *Backup, exists bool) {
-	switch r := r.(type) {
+func (v *View) BackupOf(client gardener.Client) (backup *Backup, exists bool) {
+	switch r := v.get(client.Kind, client.Key).(type) {
 	case *Seed:
 		return r.backup, true
 	case *Shoot:

@@ -15,11 +15,9 @@ type Placement struct {
 }
 
 // IsOf reports whether the object is that Seed's, or that Shoot's.
-func (p Placement) IsOf(client gardener.Key) bool {
-	if gardener.Served(client) == gardener.Seeds {
-		return p.SeedName != "" && p.SeedName == client.Name
-	}
-	return p.ShootRef != nil && *p.ShootRef == client
+func (p Placement) IsOf(client gardener.Client) bool {
+	return client.Is(gardener.Seeds, gardener.Key{Name: p.SeedName}) ||
+		p.ShootRef != nil && client.Is(gardener.Shoots, *p.ShootRef)
 }
 
 // BackupBucket is what is kept of a BackupBucket.
@@ -46,7 +44,7 @@ func (b *BackupBucket) relate(s *statement) {
 	if secret := b.Status.GeneratedSecretRef; secret != nil {
 		edge := graph.Edge{From: Vertex(gardener.Secrets, secret.Namespace, secret.Name), To: s.self,
 			Field: "status.generatedSecretRef"}
-		if b.generates(*secret) {
+		if b.Generates(*secret) {
 			s.addDerived(bothGraphs, edge)
 		} else { // The client writes this status itself, and could name any Secret.
 			edge.Guard = string(hardening.GeneratedSecret)
@@ -55,17 +53,15 @@ func (b *BackupBucket) relate(s *statement) {
 	}
 }
 
-func (b *BackupBucket) generates(secret gardener.Key) bool {
+// Generates reports whether a Secret is the one that a gardenlet makes for the bucket.
+func (b *BackupBucket) Generates(secret gardener.Key) bool {
 	return secret.Name == gardener.GeneratedSecretPrefix+b.Metadata.Name &&
 		(secret.Namespace == gardener.GardenNamespace ||
 			b.Spec.ShootRef != nil && secret.Namespace == gardener.SystemNamespace)
 }
 
 func (b *BackupBucket) indexKeys() []indexKey {
-	if secret := b.Spec.vertex(); secret.Kind == gardener.Secrets.Kind {
-		return []indexKey{{bucketsBySecret, gardener.Key{Namespace: secret.Namespace, Name: secret.Name}}}
-	}
-	return nil
+	return []indexKey{{bucketsByCredentials, KeyOf(b.Spec.vertex())}}
 }
 
 // BackupEntry is what is kept of a BackupEntry.
@@ -110,7 +106,7 @@ func (e *BackupEntry) trim() record { return e }
 func (e *BackupEntry) relate(s *statement) {
 	s.uses(bothGraphs, "spec.bucketName", Vertex(gardener.BackupBuckets, "", e.Spec.BucketName))
 	s.onSeed(bothGraphs, "spec.seedName", e.Spec.SeedName)
-	s.onSeed(bothGraphs, leavingSeed, e.Status.SeedName)
+	s.onSeed(bothGraphs, "status.seedName", e.Status.SeedName)
 	if shoot := e.OwningShoot(); shoot != "" {
 		s.belongsTo(seedGraph, "metadata.ownerReferences", Vertex(gardener.Shoots, e.Metadata.Namespace, shoot))
 	}

@@ -147,7 +147,7 @@ func (g *Garden) set(kind *Kind, object Trimmed) {
 	g.reportOddities(Vertex(kind.Resource, object.Namespace, object.Name), strings.Join(oddities, "; "))
 	if index, has := dependents[kind.Resource]; has {
 		for _, r := range g.indexes[indexKey{index, object.Key}] {
-			resource, key := r.(dependent).identify()
+			resource, key := r.(identified).identify()
 			g.restate(resource, key, r)
 		}
 	}

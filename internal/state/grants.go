@@ -10,15 +10,42 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// What the isolation rules ask: which objects a write names, and which a client has been given or produces.
+// What the write policy asks about references: which an object has, and which a client has been given.
 
-// Stored gives what is kept of an object, which is nothing if it does not exist.
-func (v *View) Stored(kind *Kind, key gardener.Key) Trimmed {
-	return Trimmed{Meta: Meta{Key: key}, record: v.cached(kind.Resource, key)}
+// Grants are the annotations that let clients name an object: ours, and that of Gardener v1.155.
+type Grants struct {
+	Ours      *string `json:"garden-admission/allowed-seeds,omitempty"`
+	Gardeners *string `json:"seed.gardener.cloud/names,omitempty"`
+}
+
+// Listed gives the entries of one of them.
+func Listed(annotation *string) []string {
+	if annotation == nil {
+		return nil
+	}
+	return strings.FieldsFunc(strings.Join(strings.Fields(*annotation), ""), func(c rune) bool { return c == ',' })
+}
+
+// Cover reports whether either lists the client, or is *.
+func (g Grants) Cover(client gardener.Client) bool {
+	return slices.ContainsFunc([][]string{Listed(g.Ours), Listed(g.Gardeners)}, func(names []string) bool {
+		return slices.Contains(names, client.Label()) || slices.Equal(names, []string{"*"})
+	})
+}
+
+// Find gives what is kept of an object, which is nothing if it does not exist.
+func (v *View) Find(resource *gardener.Resource, key gardener.Key) Trimmed {
+	return Trimmed{Meta: Meta{Key: key}, record: v.get(resource, key)}
 }
 
 // Exists reports whether anything is kept of the object.
 func (t Trimmed) Exists() bool { return t.record != nil }
+
+// As gives the object's record, if it has that type.
+func As[R Shoot | BackupEntry](t Trimmed) *R {
+	r, _ := any(t.record).(*R)
+	return r
+}
 
 // Seeds gives spec.seedName and status.seedName of the kinds that move between seeds.
 func (t Trimmed) Seeds() (assigned, reported string) {
@@ -31,59 +58,70 @@ func (t Trimmed) Seeds() (assigned, reported string) {
 	return "", ""
 }
 
-// references runs the function that feeds the graphs, so that no field is listed twice.
-func (v *View) references(kind *Kind, object Trimmed) []Mention {
-	return v.garden.describe(kind.Resource, object.Key, object.record).references
+// References lists the objects that an object names, apart from those whose names are derived from its own. It runs
+// the function that feeds the graphs, so that no field is listed twice.
+func (v *View) References(resource *gardener.Resource, object Trimmed) []Mention {
+	return v.garden.describe(resource, object.Key, object.record).references
 }
 
-// AddedReferences lists the objects that one version of an object names and another does not. It leaves
-// out those whose names are derived from the object's own.
-func (v *View) AddedReferences(kind *Kind, object, old Trimmed) []Mention {
-	known := map[graph.Vertex]bool{}
-	for _, mention := range v.references(kind, old) {
-		known[mention.Object] = true
+// Users lists the Seeds and Shoots to which an object says that it belongs.
+func (v *View) Users(resource *gardener.Resource, object Trimmed) (users []graph.Vertex) {
+	s := v.garden.describe(resource, object.Key, object.record)
+	for _, edge := range slices.Concat(s.seedEdges, s.shootEdges) {
+		users = append(users, edge.To)
 	}
-	return slices.DeleteFunc(v.references(kind, object), func(m Mention) bool { return known[m.Object] })
+	return users
 }
 
-// NamedFor lists what a seed's ManagedSeed and Gardenlet name, or what a self-hosted Shoot names.
-func (v *View) NamedFor(client gardener.Key) (named []graph.Vertex) {
-	resources, key := []*gardener.Resource{gardener.Shoots}, client
-	if gardener.Served(client) == gardener.Seeds {
-		resources, key.Namespace = []*gardener.Resource{gardener.ManagedSeeds, gardener.Gardenlets}, gardener.GardenNamespace
-	}
-	for _, resource := range resources {
-		for _, mention := range v.references(KindOf(resource), v.Stored(KindOf(resource), key)) {
-			named = append(named, mention.Object)
+// IsNamedFor reports whether a seed's ManagedSeed or Gardenlet names an object, or a self-hosted Shoot does.
+func (v *View) IsNamedFor(client gardener.Client, object graph.Vertex) bool {
+	names := func(resource *gardener.Resource, key gardener.Key) bool {
+		found := v.Find(resource, key)
+		mentions := v.References(resource, found)
+		if agent, isAgent := found.record.(interface{ apparentReferences() []Mention }); isAgent {
+			mentions = append(mentions, agent.apparentReferences()...)
 		}
+		return slices.ContainsFunc(mentions, func(m Mention) bool { return m.Object == object })
 	}
-	return named
+	if client.Kind == gardener.Shoots {
+		return names(gardener.Shoots, client.Key)
+	}
+	return names(gardener.ManagedSeeds, client.GardenletKey()) || names(gardener.Gardenlets, client.GardenletKey())
 }
 
-func (v *View) graphOf(client gardener.Key) (*graph.Graph, graph.Vertex) {
+func (a *Agent) apparentReferences() []Mention { return a.apparent }
+
+// GraphOf gives the graph in which a client's paths are.
+func (v *View) GraphOf(client gardener.Client) *graph.Graph {
 	for _, kind := range Kinds {
 		if v.garden.tables[kind.Resource].phase.Load() == unseen {
 			v.need(kind.Resource)
 		}
 	}
-	if gardener.Served(client) == gardener.Seeds {
-		return v.garden.SeedGraph, seedVertex(client.Name)
+	if client.Kind == gardener.Seeds {
+		return v.garden.SeedGraph
 	}
-	return v.garden.ShootGraph, Vertex(gardener.Shoots, client.Namespace, client.Name)
+	return v.garden.ShootGraph
 }
 
 // Held gives a test for whether a client has an object in its own right: by a path to its Shoot, or by a path to its
 // Seed that passes through no Shoot. What a seed has through a Shoot, it must lose when that Shoot leaves, and the
 // same goes for a BackupEntry that is leaving it.
-func (v *View) Held(client gardener.Key, now time.Time) func(graph.Vertex) bool {
-	g, target := v.graphOf(client)
+func (v *View) Held(client gardener.Client, now time.Time) func(graph.Vertex) bool {
+	g, target := v.GraphOf(client), ClientVertex(client)
+	mayLeave := func(edge graph.Hop) bool {
+		if edge.From.Kind != gardener.BackupEntries.Kind {
+			return edge.From.Kind == gardener.Shoots.Kind
+		}
+		entry, _ := v.cached(gardener.BackupEntries, KeyOf(edge.From)).(*BackupEntry)
+		return entry == nil || entry.Spec.SeedName != edge.To.Name
+	}
 	// The search runs backwards, because the client's own objects are few, while a shared one leads to every Shoot.
 	own := sync.OnceValue(func() map[graph.Vertex]bool {
 		found := map[graph.Vertex]bool{target: true}
 		for queue := []graph.Vertex{target}; len(queue) > 0; queue = queue[1:] {
 			for _, edge := range g.Incoming(queue[0]) {
-				if !found[edge.From] && edge.Field != leavingSeed && edge.From.Kind != gardener.Shoots.Kind && edge.Guard == "" &&
-					edge.Open(now) {
+				if !found[edge.From] && edge.Guard == "" && edge.Open(now) && !mayLeave(edge) {
 					found[edge.From], queue = true, append(queue, edge.From)
 				}
 			}
@@ -91,7 +129,7 @@ func (v *View) Held(client gardener.Key, now time.Time) func(graph.Vertex) bool 
 		return found
 	})
 	return func(object graph.Vertex) bool {
-		return g.Reaches(object, target, now) == graph.Reachable && (target.Kind == gardener.Shoots.Kind || own()[object])
+		return g.Reaches(object, target, now) == graph.Reachable && (client.Kind == gardener.Shoots || own()[object])
 	}
 }
 
@@ -100,93 +138,16 @@ func (v *View) EdgesTo(object graph.Vertex) []graph.Hop {
 	return append(v.garden.SeedGraph.Incoming(object), v.garden.ShootGraph.Incoming(object)...)
 }
 
-// Produces reports whether an object is one that the client's gardenlet writes.
-func (v *View) Produces(client gardener.Key, resource *gardener.Resource, key gardener.Key, now time.Time) bool {
-	g, target := v.graphOf(client)
-	related := func(shoot gardener.Key) bool {
-		return g.Reaches(Vertex(gardener.Shoots, shoot.Namespace, shoot.Name), target, now) == graph.Reachable
-	}
-	if shoot, owned := gardener.OwningShoot(resource, key.Name); owned &&
-		related(gardener.Key{Namespace: key.Namespace, Name: shoot}) {
-		return true
-	}
-	if resource != gardener.Secrets {
-		return false
-	}
-	if name, generated := strings.CutPrefix(key.Name, gardener.GeneratedSecretPrefix); generated {
-		bucket, _ := v.cached(gardener.BackupBuckets, gardener.Key{Name: name}).(*BackupBucket)
-		return bucket != nil && bucket.Spec.IsOf(client) && bucket.generates(key)
-	}
-	if shoot := v.ShootOfIssuerSecret(key); shoot != nil {
-		return related(shoot.Key)
-	}
-	return gardener.IsBootstrapToken(key) || v.HostsSeedBackedUpWith(client, key)
-}
-
-// ShootOfIssuerSecret finds the Shoot whose issuer Secret that is, whether or not the Shoot asks for one.
-func (v *View) ShootOfIssuerSecret(secret gardener.Key) *Shoot {
-	if secret.Namespace != gardener.IssuerNamespace {
-		return nil
-	}
-	uid := strings.TrimPrefix(secret.Name[strings.LastIndex(secret.Name, "--")+1:], "-")
-	for _, shoot := range v.ShootsNaming(shootsByUID, gardener.Key{Name: uid}, All) { // several only among manifests
-		if name, known := shoot.IssuerSecretName(v.Namespace(shoot.Namespace)); known && name == secret.Name {
-			return shoot
-		}
-	}
-	return nil
-}
-
-// HostsSeedBackedUpWith reports whether a Secret is the backup credentials of a ManagedSeed that the client deploys.
-func (v *View) HostsSeedBackedUpWith(client, secret gardener.Key) bool {
-	all := members[*ManagedSeed](v, managedSeedsByBackupSecret, secret, All, gardener.ManagedSeeds)
-	return slices.ContainsFunc(all, func(managed *ManagedSeed) bool {
-		if managed.Shoot == nil || gardener.Served(client) == gardener.Shoots {
-			return managed.Shoot != nil && *managed.Shoot == client
-		}
-		shoot := v.Shoot(*managed.Shoot)
-		return shoot != nil && shoot.SeedName == client.Name
-	})
-}
-
-// BacksUpWith reports whether a Secret is the credentials of a client's bucket or backup section.
-func (v *View) BacksUpWith(client, secret gardener.Key) bool {
-	backup, _ := v.BackupOf(client)
-	buckets := members[*BackupBucket](v, bucketsBySecret, secret, All, gardener.BackupBuckets)
-	return backup != nil && backup.Credentials == Vertex(gardener.Secrets, secret.Namespace, secret.Name) ||
-		slices.ContainsFunc(buckets, func(bucket *BackupBucket) bool { return bucket.Spec.IsOf(client) })
-}
-
-// TokenOwners lists the clients from whose name, or whose ManagedSeed's or Gardenlet's, a bootstrap token's is derived.
-func (v *View) TokenOwners(token string) (clients []gardener.Key) {
-	for _, owner := range members[record](v, ownersOfToken, gardener.Key{Name: token}, All,
-		gardener.ManagedSeeds, gardener.Gardenlets, gardener.Seeds, gardener.Shoots) {
-		switch owner := owner.(type) {
-		case *Seed:
-			clients = append(clients, gardener.Key{Name: owner.Name})
-		case *Shoot:
-			clients = append(clients, owner.Key)
-		case dependent:
-			clients = append(clients, gardener.DeployedClient(owner.identify()))
-		}
-	}
-	return clients
-}
-
-func tokenKey(owner gardener.Key) indexKey {
-	return indexKey{ownersOfToken, gardener.Key{Name: gardener.BootstrapTokenName(owner)}}
-}
-
 // BootstrappedByAdministrator reports whether a seed's certificate was requested with a token that no client can
 // create. Kubernetes removes such a request an hour after it was approved.
-func (v *View) BootstrappedByAdministrator(seed string) bool {
-	own := gardener.BootstrapTokenName(gardener.Key{Namespace: gardener.GardenNamespace, Name: seed})
-	return slices.ContainsFunc(v.garden.SeedGraph.Incoming(seedVertex(seed)), func(edge graph.Hop) bool {
-		csr, _ := v.cached(gardener.CertificateSigningRequests, gardener.Key{Name: edge.From.Name}).(*clientCSR)
+func (v *View) BootstrappedByAdministrator(seed gardener.Client) bool {
+	return slices.ContainsFunc(v.garden.SeedGraph.Incoming(ClientVertex(seed)), func(edge graph.Hop) bool {
+		csr, _ := v.cached(gardener.CertificateSigningRequests, KeyOf(edge.From)).(*clientCSR)
 		if csr == nil || csr.subject != edge.To {
 			return false
 		}
 		id, byToken := strings.CutPrefix(csr.requester, gardener.BootstrapUserPrefix)
-		return byToken && gardener.BootstrapTokenPrefix+id != own && v.TokenOwners(gardener.BootstrapTokenPrefix+id) == nil
+		token := gardener.BootstrapTokenPrefix + id
+		return byToken && token != seed.TokenName() && v.TokenOwners(token) == nil
 	})
 }

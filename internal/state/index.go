@@ -20,7 +20,7 @@ const (
 	bindingsBySecret
 	bindingsByInternalSecret
 	managedSeedsByBackupSecret
-	bucketsBySecret
+	bucketsByCredentials
 	ownersOfToken
 	csrsByRequester
 	dependentsOfNamespace
@@ -31,8 +31,8 @@ const (
 var dependents = map[*gardener.Resource]Index{gardener.Namespaces: dependentsOfNamespace,
 	gardener.Seeds: dependentsOfSeed}
 
-// dependent is a record in one of those indexes.
-type dependent interface {
+// identified is a record that knows which object it is, as those of these indexes and of ownersOfToken do.
+type identified interface {
 	identify() (*gardener.Resource, gardener.Key)
 }
 
@@ -71,4 +71,8 @@ func (x indexes) remove(r record) {
 			delete(x, key)
 		}
 	}
+}
+
+func tokenKey(owner gardener.Key) indexKey {
+	return indexKey{ownersOfToken, gardener.Key{Name: gardener.BootstrapTokenName(owner)}}
 }

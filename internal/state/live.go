@@ -12,6 +12,8 @@ import (
 var (
 	// ErrNotFound says that the named object does not exist.
 	ErrNotFound = errors.New("not found")
+	// ErrUnchanged says that what the Garden holds is current.
+	ErrUnchanged = errors.New("unchanged")
 	// ErrNotServed says that the API server does not know the resource at all.
 	ErrNotServed = errors.New("the API server does not serve the resource")
 )
@@ -29,12 +31,14 @@ type Live interface {
 }
 
 // Extent says how much of an object is wanted.
-type Extent bool
+type Extent int
 
 // The extents.
 const (
-	MetadataOnly Extent = false
-	Whole        Extent = true
+	MetadataOnly Extent = iota
+	Whole
+	// Update is Whole, for an object that the Garden holds. A source that never changes gives ErrUnchanged.
+	Update
 )
 
 // Query narrows a list.

@@ -106,3 +106,7 @@ func (seed *Seed) indexKeys() []indexKey {
 		tokenKey(gardener.Key{Namespace: gardener.GardenNamespace, Name: seed.Name}),
 	}
 }
+
+func (seed *Seed) identify() (*gardener.Resource, gardener.Key) {
+	return gardener.Seeds, gardener.Key{Name: seed.Name}
+}

@@ -95,7 +95,7 @@ func (sh *Shoot) relate(s *statement) {
 	const api = "spec.kubernetes.kubeAPIServer."
 	ns := sh.Namespace
 	s.onSeed(bothGraphs, "spec.seedName", sh.SeedName)
-	s.onSeed(bothGraphs, leavingSeed, sh.StatusSeedName)
+	s.onSeed(bothGraphs, "status.seedName", sh.StatusSeedName)
 	s.usesDerived(bothGraphs, "metadata.namespace", Vertex(gardener.Namespaces, "", ns))
 	s.usesDerived(shootGraph, "always", clusterIdentity)
 	s.usesNamed(bothGraphs, "spec.secretBindingName", gardener.SecretBindings, ns, sh.secretBinding)
@@ -120,10 +120,10 @@ func (sh *Shoot) relate(s *statement) {
 	s.resourcesOf(bothGraphs, "spec.resources[].resourceRef", sh.resources, ns, s.self)
 	sh.relateCloudProfile(s)
 	for _, name := range sh.dnsSecrets { // gardener-apiserver copies it to credentialsRef in anyone's write
-		s.grants("spec.dns.providers[].secretName", Vertex(gardener.Secrets, ns, name))
+		s.mentions("spec.dns.providers[].secretName", Vertex(gardener.Secrets, ns, name))
 	}
 	if sh.backup != nil && sh.backup.Credentials != (graph.Vertex{}) {
-		s.grants("spec.provider.workers[].controlPlane.backup", sh.backup.Credentials)
+		s.mentions("spec.provider.workers[].controlPlane.backup", sh.backup.Credentials)
 	}
 	if sh.ManagedIssuer {
 		if name, known := sh.IssuerSecretName(find[*Namespace](s.garden, gardener.Namespaces,

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -13,11 +14,22 @@ func Vertex(resource *gardener.Resource, namespace, name string) graph.Vertex {
 	return graph.Vertex{Kind: resource.Kind, Namespace: namespace, Name: name}
 }
 
-// ResourceOf gives the resource of a vertex.
+// ResourceOf gives the resource of a vertex, or nil for a kind that no graph has.
 func ResourceOf(v graph.Vertex) *gardener.Resource {
-	return gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool {
-		return r.Kind == v.Kind
-	})]
+	for _, resource := range gardener.Resources {
+		if resource.Kind == v.Kind {
+			return resource
+		}
+	}
+	return nil
+}
+
+// KeyOf gives a vertex's namespace and name.
+func KeyOf(v graph.Vertex) gardener.Key { return gardener.Key{Namespace: v.Namespace, Name: v.Name} }
+
+// ClientVertex is the Seed or Shoot that a client's paths lead to.
+func ClientVertex(client gardener.Client) graph.Vertex {
+	return Vertex(client.Kind, client.Namespace, client.Name)
 }
 
 func seedVertex(name string) graph.Vertex { return Vertex(gardener.Seeds, "", name) }
@@ -41,11 +53,7 @@ func layers() [][]string {
 	return append([][]string{first}, later...)
 }
 
-const (
-	byName = "metadata.name"
-	// leavingSeed differs from spec.seedName only during a migration.
-	leavingSeed = "status.seedName"
-)
+const byName = "metadata.name"
 
 func newGraph(companions ...graph.Companion) *graph.Graph {
 	companions = append(companions, graph.Companion{Kind: gardener.ShootStates.Kind})
@@ -91,29 +99,31 @@ type statement struct {
 type Mention struct {
 	Field  string
 	Object graph.Vertex
+	// Distrusted names the rule, if any, by which our authorizers do not follow the reference.
+	Distrusted hardening.Rule
 }
 
 func (s *statement) add(in graphs, edge graph.Edge) {
-	if edge.From != s.self {
-		s.grants(edge.Field, edge.From)
+	if s.describing && edge.From != s.self {
+		s.references = append(s.references, Mention{edge.Field, edge.From, hardening.Rule(edge.Guard)})
 	}
 	s.addDerived(in, edge)
 }
 
-// grants notes a reference that may be no edge: the object's client may name that vertex elsewhere.
-func (s *statement) grants(field string, named graph.Vertex) {
+// mentions notes a name that adds no edge, but could become one when it is copied to another field or object.
+func (s *statement) mentions(field string, named graph.Vertex) {
 	if s.describing {
-		s.references = append(s.references, Mention{field, named})
+		s.references = append(s.references, Mention{Field: field, Object: named})
 	}
 }
 
-// grantsTemplate notes all that a Seed made from a template would name.
-func (s *statement) grantsTemplate(field string, template seedReferences) {
+// mentionsTemplate notes all that a Seed made from a template would name.
+func (s *statement) mentionsTemplate(field string, template seedReferences) {
 	if s.describing {
 		seed := statement{kind: KindOf(gardener.Seeds), describing: true}
 		template.relate(&seed)
 		for _, mention := range seed.references {
-			s.grants(field+mention.Field, mention.Object)
+			s.mentions(field+mention.Field, mention.Object)
 		}
 	}
 }

@@ -9,36 +9,8 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// A client can hear of an object before our watch does. What is read live then serves one request and is not kept,
-// because nothing would remove it if the watch had already delivered its deletion.
-
-// catchUpPatience bounds that read, so that a refusal still comes quickly while the garden is away.
-const catchUpPatience = 2 * time.Second
-
-func readRecord(ctx context.Context, live Live, resource *gardener.Resource, key gardener.Key) record {
-	ctx, cancel := context.WithTimeout(ctx, catchUpPatience)
-	defer cancel()
-	object, err := live.Get(ctx, resource, key, Whole)
-	if err != nil {
-		return nil // which grants nothing
-	}
-	return KindOf(resource).Trim(object).record
-}
-
-// CatchUp makes the view read live, once, each object that it looks up in vain.
-func (v *View) CatchUp(ctx context.Context, live Live) {
-	var read map[graph.Vertex]record
-	v.catchUp = func(resource *gardener.Resource, key gardener.Key) record {
-		object := Vertex(resource, key.Namespace, key.Name)
-		if _, asked := read[object]; !asked {
-			if read == nil {
-				read = map[graph.Vertex]record{}
-			}
-			read[object] = readRecord(ctx, live, resource, key)
-		}
-		return read[object]
-	}
-}
+// catchUpPatience bounds an authorizer's live read, which holds one of the API server's seats.
+const catchUpPatience = time.Second
 
 // UnseenUsers gives the vertices that an object leads to in a graph, itself among them, if it exists and our watch has
 // not delivered it. A Shoot that we know without a seed counts as such, for it may just have been scheduled.
@@ -54,12 +26,14 @@ func (g *Garden) UnseenUsers(ctx context.Context, live Live, in *graph.Graph, ob
 		return nil // only other objects say whose it is
 	}
 	view := g.View()
-	known := view.Stored(kind, key)
-	if seed, _ := known.Seeds(); known.Exists() && (resource != gardener.Shoots || seed != "") {
+	known := view.cached(resource, key)
+	if shoot, isShoot := known.(*Shoot); known != nil && (!isShoot || shoot.SeedName != "") {
 		return nil
 	}
-	found := readRecord(ctx, live, resource, key)
-	if found == nil {
+	ctx, cancel := context.WithTimeout(ctx, catchUpPatience)
+	defer cancel()
+	found := g.Reader(live).answer(ctx, read{resource, key, Whole}).record
+	if found == nil { // or the read failed: the request is refused as Gardener's controller refuses it
 		return nil
 	}
 	s := g.describe(resource, key, found)

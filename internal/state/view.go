@@ -2,8 +2,12 @@ package state
 
 import (
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/pkg/graph"
 )
 
 // View reads the garden for one request. A look-up of an absent object gives nil. So does one of a kind that has not
@@ -18,8 +22,10 @@ type View struct {
 	Absent []string
 	// Discreet keeps names out of Absent, for when they come from a Secret's value.
 	Discreet bool
-	// catchUp, if set, looks for an object that the watch has not delivered.
-	catchUp func(*gardener.Resource, gardener.Key) record
+
+	// answers are the live reads that the view has been given, and wanted those that could change what it told.
+	answers map[read]*answer
+	wanted  []read
 }
 
 // View starts a view.
@@ -44,9 +50,12 @@ func (v *View) cached(resource *gardener.Resource, key gardener.Key) record {
 }
 
 func (v *View) get(resource *gardener.Resource, key gardener.Key) record {
-	found := v.cached(resource, key)
-	if found == nil && v.catchUp != nil && v.Unloaded == nil && !v.Discreet {
-		found = v.catchUp(resource, key)
+	found, extent := v.cached(resource, key), Update
+	if found == nil {
+		extent = Whole
+	}
+	if live := v.answerTo(read{resource, key, extent}); live != nil {
+		found = live.record
 	}
 	if found == nil && v.Discreet {
 		v.Absent = append(v.Absent, "a "+resource.Kind+" that the Secret leads to")
@@ -125,27 +134,59 @@ func (v *View) SeedsWithUID(uid string) []*Seed {
 	return members[*Seed](v, seedsByUID, gardener.Key{Name: uid}, All, gardener.Seeds)
 }
 
-// CSRsRequestedBy names the requests for gardenlet certificates that a user made.
-func (v *View) CSRsRequestedBy(user string) []string {
-	var names []string
-	for _, csr := range members[*clientCSR](v, csrsByRequester, gardener.Key{Name: user}, All,
-		gardener.CertificateSigningRequests) {
-		names = append(names, csr.name)
-	}
-	return names
+// LoggedInWith reports whether a client's certificate was requested with a bootstrap token.
+func (v *View) LoggedInWith(client gardener.Client, token string) bool {
+	user := gardener.BootstrapUserPrefix + strings.TrimPrefix(token, gardener.BootstrapTokenPrefix)
+	requests := members[*clientCSR](v, csrsByRequester, gardener.Key{Name: user}, All, gardener.CertificateSigningRequests)
+	return slices.ContainsFunc(requests, func(csr *clientCSR) bool { return csr.subject == ClientVertex(client) })
 }
 
-// ProviderTypes lists the provider types, as written, of the bindings of a Secret or an InternalSecret.
-func (v *View) ProviderTypes(resource *gardener.Resource, credentials gardener.Key) []string {
+// ShootOfIssuerSecret finds the Shoot whose issuer Secret that is, whether or not the Shoot asks for one.
+func (v *View) ShootOfIssuerSecret(name string) *Shoot {
+	uid := strings.TrimPrefix(name[strings.LastIndex(name, "--")+1:], "-")
+	for _, shoot := range v.ShootsNaming(shootsByUID, gardener.Key{Name: uid}, All) { // several only among manifests
+		if derived, known := shoot.IssuerSecretName(v.Namespace(shoot.Namespace)); known && derived == name {
+			return shoot
+		}
+	}
+	return nil
+}
+
+// ManagedSeedsBackedUpWith lists the ManagedSeeds whose template has a Secret as its backup credentials.
+func (v *View) ManagedSeedsBackedUpWith(secret gardener.Key) []*ManagedSeed {
+	return members[*ManagedSeed](v, managedSeedsByBackupSecret, secret, All, gardener.ManagedSeeds)
+}
+
+// BucketsWith lists the BackupBuckets that have some credentials.
+func (v *View) BucketsWith(credentials graph.Vertex) []*BackupBucket {
+	buckets := members[*BackupBucket](v, bucketsByCredentials, KeyOf(credentials), All, gardener.BackupBuckets)
+	return slices.DeleteFunc(buckets, func(bucket *BackupBucket) bool { return bucket.Spec.vertex() != credentials })
+}
+
+// TokenOwners lists the objects from whose name a bootstrap token's is derived.
+func (v *View) TokenOwners(token string) (owners []graph.Vertex) {
+	for _, owner := range members[identified](v, ownersOfToken, gardener.Key{Name: token}, All,
+		gardener.ManagedSeeds, gardener.Gardenlets, gardener.Seeds, gardener.Shoots) {
+		resource, key := owner.identify()
+		owners = append(owners, Vertex(resource, key.Namespace, key.Name))
+	}
+	return owners
+}
+
+// ProviderLabels lists, in order, the labels that a Secret or an InternalSecret gets for its bindings' provider types.
+func (v *View) ProviderLabels(resource *gardener.Resource, credentials gardener.Key) (labels []string) {
 	index := bindingsByInternalSecret
 	if resource == gardener.Secrets {
 		index = bindingsBySecret
 		v.need(gardener.SecretBindings)
 	}
-	var types []string
 	for _, b := range members[binding](v, index, credentials, All, gardener.CredentialsBindings) {
-		types = append(types, b.providerTypes()...)
+		for _, name := range b.providerTypes() {
+			if label := gardener.ProviderLabelPrefix + strings.TrimSpace(name); validation.IsQualifiedName(label) == nil {
+				labels = append(labels, label)
+			}
+		}
 	}
-	slices.Sort(types)
-	return slices.Compact(types)
+	slices.Sort(labels)
+	return slices.Compact(labels)
 }

@@ -28,9 +28,9 @@ func TestExplainGivesTheRestrictionsVerdict(t *testing.T) {
 		const keypair = " create secret checkout.monitoring -n garden-shop"
 		term.expect(explain+keypair+" --seed gcp-us", 1, "Refused in admission", "not-own", "Seeds that may: aws-eu\n")
 		term.expect(explain+keypair+" --seed aws-eu", 0, "Admission also judges what the object holds")
-		term.expect(explain+keypair+" --shoot garden-shop/edge", 1, "shoot-restriction")
-		term.expect(explain+" update seed aws-eu-2 --seed aws-eu", 1, "Refused in admission")
-		term.expect(explain+" update seed aws-eu-2 --subresource status --seed aws-eu", 0)
+		term.expect(explain+keypair+" --shoot garden-shop/edge", 1, "Refused in admission", "does not belong to garden-shop/edge")
+		term.expect(explain+" update seed aws-eu-2 --seed aws-eu", 1, "Refused")
+		term.expect(explain+" update seed aws-eu-2 --subresource status --seed aws-eu", map[string]int{"enforce": 1}[mode])
 		term.expect(explain+" patch seed aws-eu --seed aws-eu", 0, "Allowed:")
 		term.expect(explain+" create backupbucket new --seed aws-eu", 0, "but admission decides", "!Allowed")
 		term.expect(explain+" create secret -n garden --seed aws-eu", 0, "but admission decides", "!Allowed")

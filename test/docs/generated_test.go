@@ -35,6 +35,7 @@ func TestTheGeneratedTablesAreCurrent(t *testing.T) {
 	section := regexp.MustCompile(`(?s)(<!-- generated: \w+ -->\n).*?(<!-- end -->)`)
 	for path, table := range map[string]string{
 		"docs/permissions.md": permissions(), "docs/hardening.md": rules(), "docs/endpoints.md": registrations(),
+		"docs/isolation.md": policy(),
 	} {
 		text := read(t, "../../"+path)
 		at := section.FindStringSubmatchIndex(text)

@@ -104,14 +104,15 @@ func TestSecretsAndConfigMapsAreReadEachTimeAndNeverWatched(t *testing.T) {
 		s.answers(code, "/webhooks/audit-policies", audited)
 	}
 	foreign := rig.AdmissionReview(rig.Gardenlet(s.away), s.object(manifest(gardener.Secrets, "$ns", "cloud", "")), nil)
+	messages := map[string]bool{}
 	for _, exists := range []bool{true, false} {
 		if !exists {
 			s.garden.Delete(t, gardener.Secrets, s.ns, "cloud")
 		}
-		message := s.answers(http.StatusForbidden, seedRestriction, foreign).Result.Message
-		if strings.Contains(message, "judged-creates") != exists {
-			t.Errorf("the Secret exists: %t; got %q", exists, message)
-		}
+		messages[s.answers(http.StatusForbidden, seedRestriction, foreign).Result.Message] = true
+	}
+	if len(messages) != 1 {
+		t.Errorf("the refusal tells whether the Secret exists: %v", messages)
 	}
 
 	for _, resource := range []*gardener.Resource{gardener.Secrets, gardener.ConfigMaps} {

@@ -127,10 +127,17 @@ func (c ruleCase) isSent(t *testing.T) bool {
 func TestOurRegistrationsSendWhatARuleRefuses(t *testing.T) {
 	for _, c := range allCases(t) {
 		isRefused := c.Finding != "" || strings.HasPrefix(c.Want, "403") && strings.HasPrefix(c.Ask, "CREATE")
-		if c.To != "" && c.To != endpoints.ResourceSize && isRefused && !c.isSent(t) {
+		if c.To != "" && c.To != endpoints.ResourceSize && isRefused && !c.isSent(t) && !c.isRefusedByThePolicy(t) {
 			t.Errorf("no entry sends %v", c)
 		}
 	}
+}
+
+func (c ruleCase) isRefusedByThePolicy(t *testing.T) bool {
+	c.To = endpoints.ClientWrites.Name
+	garden := loadGarden(t)
+	return c.isSent(t) && (c.Finding != "" ||
+		strings.HasPrefix(observe(t, c, garden.Garden, garden, "hardening: {mode: enforce}").verdict, "403"))
 }
 
 // unrestricted says why an always-allowed create needs no restriction.
@@ -161,7 +168,8 @@ func TestEveryAlwaysAllowedCreateHasARegisteredRestriction(t *testing.T) {
 			}
 			c := ruleCase{As: client.as, To: client.authorizer.Name + "-restriction", Ask: "CREATE " + plural + " foreign/x"}
 			verdict := observe(t, c, garden.Garden, garden, "").verdict
-			if !c.isSent(t) || strings.HasPrefix(verdict, "allowed") || strings.HasSuffix(verdict, "unlisted") {
+			isRestricted := c.isSent(t) && !strings.HasPrefix(verdict, "allowed") && !strings.HasSuffix(verdict, "unlisted")
+			if !isRestricted && !c.isRefusedByThePolicy(t) {
 				t.Errorf("%v: registered: %t; the verdict: %s", c, c.isSent(t), verdict)
 			}
 		}

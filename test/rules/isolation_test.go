@@ -3,45 +3,57 @@ package rules_test
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
-	"time"
 
-	"github.com/go-logr/logr"
 	"sigs.k8s.io/yaml"
 
-	"example.com/garden-admission/internal/config"
-	"example.com/garden-admission/internal/decode"
-	"example.com/garden-admission/internal/endpoints"
-	"example.com/garden-admission/internal/fair"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/state"
 )
 
-func TestNoRoutineWriteIsSentByAnAddedEntry(t *testing.T) {
-	finalizer := fields(`{metadata: {finalizers: [gardener], resourceVersion: "2"}}`)
-	for _, c := range []ruleCase{
-		{As: "a", Ask: "UPDATE shoots/status garden-dev/app", Object: fields(`{status: {conditions: [{type: Ready}]}}`)},
-		{As: "a", Ask: "UPDATE seeds/status a", Object: fields(`{status: {conditions: [{type: Ready}]}}`)},
-		{As: "a", Ask: "UPDATE backupentries/status garden-dev/app", Object: fields(`{status: {observedGeneration: 2}}`)},
-		{As: "a", Ask: "UPDATE leases gardener-system-seed-lease/a", Object: fields(`{spec: {renewTime: now}}`)},
-		{As: "a", Ask: "UPDATE backupbuckets fair", Object: finalizer},
-		{As: "a", Ask: "UPDATE secrets garden/backup", Object: finalizer},
-		{As: "a", Ask: "UPDATE secrets garden-dev/app.ssh-keypair", Data: map[string]string{"key": "rotated"}},
-		{As: "a", Ask: "UPDATE secrets gardener-system-shoot-issuer/dev--uid-app", Data: map[string]string{"jwks": "new"}},
-		{As: "root", Ask: "UPDATE configmaps garden-dev/root.ca-kubelet", Data: map[string]string{"ca.crt": "new"}},
-		{As: "a", Ask: "UPDATE serviceaccounts seed-a/extension-dns", Object: fields(`{metadata: {labels: {a: b}}}`)},
-		{As: "gardenadm", Ask: "UPDATE shoots/status garden-dev/root", Object: fields(`{metadata: {annotations: {a: b}}}`)},
-		{Ask: "UPDATE secrets garden/backup", Data: map[string]string{"key": "new"}},
-		{Ask: "UPDATE backupbuckets fair", Object: fields(`{spec: {seedName: b}}`)},
-		{Ask: "CREATE leases kube-system/leader"},
+func TestOnlyClientsWritesThatAreNotRoutineAreSent(t *testing.T) {
+	const status, heartbeat = "UPDATE shoots/status garden-dev/app", "UPDATE leases gardener-system-seed-lease/a"
+	onA := fields("{spec: {seedName: a}}")
+	for isSent, cases := range map[bool][]ruleCase{false: {
+		{As: "a", Ask: status, Object: fields(`{status: {conditions: [{type: Ready}]}}`), Old: onA},
+		{As: "a", Ask: heartbeat, Object: fields(`{metadata: {ownerReferences: [{kind: Seed, name: a}]}}`)},
+		{As: "a", Ask: "CREATE leases gardener-system-seed-lease/a"},
+		{As: "a's extension", Ask: "UPDATE leases seed-a/leader"},
+		{As: "root", Ask: "UPDATE leases garden-dev/self-hosted-shoot-root"},
+		{As: "root's extension", Ask: "UPDATE leases garden-dev/root--leader"},
+		{Ask: "UPDATE secrets garden/backup"}, {As: "gardener", Ask: "UPDATE backupbuckets fair"},
+		{Ask: "CREATE leases kube-system/leader"}, {Ask: "CREATE certificatesigningrequests x"},
+	}, true: {
+		{As: "b", Ask: status, Old: onA}, {As: "b", Ask: heartbeat},
+		{As: "a", Ask: status, Object: fields(`{status: {seedName: b}}`), Old: onA},
+		{As: "a", Ask: status, Object: fields(`{metadata: {annotations: {a: b}}}`), Old: onA},
+		{As: "a", Ask: heartbeat, Object: fields(`{metadata: {ownerReferences: [{kind: Seed, name: b}]}}`)},
+		{As: "a", Ask: "DELETE leases gardener-system-seed-lease/a"},
+		{As: "root's extension", Ask: "UPDATE leases garden-dev/other--leader"},
+	}} {
+		for _, c := range cases {
+			if c.To = "client-writes"; c.isSent(t) != isSent {
+				t.Errorf("%v: sent: %t", c, !isSent)
+			}
+		}
+	}
+}
+
+func TestARuleWhoseReadFailsRefusesOnlyIfItIsEnforced(t *testing.T) {
+	garden := loadGarden(t)
+	for refusal, c := range map[string]ruleCase{
+		"error read-failed": {As: "a", Ask: "delete secrets garden-dev/unreadable"},
+		"500 read-failed": {As: "a", To: "client-writes", Ask: "UPDATE seeds a",
+			Object: fields("{spec: {backup: {secretRef: {namespace: garden, name: unreadable}}}}")},
 	} {
-		for _, c.To = range []string{"seed-restriction", "shoot-restriction", "client-writes"} {
-			isOriginal := c.Ask == "CREATE leases kube-system/leader" && c.To == "seed-restriction"
-			if c.isSent(t) != isOriginal {
-				t.Errorf("%v: sent: %t", c, !isOriginal)
+		for mode, want := range map[string]string{"enforce": refusal, "audit": "allowed"} {
+			o := observe(t, c, garden.Garden, garden, "hardening: {mode: "+mode+"}")
+			if !strings.HasPrefix(o.verdict, want) || strings.Contains(o.counted, "findings") ||
+				strings.Contains(o.counted, "skipped") != (mode == "audit") {
+				t.Errorf("%v, in %s mode: got %+v", c, mode, o)
 			}
 		}
 	}
@@ -80,14 +92,14 @@ func TestAWriteCausesFewLiveReads(t *testing.T) {
 	}
 	c := ruleCase{As: "a", To: "seed-restriction", Ask: "UPDATE seeds a",
 		Object: fields("{spec: {resources: [" + strings.Join(resources, ",") + "]}}")}
-	garden, reads := loadGarden(t), 0
+	garden, reads := loadGarden(t), new(atomic.Int32)
 	live := answering{garden, func(*gardener.Resource, gardener.Key) string {
-		reads++
+		reads.Add(1)
 		return `{"metadata":{"annotations":{"garden-admission/allowed-seeds":"*"}}}`
 	}}
 	o := observe(t, c, garden.Garden, live, "hardening: {mode: enforce}")
-	if o.verdict != "403 hardening-granted-references" || !strings.Contains(o.said, "at most 32") || reads != 32 {
-		t.Errorf("after %d reads, got %+v", reads, o)
+	if o.verdict != "403 hardening-granted-references" || !strings.Contains(o.said, "at most 32") || reads.Load() != 32 {
+		t.Errorf("after %d reads, got %+v", reads.Load(), o)
 	}
 }
 
@@ -120,7 +132,7 @@ func TestAClientThatIsAheadOfOurWatchIsNotRefused(t *testing.T) {
 	}}
 	for _, c := range []ruleCase{
 		{As: "a", Ask: "patch backupentries garden-dev/new", Want: "allowed path-found-live"},
-		{As: "a", Ask: "delete backupentries garden-dev/new", Want: "allowed unreferenced-delete"},
+		{As: "a", Ask: "delete shootstates garden-dev/new", Want: "allowed unreferenced-delete"},
 		{As: "a", Ask: "patch shoots/status garden-dev/root", Want: "allowed path-found-live"}, // just scheduled
 		{As: "a", Ask: "patch secrets garden-dev/new.monitoring", Want: "allowed path-found-live"},
 		{As: "gardener.cloud:system:seed:new", Ask: "patch seeds new", Want: "allowed path-found-live"},
@@ -178,28 +190,6 @@ func fields(text string) (object map[string]any) {
 		panic(err)
 	}
 	return object
-}
-
-func TestACheckThatGetsNoSlotIsNoFinding(t *testing.T) {
-	garden := loadGarden(t)
-	c := ruleCase{As: "a", To: "client-writes", Ask: "UPDATE secrets garden/x",
-		Object: fields("{metadata: {finalizers: [x]}}")}
-	set := endpoints.New(&config.Config{}, garden.Garden, garden, logr.Discard())
-	ctx, release := fair.WithTenant(t.Context(), "seed a"), make(chan struct{})
-	defer close(release)
-	for range 4 { // all that one tenant may have
-		taken := make(chan struct{})
-		go func() {
-			_ = decode.InSlot(ctx, 0, func() error { close(taken); <-release; return nil })
-		}()
-		<-taken
-	}
-	ctx, cancel := context.WithTimeout(ctx, time.Millisecond)
-	defer cancel()
-	writes := slices.IndexFunc(endpoints.Admissions, func(e *endpoints.Admission) bool { return e.Name == c.To })
-	if verdict := set.Admit(ctx, endpoints.Admissions[writes], c.request(t)); verdict.Reason != "overloaded" {
-		t.Errorf("got %+v", verdict)
-	}
 }
 
 func TestTooManyCommentsBesideAliasesAreRefused(t *testing.T) {

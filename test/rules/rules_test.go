@@ -295,10 +295,10 @@ func TestAnAuditAnswersWithoutASlowReadAndCountsAfterIt(t *testing.T) {
 
 func TestOfTwoFindingsEitherRefusesWhenEnforced(t *testing.T) {
 	garden := loadGarden(t)
-	c := ruleCase{As: "a", To: "seed-restriction",
-		Ask: "CREATE secrets gardener-system-shoot-issuer/generated-bucket-fair"}
+	c := ruleCase{As: "a", To: "seed-restriction", Ask: "CREATE secrets seed-b/generated-bucket-fair",
+		Object: fields("{type: other}")}
 	for rules, want := range map[string]string{
-		"{}": "allowed passed", "{issuer-secret-name: enforce}": "403 hardening-issuer-secret-name",
+		"{}": "allowed passed", "{plain-secrets: enforce}": "403 hardening-plain-secrets",
 		"{own-objects: enforce}": "403 hardening-own-objects",
 	} {
 		if o := observe(t, c, garden.Garden, garden, "hardening: {mode: audit, rules: "+rules+"}"); o.verdict != want {

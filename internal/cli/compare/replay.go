@@ -190,8 +190,8 @@ func (r *replayer) causesOf(ctx context.Context, e *auditlog.Event,
 	}
 	for _, finding := range ours.Findings {
 		switch {
-		case finding.Excused != nil && e.Code == http.StatusNotFound:
-		case finding.Excused != nil && r.isGone(ctx, e):
+		case finding.Rule == hardening.RelatedDeletes && e.Code == http.StatusNotFound:
+		case finding.Rule == hardening.RelatedDeletes && r.isGone(ctx, e):
 			causes = append(causes, difference.Cause{Sort: changed, Name: string(finding.Rule),
 				Description: "These objects are gone. The rule would have refused those that nothing referred to then."})
 		default:

@@ -100,7 +100,7 @@ func (s *sampler) clientsOf(a *authorizer.Authorizer) (clients []gardener.Key, r
 		return nil, nil
 	}
 	for _, vertex := range shuffled(s, s.Clients(a)) {
-		if key := query.KeyOf(vertex); s.isSelfHosted(key) { // few Shoots are, and only they have every kind of path
+		if key := state.KeyOf(vertex); s.isSelfHosted(key) { // few Shoots are, and only they have every kind of path
 			clients = slices.Insert(clients, 0, key)
 		} else {
 			clients = append(clients, key)
@@ -119,7 +119,7 @@ func (s *sampler) addSorts(a *authorizer.Authorizer, clients []gardener.Key, rol
 	g, own, foreign := a.Graph(s.Garden), map[schema.GroupResource][]target{}, map[schema.GroupResource][]target{}
 	add := func(to map[schema.GroupResource][]target, client gardener.Key, object graph.Vertex) {
 		if resource := groupResource(query.ResourceOfVertex(object)); object.Name != "" {
-			to[resource] = append(to[resource], target{client: client, object: query.KeyOf(object)})
+			to[resource] = append(to[resource], target{client: client, object: state.KeyOf(object)})
 		}
 	}
 	vertexOf := func(client gardener.Key) graph.Vertex { return a.Target(gardener.Client{Key: client}) }
@@ -136,7 +136,7 @@ func (s *sampler) addSorts(a *authorizer.Authorizer, clients []gardener.Key, rol
 	var unreferenced []target
 	for _, secret := range secrets {
 		if !g.Exists(secret, s.Now()) {
-			unreferenced = append(unreferenced, target{client: clients[0], object: query.KeyOf(secret)})
+			unreferenced = append(unreferenced, target{client: clients[0], object: state.KeyOf(secret)})
 		}
 	}
 	s.own[a] = own

@@ -11,7 +11,7 @@ import (
 
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/telemetry"
 	"example.com/garden-admission/pkg/graph"
 )
@@ -63,7 +63,7 @@ func (o *Origin) CompleteNames(command *cobra.Command, flag string, resource *ga
 		func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 			var keys []string
 			for _, object := range o.objects(command.Context(), resource) {
-				keys = append(keys, query.KeyOf(object).String())
+				keys = append(keys, state.KeyOf(object).String())
 			}
 			return term.StartingWith(typed, keys)
 		}))

@@ -10,6 +10,7 @@ import (
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
 )
 
@@ -97,7 +98,7 @@ func (r ranking) WriteText(p *term.Page) {
 			words.Counted(seed.Projects, "project"), words.OrElse(words.Some(seed.ChildSeeds), "with the child seeds ", "")})
 	}
 	for _, c := range r.Secrets {
-		secrets = append(secrets, []string{query.KeyOf(c.Vertex).String(), words.Counted(len(c.Seeds), "seed"),
+		secrets = append(secrets, []string{state.KeyOf(c.Vertex).String(), words.Counted(len(c.Seeds), "seed"),
 			words.Some(c.Seeds)})
 	}
 	p.Section("Seeds, by the Secrets that they may read", seeds, len(seeds))

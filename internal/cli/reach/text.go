@@ -7,6 +7,7 @@ import (
 
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
 )
 
@@ -77,7 +78,7 @@ func (r report) writeObjects(p *term.Page, objects []query.Reached) {
 			if object.Link != (query.Hop{}) {
 				why = object.Link.Cause() + words.OrElse(object.Through, ", through the child seed ", "")
 			}
-			rows = append(rows, []string{query.KeyOf(object.Vertex).String(), why})
+			rows = append(rows, []string{state.KeyOf(object.Vertex).String(), why})
 		}
 		p.Section(title, rows, len(rows))
 	}

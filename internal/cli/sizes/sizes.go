@@ -180,7 +180,7 @@ func (s *survey) add(ctx context.Context, document manifest.Document) error {
 		s.namespaces[meta.Name] = labels.Merge(meta.Labels, nil)
 	}
 	if kind == s.asker.Kind() {
-		s.peers = append(s.peers, query.KeyOf(state.Vertex(kind, meta.Namespace, meta.Name)).String())
+		s.peers = append(s.peers, state.KeyOf(state.Vertex(kind, meta.Namespace, meta.Name)).String())
 	}
 	identity := kind.String() + " " + meta.String()
 	if !wanted || meta.Name == "" || s.seen[identity] {

@@ -12,6 +12,7 @@ import (
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
 )
 
@@ -70,7 +71,7 @@ func (a report) WriteText(p *term.Page) {
 	p.Caveats(slices.Concat(a.Hints, a.Sentences())...)
 	var rows [][]string
 	for _, gardenlet := range a.Gardenlets {
-		rows = append(rows, row(query.KeyOf(gardenlet.Client).String(), gardenlet))
+		rows = append(rows, row(state.KeyOf(gardenlet.Client).String(), gardenlet))
 	}
 	for _, extension := range a.Extensions {
 		rows = append(rows, row(strings.TrimPrefix(extension.User, gardener.ServiceAccountPrefix), extension.Permission))

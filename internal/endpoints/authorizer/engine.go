@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"example.com/garden-admission/internal/endpoints/isolation"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/protocol/authorization"
@@ -60,16 +61,16 @@ func (a *Authorizer) Decide(ctx context.Context, world World, request *authoriza
 
 // IsSeedExtensionToo reports whether a shoot's client also acts as an extension of the seed that the shoot is.
 func IsSeedExtensionToo(world World, client gardener.Client) bool {
-	return client.MayBeSeedExtension() &&
-		world.Garden.ShootGraph.Exists(state.Vertex(gardener.Seeds, "", client.Name), world.Now)
+	second, has := client.AsSeedExtension()
+	return has && world.Garden.ShootGraph.Exists(state.ClientVertex(second), world.Now)
 }
 
 func decideForBoth(ctx context.Context, world World, client gardener.Client,
 	attributes authorization.Attributes) Result {
 	unselected := attributes
 	unselected.FieldSelector, unselected.LabelSelector = nil, nil
-	asSeed := Seed.ask(ctx, world, gardener.Client{Role: gardener.Extension, Key: gardener.Key{Name: client.Name}},
-		&unselected)
+	second, _ := client.AsSeedExtension()
+	asSeed := Seed.ask(ctx, world, second, &unselected)
 	if asSeed.Outcome != authorization.NoOpinion && asSeed.Findings == nil {
 		return asSeed
 	}
@@ -124,7 +125,7 @@ func (q *question) generalProcedure(ctx context.Context) answer {
 	case q.Subresource != "" && !slices.Contains(row.Subresources, q.Subresource):
 		return noOpinion(WrongSubresource, "the subresource is not allowed")
 	case slices.Contains(row.Always, q.Verb):
-		return allow(AlwaysAllowed)
+		return q.underPolicy(allow(AlwaysAllowed))
 	case !slices.Contains(row.Path, q.Verb):
 		return wrongVerb(verbs(row.Always, row.Path))
 	}
@@ -179,7 +180,7 @@ func (q *question) byPath(ctx context.Context) answer {
 func (q *question) byReach(ctx context.Context, reach graph.Reach) answer {
 	if reach == graph.Unreachable {
 		if q.reachesUnseen(ctx) {
-			return allow(PathFoundLive)
+			return q.underPolicy(allow(PathFoundLive))
 		}
 		return noOpinion(NoPath, q.unrelated())
 	}
@@ -187,14 +188,38 @@ func (q *question) byReach(ctx context.Context, reach graph.Reach) answer {
 	if reach == graph.Guarded {
 		given = q.objectToGuard(given)
 	}
-	for _, check := range pathChecks {
-		given = check(q, given)
+	return q.underPolicy(createsOnlyTokens(q, given))
+}
+
+// underPolicy adds what the write policy can tell from the names alone. Under gardener-operator's registrations, many
+// writes reach no webhook.
+func (q *question) underPolicy(given answer) answer {
+	// A create by path is for a token or an approval, and writes nothing.
+	if slices.Contains(read, q.Verb) || q.Verb == "create" && (q.Subresource != "" || given.Reason != AlwaysAllowed) {
+		return given
 	}
+	given.findings = append(given.findings, isolation.CheckName(q.Garden, q.Now, q.client, q.Verb, q.row.Resource,
+		gardener.Key{Namespace: q.Namespace, Name: q.Name})...)
 	return given
 }
 
-// pathChecks are the hardening rules that narrow what a path allows.
-var pathChecks = []func(*question, answer) answer{createsOnlyTokens, writesOnlyOwn}
+// unreferencedDelete answers for an object that has no vertex. Gardener allows that, so that a client can clean up
+// after the object that referred to it has gone.
+func (q *question) unreferencedDelete(ctx context.Context) answer {
+	given := q.underPolicy(allow(UnreferencedDelete))
+	if q.Garden.Complete() {
+		return given
+	}
+	// An object of the missing kind might refer to it, so the policy holds in every mode.
+	for _, finding := range given.findings {
+		if harmless, _ := q.Garden.Reader(q.Live).Settle(ctx, func(v *state.View) bool {
+			return finding.Recheck != nil && finding.Recheck(v) == ""
+		}); !harmless {
+			return noOpinion(KindMissing, q.unrelated())
+		}
+	}
+	return allow(UnreferencedDelete)
+}
 
 // reachesUnseen reads the object live if the client may have heard of it before our watch did.
 func (q *question) reachesUnseen(ctx context.Context) bool {
@@ -230,4 +255,8 @@ func wrongNamespace(allowed string) answer {
 
 func wrongVerb(allowed []string) answer {
 	return noOpinion(WrongVerb, "only these verbs are allowed: "+strings.Join(allowed, ", "))
+}
+
+func (q *question) isAboutBootstrapToken() bool {
+	return gardener.IsBootstrapToken(gardener.Key{Namespace: q.Namespace, Name: q.Name})
 }

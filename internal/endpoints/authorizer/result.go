@@ -1,6 +1,7 @@
 package authorizer
 
 import (
+	"example.com/garden-admission/internal/endpoints/judge"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/protocol/authorization"
@@ -40,8 +41,8 @@ type Result struct {
 	authorization.Decision
 	// Findings are hardening rules' objections to an allow. Finding is set once modes have been applied, to the one that
 	// refused, or else to the first that was reported.
-	Findings []*hardening.Finding
-	Finding  *hardening.Finding
+	Findings []*judge.Finding
+	Finding  *judge.Finding
 	// Otherwise is the result that holds if a finding is enforced, where a second authorizer had one.
 	Otherwise *Result
 
@@ -58,7 +59,7 @@ type Result struct {
 // answer is a decision before hardening modes are applied.
 type answer struct {
 	authorization.Decision
-	findings []*hardening.Finding
+	findings []*judge.Finding
 }
 
 func allow(reason string) answer {
@@ -76,7 +77,7 @@ func failure(reason string, err error) answer {
 // unless adds a hardening rule's finding, unless the condition holds.
 func (a answer) unless(holds bool, rule hardening.Rule, message string) answer {
 	if !holds {
-		a.findings = append(a.findings, &hardening.Finding{Rule: rule, Message: message})
+		a.findings = append(a.findings, &judge.Finding{Rule: rule, Message: message})
 	}
 	return a
 }

@@ -29,7 +29,7 @@ func ShootServiceAccounts(_ context.Context, c *rule.Call) admission.Verdict {
 	}
 	client, isClient := gardener.ShootClient(c.User, c.Groups)
 	shoot, named := gardener.ExtensionAccountShoot(name)
-	owner := gardener.Client{Role: gardener.Gardenlet, Key: gardener.Key{Namespace: c.Namespace, Name: shoot}}
+	owner := gardener.GardenletOf(gardener.Shoots, gardener.Key{Namespace: c.Namespace, Name: shoot})
 	if c.User == gardener.InternalUser || isClient && named && client == owner {
 		return admission.Allow(rule.Passed)
 	}

@@ -60,8 +60,7 @@ type issuerSecret struct {
 
 type clusterRoleBinding struct {
 	gardener.Header
-	RoleRef  rbacRef   `json:"roleRef"`
-	Subjects []rbacRef `json:"subjects"`
+	RoleRef rbacRef `json:"roleRef"`
 }
 
 type rbacRef struct {

@@ -1,5 +1,5 @@
-// Package restriction limits what gardenlets and their extensions may write. The authorizers see only names, and no
-// name at all on CREATE; these rules see the objects.
+// Package restriction holds the writes of gardenlets and their extensions that Gardener's own controller refuses. They
+// are refused in every mode. What we refuse besides is in the package isolation.
 package restriction
 
 import (
@@ -18,17 +18,8 @@ import (
 // agentCall is a call by a seed's or a shoot's client.
 type agentCall struct {
 	*rule.Call
-	ctx      context.Context
 	client   gardener.Client
 	resource *gardener.Resource
-	// serves says whether the client is an agent of one of the Seeds or of the Shoots.
-	serves *gardener.Resource
-}
-
-// newCall lets rules see objects that our watch has not delivered: the client may be ahead of it.
-func newCall(ctx context.Context, c *rule.Call, client gardener.Client) agentCall {
-	c.Garden.CatchUp(ctx, c.Live)
-	return agentCall{c, ctx, client, c.Known(), gardener.Served(client.Key)}
 }
 
 type action struct {
@@ -45,22 +36,32 @@ func update(resource *gardener.Resource) action { return action{admissionv1.Upda
 // table holds what a sort of client may attempt.
 type table map[action]func(agentCall) admission.Verdict
 
-func (t table) decide(c agentCall) admission.Verdict {
-	if c.isAboutSettings() {
-		return c.allowIf(false)
+// decide reads the objects that our watch has not delivered before it refuses: the client may be ahead of it.
+func (t table) decide(ctx context.Context, c agentCall) (verdict admission.Verdict) {
+	check := t[action{c.Operation, c.resource}]
+	if check == nil {
+		check = t[action{otherOperations, c.resource}]
 	}
-	if check, listed := t[action{c.Operation, c.resource}]; listed {
-		return check(c)
+	if check == nil {
+		return admission.Deny(http.StatusBadRequest, rule.Unlisted, fmt.Sprintf("no rule lets this %s %s", c.client.Role,
+			c.Request))
 	}
-	if check, listed := t[action{otherOperations, c.resource}]; listed {
-		return check(c)
-	}
-	return admission.Deny(http.StatusBadRequest, rule.Unlisted, fmt.Sprintf("no rule lets this %s %s", c.client.Role,
-		c.Request))
+	c.Reader.CatchUp(ctx, &c.Garden, func() bool {
+		verdict = check(c)
+		return verdict.Allowed
+	})
+	return verdict
 }
 
-func (c agentCall) isAboutSettings() bool {
-	return c.resource == gardener.ConfigMaps && c.Key() == gardener.SettingsConfigMap
+// withUpdates adds the updates that Gardener sends after v1.150. The authorizer has already tied them to the client.
+func withUpdates(t table) table {
+	for _, resource := range []*gardener.Resource{gardener.BackupBuckets, gardener.BackupEntries, gardener.Bastions,
+		gardener.ControllerInstallations, gardener.Gardenlets, gardener.ManagedSeeds, gardener.Shoots} {
+		if t[update(resource)] == nil {
+			t[update(resource)] = func(agentCall) admission.Verdict { return admission.Allow(rule.Passed) }
+		}
+	}
+	return t
 }
 
 // decoded makes a rule of one that needs the request's object.
@@ -111,7 +112,16 @@ func ownCertificate(c agentCall, csr *certificateRequest) admission.Verdict {
 	if err != nil {
 		return invalid(http.StatusBadRequest, err.Error())
 	}
-	return c.allowIf(resource == c.serves && key == c.client.Key)
+	return c.allowIf(c.client.Is(resource, key))
+}
+
+func ownBucket(c agentCall, bucket *placed) admission.Verdict {
+	return c.allowIf(bucket.Spec.IsOf(c.client))
+}
+
+func (c agentCall) ownsBucket(name string) bool {
+	bucket := c.Garden.BackupBucket(name)
+	return bucket != nil && bucket.Spec.IsOf(c.client)
 }
 
 // Update lets only gardenlets and Gardener's own machinery change the objects that Gardener marks as restricted.

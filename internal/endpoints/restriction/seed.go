@@ -2,11 +2,13 @@ package restriction
 
 import (
 	"context"
+	"net/http"
 	"reflect"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 
+	"example.com/garden-admission/internal/endpoints/judge"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
@@ -15,7 +17,7 @@ import (
 )
 
 var seedTable = withUpdates(table{
-	create(gardener.BackupBuckets):               decoded(newBucket),
+	create(gardener.BackupBuckets):               decoded(ownBucket),
 	{admissionv1.Delete, gardener.BackupBuckets}: seedBucketDeletion,
 	create(gardener.BackupEntries):               decoded(seedEntry),
 	create(gardener.Bastions):                    decoded(seedBastion),
@@ -36,37 +38,21 @@ var seedTable = withUpdates(table{
 func Seed(ctx context.Context, c *rule.Call) admission.Verdict {
 	client, isClient := gardener.SeedClient(c.User, c.Groups)
 	if !isClient {
-		return otherUser(ctx, c)
+		return admission.Allow(rule.NotApplicable)
 	}
-	call := newCall(ctx, c, client)
-	verdict := seedTable.decide(call)
+	verdict := seedTable.decide(ctx, agentCall{c, client, c.Known()})
 	kind := gardener.ByKind(c.Kind.Group, c.Kind.Kind)
-	if c.Operation != admissionv1.Create || kind == nil || verdict.Allowed || call.isAboutSettings() {
-		return call.isolate(verdict)
+	if c.Operation != admissionv1.Create || kind == nil || verdict.Allowed {
+		return verdict
 	}
 	// Gardener v1.150 allows creating what exists, so that the client hears AlreadyExists.
 	if _, err := c.Live.Get(ctx, kind, c.Key(), state.MetadataOnly); err != nil {
 		return verdict
 	}
-	c.Findings = []*hardening.Finding{{Rule: hardening.JudgedCreates, Code: verdict.Code, Message: verdict.Message}}
-	return call.isolate(admission.Allow(rule.AlreadyExists))
-}
-
-// otherUser judges the two sorts of users who can act as a seed without being its client.
-func otherUser(ctx context.Context, c *rule.Call) admission.Verdict {
-	resource := c.Known()
-	if resource == gardener.CertificateSigningRequests {
-		return bootstrapRequest(c)
+	c.Findings = []*judge.Finding{
+		{Rule: hardening.JudgedCreates, Code: verdict.Code, Message: verdict.Message, Unnamed: true},
 	}
-	// The seed authorizer lets such an extension make these writes, and the shoot restriction is not sent them.
-	client, isClient := gardener.ShootClient(c.User, c.Groups)
-	if !isClient || !client.MayBeSeedExtension() || resource != gardener.Seeds &&
-		(action{c.Operation, resource}) != create(gardener.Bastions) && !deletesForeignBucket(c, client) {
-		return admission.Allow(rule.NotApplicable)
-	}
-	asSeed := seedTable.decide(newCall(ctx, c, gardener.Client{Role: client.Role, Key: gardener.Key{Name: client.Name}}))
-	c.ObjectUnless(asSeed.Allowed, hardening.OwnObjects, asSeed.Message)
-	return newCall(ctx, c, client).isolate(admission.Allow(rule.Passed))
+	return admission.Allow(rule.AlreadyExists)
 }
 
 func (c agentCall) seed() string { return c.client.Name }
@@ -76,6 +62,25 @@ func (c agentCall) seedNamespace() string { return gardener.SeedNamespacePrefix 
 func (c agentCall) hosts(key gardener.Key) bool {
 	shoot := c.Garden.Shoot(key)
 	return shoot != nil && shoot.SeedName == c.seed()
+}
+
+func seedBucketDeletion(c agentCall) admission.Verdict {
+	seed := c.Garden.Seed(c.seed())
+	if seed == nil {
+		return c.cannotTell()
+	}
+	var bucket placed
+	if err := rule.Decode("oldObject", c.OldObject, c.resource, &bucket); err != nil {
+		return rule.Malformed(err)
+	}
+	return rule.NewerUnless(c.Name == seed.UID, ownBucket(c, &bucket))
+}
+
+func seedGardenlet(c agentCall) admission.Verdict {
+	if c.Namespace != gardener.GardenNamespace {
+		return invalid(http.StatusBadRequest, "a seed's Gardenlet must be in the namespace garden")
+	}
+	return seedItself(c)
 }
 
 func seedEntry(c agentCall, entry *backupEntry) admission.Verdict {
@@ -107,12 +112,6 @@ func seedEntry(c agentCall, entry *backupEntry) admission.Verdict {
 }
 
 func seedBastion(c agentCall, bastion *placed) admission.Verdict {
-	var shoot *state.Shoot
-	if ref := bastion.Spec.ShootRef; ref != nil {
-		shoot = c.Garden.Shoot(gardener.Key{Namespace: c.Namespace, Name: ref.Name})
-	}
-	c.ObjectUnless(shoot != nil && shoot.RunsOn(c.seed()), hardening.OwnObjects,
-		"a Bastion's Shoot must be on the client's seed")
 	return c.allowIf(bastion.Spec.SeedName == c.seed())
 }
 
@@ -125,9 +124,7 @@ func seedLease(c agentCall) admission.Verdict {
 	switch {
 	case c.client.Role == gardener.Extension:
 		return c.allowIf(c.Namespace == c.seedNamespace())
-	case c.Name == "gardenlet-leader-election":
-		c.ObjectUnless(c.Namespace == c.seedNamespace() || !strings.HasPrefix(c.Namespace, gardener.SeedNamespacePrefix),
-			hardening.OwnObjects, "the leader election Lease may not be in another seed's namespace")
+	case c.Name == gardener.LeaderElectionLease:
 		return c.allowIf(true)
 	}
 	return c.allowIf(c.Namespace == gardener.SeedLeaseNamespace && c.Name == c.seed())
@@ -137,7 +134,6 @@ func seedItself(c agentCall) admission.Verdict { return c.allowIf(c.Name == c.se
 
 func seedDeletion(c agentCall) admission.Verdict {
 	if c.Name == c.seed() {
-		c.ObjectUnless(false, hardening.NoSelfManagement, "a client may not delete its own Seed")
 		return c.allowIf(true)
 	}
 	managed := c.Garden.ManagedSeed(gardener.Key{Namespace: gardener.GardenNamespace, Name: c.Name})

@@ -2,26 +2,20 @@ package restriction
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/admission"
 )
-
-const issuerNaming = "an issuer Secret must be named <project>--<UID> after the Shoot that its labels name"
 
 func seedSecret(c agentCall) admission.Verdict {
 	bucket, generated := strings.CutPrefix(c.Name, gardener.GeneratedSecretPrefix)
 	_, shootOwned := gardener.OwningShoot(gardener.Secrets, c.Name)
-	// These names are judged first in any namespace, and must be no way around the issuer's rule.
-	c.ObjectUnless(c.Namespace != gardener.IssuerNamespace || !generated && !shootOwned, hardening.IssuerSecretName,
-		issuerNaming)
 	switch {
 	case generated:
-		c.ObjectUnless(c.Namespace == gardener.GardenNamespace, hardening.OwnObjects,
-			"a bucket's generated Secret belongs in the namespace garden")
 		return c.allowIf(c.ownsBucket(bucket))
 	case shootOwned:
 		return seedShootOwned(c)
@@ -30,7 +24,9 @@ func seedSecret(c agentCall) admission.Verdict {
 	case gardener.IsBootstrapToken(c.Key()):
 		return decoded(seedToken)(c)
 	}
-	return c.allowIf(c.Garden.HostsSeedBackedUpWith(c.client.Key, c.Key()))
+	return c.allowIf(slices.ContainsFunc(c.Garden.ManagedSeedsBackedUpWith(c.Key()), func(m *state.ManagedSeed) bool {
+		return m.Shoot != nil && c.hosts(*m.Shoot)
+	}))
 }
 
 func seedIssuerSecret(c agentCall, secret *issuerSecret) admission.Verdict {
@@ -39,24 +35,17 @@ func seedIssuerSecret(c agentCall, secret *issuerSecret) admission.Verdict {
 		return invalid(http.StatusUnprocessableEntity, "an issuer Secret needs the labels shoot.gardener.cloud/name, "+
 			"shoot.gardener.cloud/namespace and discovery.gardener.cloud/public=serviceaccount")
 	}
-	shoot := c.Garden.Shoot(gardener.Key{Namespace: *labels.Namespace, Name: *labels.Shoot})
-	if shoot == nil || shoot.SeedName != c.seed() {
-		return c.allowIf(false)
-	}
-	name, known := shoot.IssuerSecretName(c.Garden.Namespace(shoot.Namespace))
-	c.ObjectUnless(known && name == c.Name, hardening.IssuerSecretName, issuerNaming)
-	return c.allowIf(true)
+	return c.allowIf(c.hosts(gardener.Key{Namespace: *labels.Namespace, Name: *labels.Shoot}))
 }
 
 func seedToken(c agentCall, token *bootstrapToken) admission.Verdict {
-	if token.Type != bootstrapTokenType || token.hasExtraGroups() ||
+	if token.Type != gardener.BootstrapTokenType || token.hasExtraGroups() ||
 		string(token.Data["usage-bootstrap-authentication"]) != "true" ||
 		string(token.Data["usage-bootstrap-signing"]) != "true" {
 		return invalid(http.StatusUnprocessableEntity, "a bootstrap token needs its own Secret type, "+
 			"usage-bootstrap-authentication and usage-bootstrap-signing switched on, and no auth-extra-groups")
 	}
 	resource, target := token.target(c)
-	c.objectUnlessNamedFor(target)
 	switch resource {
 	case gardener.ManagedSeeds:
 		return c.bootstrapsManagedSeed(target)
@@ -76,9 +65,6 @@ func seedBinding(c agentCall) admission.Verdict {
 			role.Name != gardener.BootstrapperRole {
 			return invalid(http.StatusForbidden, "a gardenlet may bind only the ClusterRole "+gardener.BootstrapperRole)
 		}
-		subjects := binding.Subjects
-		c.ObjectUnless(len(subjects) == 1 && subjects[0].Kind == gardener.ServiceAccounts.Kind && subjects[0].Key == account,
-			hardening.BootstrapCredentials, "the binding's only subject must be the ServiceAccount "+account.String())
 		return c.bootstrapsManagedSeed(gardener.Key{Namespace: account.Namespace,
 			Name: strings.TrimPrefix(account.Name, gardener.BootstrapAccountPrefix)})
 	})(c)

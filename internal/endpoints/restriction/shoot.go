@@ -5,17 +5,15 @@ import (
 	"net/http"
 	"strings"
 
-	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
-
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/admission"
 )
 
 var gardenadmTable = table{
 	create(gardener.ConfigMaps):         inOwnNamespace,
-	create(gardener.Secrets):            gardenadmSecret,
+	create(gardener.Secrets):            inOwnNamespace,
 	create(gardener.WorkloadIdentities): inOwnNamespace,
 	create(gardener.Projects): decoded(func(c agentCall, project *project) admission.Verdict {
 		return c.allowIf(project.Spec.Namespace == c.client.Namespace)
@@ -26,7 +24,7 @@ var gardenadmTable = table{
 }
 
 var shootTable = withUpdates(table{
-	create(gardener.BackupBuckets):              decoded(newBucket),
+	create(gardener.BackupBuckets):              decoded(ownBucket),
 	create(gardener.BackupEntries):              decoded(shootEntry),
 	create(gardener.CertificateSigningRequests): gardenletOnly(decoded(ownCertificate)),
 	create(gardener.ConfigMaps):                 shootOwned,
@@ -45,33 +43,16 @@ func Shoot(ctx context.Context, c *rule.Call) admission.Verdict {
 	if !isClient {
 		return admission.Allow(rule.NotApplicable)
 	}
-	call := newCall(ctx, c, client)
 	if client.Role == gardener.Gardenadm {
-		return call.isolate(gardenadmTable.decide(call))
+		return gardenadmTable.decide(ctx, agentCall{c, client, c.Known()})
 	}
-	verdict := shootTable.decide(call)
-	if verdict.Allowed && client.Namespace == "" { // its key would pass for a seed's
-		return call.allowIf(false)
-	}
-	return call.isolate(verdict)
+	return shootTable.decide(ctx, agentCall{c, client, c.Known()})
 }
 
 func (c agentCall) isOwn(shoot *gardener.Key) bool { return shoot != nil && *shoot == c.client.Key }
 
 func inOwnNamespace(c agentCall) admission.Verdict {
 	return c.allowIf(c.Namespace == c.client.Namespace)
-}
-
-func gardenadmSecret(c agentCall) admission.Verdict {
-	if strings.HasPrefix(c.Name, gardener.GeneratedSecretPrefix) {
-		c.placeGeneratedSecret()
-	}
-	return inOwnNamespace(c)
-}
-
-func (c agentCall) placeGeneratedSecret() {
-	c.ObjectUnless(c.Namespace == gardener.SystemNamespace, hardening.OwnObjects,
-		"a bucket's generated Secret belongs in the namespace kube-system")
 }
 
 func shootState(c agentCall) admission.Verdict { return c.allowIf(c.Key() == c.client.Key) }
@@ -96,7 +77,7 @@ func namedAfterShoot(c agentCall) admission.Verdict {
 
 func shootLease(c agentCall) admission.Verdict {
 	if c.client.Role == gardener.Extension {
-		if c.client.MayBeSeedExtension() && c.Namespace == c.seedNamespace() { // as the seed authorizer allows
+		if _, isSeeds := c.client.AsSeedExtension(); isSeeds && c.Namespace == c.seedNamespace() {
 			return c.allowIf(true)
 		}
 		return c.allowIf(c.Namespace == c.client.Namespace && strings.HasPrefix(c.Name, c.client.Name+"--"))
@@ -110,14 +91,17 @@ func shootAccount(c agentCall) admission.Verdict {
 }
 
 func shootManagedSeed(c agentCall) admission.Verdict {
-	var old deployment
+	var old struct {
+		gardener.Header
+		Spec struct {
+			Shoot *state.Named `json:"shoot"`
+		} `json:"spec"`
+	}
 	if err := rule.Decode("oldObject", c.OldObject, c.resource, &old); err != nil {
 		return rule.Malformed(err)
 	}
-	if shoot := old.Spec.Shoot; shoot == nil || !c.isOwn(&gardener.Key{Namespace: c.Namespace, Name: shoot.Name}) {
-		return c.allowIf(false)
-	}
-	return changedDeployment[seedmanagementv1alpha1.ManagedSeedSpec](c)
+	shoot := old.Spec.Shoot
+	return c.allowIf(shoot != nil && c.isOwn(&gardener.Key{Namespace: c.Namespace, Name: shoot.Name}))
 }
 
 func (c agentCall) runsManagedSeed(key gardener.Key) admission.Verdict {
@@ -133,7 +117,6 @@ func shootSecret(c agentCall) admission.Verdict {
 		return shootOwned(c)
 	}
 	if name, generated := strings.CutPrefix(c.Name, gardener.GeneratedSecretPrefix); generated {
-		c.placeGeneratedSecret()
 		return c.allowIf(c.ownsBucket(name))
 	}
 	if gardener.IsBootstrapToken(c.Key()) {
@@ -143,10 +126,7 @@ func shootSecret(c agentCall) admission.Verdict {
 }
 
 func shootToken(c agentCall, token *bootstrapToken) admission.Verdict {
-	c.ObjectUnless(!token.hasExtraGroups(), hardening.BootstrapCredentials,
-		"a bootstrap token may not have auth-extra-groups")
 	resource, target := token.target(c)
-	c.objectUnlessNamedFor(target)
 	if resource == gardener.ManagedSeeds {
 		return c.runsManagedSeed(target)
 	}

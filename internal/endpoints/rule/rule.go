@@ -11,6 +11,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/endpoints/judge"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/state"
@@ -25,11 +26,11 @@ type Call struct {
 	*admission.Request
 	Garden state.View
 	Live   state.Live
+	// Reader makes each of the request's live reads once.
+	Reader *state.Reader
 	Now    time.Time
 	// Findings count only if the verdict allows.
-	Findings []*hardening.Finding
-	// Busy says that a check got no slot in time, so that neither the verdict nor the findings count.
-	Busy bool
+	Findings []*judge.Finding
 }
 
 // Key names the object that the request is about.
@@ -43,26 +44,8 @@ func (c *Call) Known() *gardener.Resource {
 // ObjectUnless notes a finding of a hardening rule, unless the condition holds.
 func (c *Call) ObjectUnless(holds bool, rule hardening.Rule, message string) {
 	if !holds {
-		c.Findings = append(c.Findings, &hardening.Finding{Rule: rule, Message: message})
+		c.Findings = append(c.Findings, &judge.Finding{Rule: rule, Message: message})
 	}
-}
-
-// HoldsInSlot evaluates a condition that needs a parsing slot.
-func (c *Call) HoldsInSlot(ctx context.Context, size int, condition func() bool) (holds bool) {
-	err := decode.InSlot(ctx, size, func() error {
-		holds = condition()
-		return nil
-	})
-	c.Busy = c.Busy || err != nil
-	return holds
-}
-
-// ChangesOnlyFinalizers reports whether an UPDATE leaves all else as it is, the API server's own bookkeeping apart.
-func (c *Call) ChangesOnlyFinalizers(ctx context.Context) bool {
-	return c.HoldsInSlot(ctx, len(c.Object)+len(c.OldObject), func() bool {
-		return sameBut(c.Object, c.OldObject, "metadata") && sameBut(metadataOf(c.Object), metadataOf(c.OldObject),
-			"finalizers", "managedFields", "resourceVersion", "generation")
-	})
 }
 
 // Get reads an object live into target, and reports whether it exists.

@@ -9,14 +9,11 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/pkg/admission"
 )
-
-const providerLabelPrefix = "provider.shoot.gardener.cloud/"
 
 type patchStep struct {
 	Op    string `json:"op"`
@@ -45,10 +42,8 @@ func ProviderLabels(_ context.Context, c *rule.Call) admission.Verdict {
 		return rule.Malformed(err)
 	}
 	wanted := map[string]string{}
-	for _, providerType := range c.Garden.ProviderTypes(resource, secret.Metadata.Key) {
-		if label := providerLabelPrefix + strings.TrimSpace(providerType); len(validation.IsQualifiedName(label)) == 0 {
-			wanted[label] = "true"
-		}
+	for _, label := range c.Garden.ProviderLabels(resource, secret.Metadata.Key) {
+		wanted[label] = "true"
 	}
 	if len(wanted) == 0 {
 		return admission.Allow(rule.NotApplicable)
@@ -80,7 +75,7 @@ func labelPatch(labels, wanted map[string]string) []patchStep {
 		}
 	}
 	for _, label := range slices.Sorted(maps.Keys(labels)) {
-		if strings.HasPrefix(label, providerLabelPrefix) && wanted[label] == "" {
+		if strings.HasPrefix(label, gardener.ProviderLabelPrefix) && wanted[label] == "" {
 			step("remove", label, nil)
 		}
 	}

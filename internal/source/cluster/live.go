@@ -25,7 +25,8 @@ func (c *Cluster) Get(ctx context.Context, resource *gardener.Resource, key gard
 
 func (c *Cluster) get(ctx context.Context, client *rest.RESTClient, resource *gardener.Resource, key gardener.Key,
 	extent state.Extent) ([]byte, error) {
-	if key.Name == "" || resource.Namespaced && key.Namespace == "" {
+	if key.Name == "" || resource.Namespaced && key.Namespace == "" ||
+		len(rest.IsValidPathSegmentName(key.Name))+len(rest.IsValidPathSegmentName(key.Namespace)) > 0 {
 		return nil, fmt.Errorf("%s %s: %w", resource.Kind, key, state.ErrNotFound)
 	}
 	get, err := request(client, resource, key.Namespace)

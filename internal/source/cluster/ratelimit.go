@@ -17,15 +17,15 @@ type sharedLimit struct {
 }
 
 func newSharedLimit(config *rest.Config) sharedLimit {
-	newRate := func() flowcontrol.RateLimiter {
+	newRate := func(divisor int) flowcontrol.RateLimiter {
 		if config.QPS < 0 {
 			return flowcontrol.NewFakeAlwaysRateLimiter()
 		}
 		qps, burst := cmp.Or(config.QPS, rest.DefaultQPS), cmp.Or(config.Burst, rest.DefaultBurst)
-		return flowcontrol.NewTokenBucketRateLimiter(qps, burst)
+		return flowcontrol.NewTokenBucketRateLimiter(qps/float32(divisor), max(1, burst/divisor))
 	}
-	deciding := cmp.Or(config.RateLimiter, newRate())
-	return sharedLimit{deciding, fair.NewLimiter(deciding, newRate())}
+	tenants, clients := cmp.Or(config.RateLimiter, newRate(1)), newRate(2)
+	return sharedLimit{tenants, fair.NewLimiter(tenants, clients)}
 }
 
 func (l sharedLimit) Wait(ctx context.Context) error { return l.shared.Wait(ctx) }

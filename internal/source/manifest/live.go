@@ -19,7 +19,8 @@ import (
 var errOutsideRole = errors.New("the role that Gardener grants may not read it")
 
 // Get implements state.Live.
-func (s *Snapshot) Get(_ context.Context, kind *gardener.Resource, key gardener.Key, _ state.Extent) ([]byte, error) {
+func (s *Snapshot) Get(_ context.Context, kind *gardener.Resource, key gardener.Key,
+	extent state.Extent) ([]byte, error) {
 	if !kind.Namespaced {
 		key.Namespace = ""
 	}
@@ -28,6 +29,8 @@ func (s *Snapshot) Get(_ context.Context, kind *gardener.Resource, key gardener.
 		return nil, fmt.Errorf("reading %s %s: %w", kind.Kind, key, errOutsideRole)
 	case object == nil:
 		return nil, fmt.Errorf("reading %s %s: %w", kind.Kind, key, state.ErrNotFound)
+	case extent == state.Update:
+		return nil, state.ErrUnchanged
 	default:
 		return json.Marshal(object)
 	}

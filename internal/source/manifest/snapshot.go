@@ -36,12 +36,11 @@ type Snapshot struct {
 type stored struct {
 	Metadata struct {
 		gardener.Key
-		GenerateName string            `json:"generateName,omitempty"`
-		Labels       map[string]string `json:"labels,omitempty"`
-		Annotations  struct {
-			Grant string `json:"garden-admission/allowed-seeds,omitempty"`
-		} `json:"annotations,omitzero"`
-		DeletionTimestamp string `json:"deletionTimestamp,omitempty"`
+		GenerateName      string            `json:"generateName,omitempty"`
+		Labels            map[string]string `json:"labels,omitempty"`
+		Annotations       state.Grants      `json:"annotations,omitzero"`
+		Owners            []gardener.Owner  `json:"ownerReferences,omitempty"`
+		DeletionTimestamp string            `json:"deletionTimestamp,omitempty"`
 	} `json:"metadata"`
 	Spec struct {
 		SeedName string `json:"seedName,omitempty"`

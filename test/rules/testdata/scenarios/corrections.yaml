@@ -12,7 +12,7 @@ cases:
 - {as: a, to: seed-restriction, ask: CREATE secrets garden/older-template, want: 403 not-own}
 
 # A broken ManagedSeed matches nothing, and does not end the search for backup credentials.
-- {as: a, to: seed-restriction, ask: CREATE secrets garden/child-backup, want: allowed passed}
+- {as: a, to: seed-restriction, ask: CREATE secrets garden/child-backup, finding: judged-creates}
 - {as: b, to: seed-restriction, ask: CREATE secrets garden/child-backup, want: 403 not-own}
 - {as: a, to: seed-restriction, ask: CREATE secrets garden/unreadable-backup, want: 403 not-own}
 - {as: a, to: seed-restriction, ask: CREATE serviceaccounts garden/gardenlet-bootstrap-a-hostless, want: 500 object-missing}

@@ -90,7 +90,6 @@ cases:
 - {as: a, ask: delete secrets kube-system/bootstrap-token-aaaaaa, want: allowed unreferenced-delete}
 - {as: b, ask: delete secrets kube-system/bootstrap-token-aaaaaa, finding: related-deletes}
 - {as: a, ask: delete secrets kube-system/bootstrap-token-bbbbbb, finding: related-deletes}
-- {as: a, ask: delete internalsecrets garden-dev/unreadable, finding: related-deletes}
 
 # own-objects
 - {as: a, to: seed-restriction, ask: CREATE bastions garden-dev/door, object: {spec: {seedName: a, shootRef: {name: app}}}, want: allowed passed}
@@ -119,8 +118,8 @@ cases:
 - {as: a, to: seed-restriction, ask: UPDATE shoots garden-dev/app, object: {spec: {region: defaulted}}, want: allowed passed}
 - {as: a, to: seed-restriction, ask: UPDATE backupentries garden-dev/app, object: {spec: {bucketName: fair, seedName: a}}, want: allowed passed}
 - {as: a, to: seed-restriction, ask: UPDATE backupentries garden-dev/app, object: {spec: {bucketName: theirs}}, finding: unchanged-spec}
-- {as: root, to: shoot-restriction, ask: UPDATE backupentries garden-dev/x, object: {spec: {bucketName: hosted}}, want: allowed passed}
-- {as: root, to: shoot-restriction, ask: UPDATE backupentries garden-dev/x, object: {spec: {shootRef: {name: app}}}, finding: unchanged-spec}
+- {as: root, to: shoot-restriction, ask: UPDATE backupentries garden-dev/x, object: {spec: {shootRef: &root {namespace: garden-dev, name: root}, bucketName: hosted}}, old: &of-root {spec: {shootRef: *root}}, want: allowed passed}
+- {as: root, to: shoot-restriction, ask: UPDATE backupentries garden-dev/x, object: {spec: {shootRef: {name: app}}}, old: *of-root, finding: unchanged-spec}
 - {as: root, to: shoot-restriction, ask: UPDATE managedseeds garden-dev/on-root, object: {spec: {shoot: {name: app}}}, old: {spec: {shoot: {name: root}}}, finding: unchanged-spec}
 - {as: root, to: shoot-restriction, ask: UPDATE managedseeds garden/child, want: 403 not-own}
 

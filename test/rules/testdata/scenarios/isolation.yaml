@@ -22,6 +22,9 @@ garden:
 - {apiVersion: *core, kind: BackupEntry, metadata: {namespace: garden-dev, name: moving}, spec: &copied {seedName: c, bucketName: of-b}}
 - {apiVersion: *management, kind: ManagedSeed, metadata: {namespace: garden, name: new}, spec: {shoot: {name: child}, gardenlet: {bootstrap: ServiceAccount, config: {seedConfig: {spec: {dns: {provider: {credentialsRef: *templated}}}}}}}}
 - {apiVersion: v1, kind: Secret, metadata: {namespace: garden, name: granted, annotations: {garden-admission/allowed-seeds: "x , c,garden-dev/edge"}}}
+- {apiVersion: v1, kind: Secret, metadata: {namespace: garden, name: for-others, annotations: {garden-admission/allowed-seeds: "x, y"}}}
+- {apiVersion: v1, kind: Secret, metadata: {namespace: garden, name: by-gardener, annotations: {seed.gardener.cloud/names: "b,c"}}}
+- {apiVersion: v1, kind: Secret, metadata: {namespace: garden, name: child-backup, ownerReferences: &relic [{apiVersion: seedmanagement.gardener.cloud/v1alpha1, kind: ManagedSeed, name: child, controller: true}]}}
 - {apiVersion: v1, kind: Secret, metadata: {namespace: garden-dev, name: for-all, annotations: {garden-admission/allowed-seeds: "*"}}}
 - {apiVersion: v1, kind: Secret, metadata: {namespace: garden-dev, name: for-namesake, annotations: {garden-admission/allowed-seeds: root}}}
 - {apiVersion: v1, kind: Secret, metadata: {namespace: garden-dev, name: for-root, annotations: {garden-admission/allowed-seeds: garden-dev/root}}}
@@ -40,7 +43,12 @@ cases:
 - {as: c, to: &seed seed-restriction, ask: &own UPDATE seeds c, object: {spec: &foreign {backup: {credentialsRef: &admin {<<: *backup, name: admin}}}}, finding: granted-references, says: "spec.backup.credentialsRef leads to Secret garden/admin, which was not granted to c. An administrator can grant it: kubectl annotate secrets admin -n garden garden-admission/allowed-seeds=c"}
 - {as: c, to: *seed, ask: *own, object: {spec: {backup: {credentialsRef: {<<: *backup, name: absent}}}}, finding: granted-references, says: "leads to Secret garden/absent, which was not granted to c. An administrator can"}
 - {as: c, to: *seed, ask: *own, object: {spec: {backup: {credentialsRef: {<<: *backup, name: "$(reboot)"}}}}, finding: granted-references, says: annotate secrets NAME -n}
-- {as: c, to: *seed, ask: *own, object: {spec: {backup: {credentialsRef: {<<: *backup, name: unreadable}}}}, finding: granted-references}
+- {as: c, to: *seed, ask: *own, object: {spec: {backup: {credentialsRef: {<<: *backup, name: for-others}}}}, finding: granted-references, says: "for-others -n garden --overwrite garden-admission/allowed-seeds=x,y,c"}
+- {as: c, to: *seed, ask: *own, object: {spec: {backup: {credentialsRef: {<<: *backup, name: by-gardener}}}}, want: allowed passed}
+- {as: c, to: *seed, ask: *own, object: {spec: {backup: {credentialsRef: *admin}, dns: {provider: {credentialsRef: {<<: *backup, name: second}}}}}, finding: granted-references, says: "admin -n garden garden-admission/allowed-seeds=c\n"}
+- {as: c, to: *seed, ask: *own, object: {spec: {newer: [{tokenRef: {name: admin}}]}}, finding: granted-references, says: tokenRef leads to Secret garden/admin}
+- {as: c, to: *seed, ask: *own, object: {spec: {newer: {pullSecretName: admin}}}, finding: granted-references}
+- {as: c, to: *seed, ask: *own, object: {spec: {newer: {pullSecretName: granted, name: admin, tokenRef: 1}}}, want: allowed passed}
 - {as: c, to: *seed, ask: *own, object: {spec: {backup: {secretRef: {namespace: garden, name: admin}}}}, finding: granted-references}
 - {as: c, to: *seed, ask: *own, object: {spec: {resources: [{resourceRef: {<<: *tenants, name: admin}}]}}, finding: granted-references}
 - {as: c, to: *seed, ask: *own, object: {spec: {backup: {credentialsRef: {<<: *tenants, namespace: garden-dev}}}}, finding: granted-references} # it has it only through a Shoot
@@ -59,14 +67,14 @@ cases:
 - {as: both's extension, to: &shoot shoot-restriction, ask: CREATE leases seed-both/leader, want: allowed passed}
 
 # A template gives no access itself, but the Seed could then name what it names.
-- {as: a, to: *seed, ask: CREATE gardenlets garden/a, object: {spec: {config: {seedConfig: {spec: {dns: {provider: {credentialsRef: *admin}}}}}}}, finding: granted-references, says: spec.config.seedConfig.spec.dns.provider}
-- {as: a, to: *seed, ask: CREATE gardenlets garden/a, object: {spec: {deployment: {helm: {ociRepository: {pullSecretRef: {name: admin}}}}}}, finding: granted-references}
+- {as: &older "gardener.cloud:system:seed:both", to: *seed, ask: CREATE gardenlets garden/both, object: {spec: {config: {seedConfig: {spec: {dns: {provider: {credentialsRef: *admin}}}}}}}, finding: granted-references, says: spec.config.seedConfig.spec.dns.provider}
+- {as: *older, to: *seed, ask: CREATE gardenlets garden/both, object: {spec: {deployment: {helm: {ociRepository: {pullSecretRef: {name: admin}}}}}}, finding: granted-references}
 - {as: c, to: *seed, ask: CREATE gardenlets garden/c, object: {spec: {config: {seedConfig: {spec: *seed-c}}}}, want: allowed passed}
 
 # Buckets and entries, and a migration from b to c
 - {as: c, to: *seed, ask: CREATE backupbuckets uid-c, object: {spec: {seedName: c, credentialsRef: *backup}}, want: allowed passed}
 - {as: c, to: *seed, ask: UPDATE backupbuckets/status of-c, object: {status: {generatedSecretRef: {namespace: garden, name: generated-bucket-of-c}}}, want: allowed passed}
-- {as: c, to: *seed, ask: UPDATE backupbuckets/status of-c, object: {status: {generatedSecretRef: {namespace: garden, name: admin}}}, finding: granted-references}
+- {as: c, to: *seed, ask: UPDATE backupbuckets/status of-c, object: {status: {generatedSecretRef: {namespace: garden, name: admin}}}, finding: granted-references, also: [generated-secret]}
 - {as: b, to: *seed, ask: UPDATE backupentries garden-dev/moving, object: {spec: *copied}, old: {spec: {seedName: b, bucketName: of-b}}, want: allowed passed}
 - {as: b, to: *seed, ask: UPDATE shoots/status garden-dev/moving, object: {spec: {seedName: c}}, old: &leaving {spec: {seedName: c}, status: {seedName: b}}, want: allowed passed}
 - {as: c, to: *seed, ask: UPDATE shoots/status garden-dev/moving, object: {spec: {seedName: c}, status: {seedName: c}}, old: *leaving, want: allowed passed}
@@ -77,7 +85,7 @@ cases:
 - {as: root, to: *shoot, ask: CREATE backupbuckets uid-root, object: {spec: {shootRef: {namespace: garden-dev, name: root}, provider: {type: aws, region: eu}, credentialsRef: {<<: *tenants, namespace: garden-dev, name: root-backup}}}, want: allowed passed}
 - {as: "gardener.cloud:system:shoot::c", to: *shoot, ask: CREATE backupbuckets x, object: {spec: {seedName: c}}, want: 403 not-own}
 
-- {as: b, to: *seed, ask: UPDATE backupentries/status garden-dev/moving, object: {spec: *copied, status: {seedName: b}}, old: {spec: *copied}, finding: granted-references}
+- {as: b, to: *seed, ask: UPDATE backupentries/status garden-dev/moving, object: {spec: *copied, status: {seedName: b}}, old: {spec: *copied}, finding: granted-references, also: [own-objects]}
 - {as: c, to: *seed, ask: UPDATE backupentries/status garden-dev/moving, object: {spec: *copied, status: {seedName: c}}, old: {spec: *copied}, want: allowed passed}
 - {as: a, to: *seed, ask: UPDATE seeds a, object: {spec: {backup: {credentialsRef: {<<: *backup, name: earlier}}}}, finding: granted-references} # it reaches it by the entry that left
 
@@ -86,7 +94,7 @@ cases:
 - {as: "gardener.cloud:system:seed:unregistered", to: *seed, ask: CREATE gardenlets garden/unregistered, finding: own-objects}
 - {as: a, to: *seed, ask: CREATE gardenlets garden/a, object: &owned {metadata: {ownerReferences: [{kind: Namespace, name: gone, uid: x}]}}, finding: own-objects}
 - {as: a, to: *seed, ask: UPDATE seeds/status a, object: *owned, finding: own-objects}
-- {as: a, to: *seed, ask: UPDATE managedseeds garden/child, object: *owned, finding: own-objects}
+- {as: a, to: *seed, ask: UPDATE managedseeds garden/child, object: {<<: *owned, spec: &on-child {shoot: {name: child}}}, old: {spec: *on-child}, finding: own-objects}
 - {as: root, to: audit-policies, ask: UPDATE shoots garden-dev/root, object: *owned, finding: own-objects}
 - {as: a, to: *seed, ask: UPDATE seeds a, object: *owned, old: *owned, want: allowed passed}
 - {as: both's extension, to: *seed, ask: DELETE backupbuckets of-c, old: {spec: {seedName: c}}, finding: own-objects}
@@ -116,7 +124,7 @@ cases:
 - {as: c, ask: patch secrets garden/backup-c, want: allowed path-found}
 - {as: c, ask: patch secrets garden/earlier, want: allowed path-found}
 - {as: c, ask: delete secrets garden/backup-c, finding: read-only-references}
-- {as: c, ask: patch secrets garden/x.monitoring, finding: read-only-references}
+- {as: c, ask: delete secrets garden/x.monitoring, finding: read-only-references}
 - {as: c, ask: patch secrets garden/backup-b, finding: read-only-references}
 - {as: c, ask: patch secrets garden/generated-bucket-of-b, finding: read-only-references}
 - {as: c, ask: delete secrets garden/generated-bucket-of-c, want: allowed path-found}
@@ -131,10 +139,10 @@ cases:
 - {as: c, to: &writes client-writes, ask: &credentials UPDATE secrets garden/backup-c, object: {type: cloud, metadata: {finalizers: [x], labels: &role {gardener.cloud/role: own}}}, old: {type: cloud, metadata: {labels: *role}}, want: allowed passed}
 - {as: c, to: *writes, ask: *credentials, data: {key: canary}, oldData: {key: old}, finding: read-only-references}
 - {as: c, to: *writes, ask: *credentials, oldData: {key: canary}, finding: read-only-references}
-- {as: c, to: *writes, ask: *credentials, object: {metadata: {ownerReferences: [{kind: Seed, name: gone}]}}, finding: read-only-references}
+- {as: c, to: *writes, ask: *credentials, object: {metadata: {ownerReferences: [{kind: Seed, name: gone}]}}, finding: read-only-references, also: [own-objects]}
 - {as: c, to: *writes, ask: UPDATE workloadidentities garden-dev/x.monitoring, object: {spec: {audiences: [mine]}}, finding: read-only-references}
-- {as: c, to: *writes, ask: UPDATE workloadidentities/metadata garden-dev/cloud, object: {metadata: {finalizers: [x]}}, want: allowed passed}
-- {as: a, to: *writes, ask: UPDATE secrets garden/child-backup, object: {metadata: {labels: {secret.backup.gardener.cloud/status: previously-managed}}}, want: allowed passed}
+- {as: c, to: *writes, ask: UPDATE workloadidentities/metadata garden-dev/cloud, object: {metadata: {finalizers: [x]}}, finding: read-only-references}
+- {as: a, to: *writes, ask: UPDATE secrets garden/child-backup, object: {metadata: {labels: {secret.backup.gardener.cloud/status: previously-managed}}}, old: {metadata: {ownerReferences: *relic}}, want: allowed passed}
 - {to: *writes, ask: *credentials, data: {key: new}, want: allowed not-applicable}
 
 # plain-secrets
@@ -149,14 +157,14 @@ cases:
 - {as: c, to: *seed, ask: CREATE secrets garden/generated-bucket-of-c, object: {metadata: {labels: {gardener.cloud/role: ""}}}, finding: plain-secrets}
 - {as: c, to: *writes, ask: UPDATE secrets garden/generated-bucket-of-c, object: {metadata: {labels: {gardener.cloud/role: default-domain}}}, finding: plain-secrets}
 - {as: c, to: *writes, ask: &key UPDATE secrets garden-dev/moving.ssh-keypair, object: &grant {metadata: {annotations: {garden-admission/allowed-seeds: c}}}, finding: plain-secrets}
-- {as: c, to: *seed, ask: UPDATE backupbuckets of-b, object: *grant, finding: plain-secrets}
+- {as: c, to: *seed, ask: UPDATE backupbuckets of-c, object: *grant, finding: plain-secrets}
 - {as: c, to: *writes, ask: *key, object: *grant, old: *grant, data: {key: rotated}, want: allowed passed}
 
 # bootstrap-identity
 - {as: "system:bootstrap:ed6ee4", to: *seed, ask: &csr CREATE certificatesigningrequests x, certificate: "gardener.cloud:system:seed:c", want: allowed passed}
 - {as: "system:bootstrap:ed6ee4", to: *seed, ask: *csr, certificate: &b "gardener.cloud:system:seed:b", finding: bootstrap-identity}
 - {as: "system:bootstrap:ed6ee4", to: *seed, ask: *csr, certificate: "gardener.cloud:gardenadm:shoot:garden:c", finding: bootstrap-identity}
-- {as: "system:bootstrap:ed6ee4", to: *seed, ask: *csr, certificate: someone, want: allowed not-applicable}
+- {as: "system:bootstrap:ed6ee4", to: *seed, ask: *csr, certificate: someone, want: allowed passed}
 - {as: "system:bootstrap:87e16e", to: *seed, ask: *csr, certificate: "gardener.cloud:system:shoot:garden-dev:root", want: allowed passed}
 - {as: "system:bootstrap:87e16e", to: *seed, ask: *csr, certificate: "gardener.cloud:system:seed:root", finding: bootstrap-identity}
 - {as: "system:bootstrap:87e16e", to: *seed, ask: *csr, certificate: "gardener.cloud:gardenadm:shoot:garden-dev:root", finding: bootstrap-identity}
@@ -178,7 +186,7 @@ cases:
   want: allowed passed
 - {as: c, to: *seed, ask: CREATE secrets kube-system/bootstrap-token-zzzzzz, object: *bootstrap, data: *for-c, finding: bootstrap-identity}
 - {as: c, to: *writes, ask: &renew UPDATE secrets kube-system/bootstrap-token-ed6ee4, object: *bootstrap, old: *bootstrap, data: {<<: *for-c, expiration: later}, want: allowed passed}
-- {as: c, to: *writes, ask: *renew, object: *bootstrap, old: *bootstrap, data: {<<: *for-c, auth-extra-groups: x}, finding: bootstrap-identity}
+- {as: c, to: *writes, ask: *renew, object: *bootstrap, old: *bootstrap, data: {<<: *for-c, auth-extra-groups: x}, finding: bootstrap-credentials}
 - {as: c, to: *writes, ask: *renew, object: *bootstrap, old: *bootstrap, data: {<<: *for-c, description: canary}, finding: bootstrap-identity}
 - {as: root, to: *shoot, ask: CREATE secrets kube-system/bootstrap-token-87e16e, object: *bootstrap, data: &for-root {description: "A bootstrap token for the Gardenlet for seedmanagement.gardener.cloud/v1alpha1.Gardenlet resource garden-dev/self-hosted-shoot-root."}, want: allowed passed}
 - {as: root, to: *shoot, ask: CREATE secrets kube-system/bootstrap-token-zzzzzz, object: *bootstrap, data: *for-root, finding: bootstrap-identity}
@@ -189,8 +197,8 @@ cases:
     roleRef: &bootstrapper {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "gardener.cloud:system:seed-bootstrapper"}
     subjects: [{kind: ServiceAccount, namespace: garden, name: gardenlet-bootstrap-new}]
   want: allowed passed
-- {as: a, to: *writes, ask: *binding, object: {roleRef: *bootstrapper, subjects: [{kind: Group, name: "gardener.cloud:system:seeds"}]}, finding: bootstrap-identity}
-- {as: a, to: *writes, ask: UPDATE serviceaccounts garden/gardenlet-bootstrap-new, object: {secrets: [{name: admin}]}, finding: granted-references}
+- {as: a, to: *writes, ask: *binding, object: {roleRef: *bootstrapper, subjects: [{kind: Group, name: "gardener.cloud:system:seeds"}]}, finding: bootstrap-credentials}
+- {as: a, to: *writes, ask: UPDATE serviceaccounts garden/gardenlet-bootstrap-new, object: {secrets: [{name: admin}]}, finding: account-secrets, also: [granted-references]}
 - {as: b, to: *writes, ask: UPDATE serviceaccounts garden/gardenlet-bootstrap-new, object: {metadata: {labels: {a: b}}}, finding: bootstrap-identity}
 
 # Our own settings

@@ -17,7 +17,7 @@ cases:
 - {to: authorization-configuration, ask: UPDATE configmaps garden-dev/unused, object: {data: [x]}, want: 500 malformed-object}
 
 # Every operation on a Seed has a rule, so none passes as a request of a newer Gardener.
-- {as: a, to: seed-restriction, ask: PATCH seeds a, want: allowed passed}
+- {as: a, to: seed-restriction, ask: PATCH seeds a, want: allowed passed, also: [own-objects]}
 - {as: a, to: seed-restriction, ask: PATCH seeds b, want: 403 not-own}
 
 # Past a limit

@@ -45,7 +45,7 @@ cases:
 - {as: c, to: *seed, ask: *update, object: {spec: *foreign}, old: {spec: *foreign}, want: allowed passed}
 - {as: c, to: *seed, ask: *update, object: {spec: *foreign}, old: {spec: *matching}, finding: unchanged-spec}
 - {as: c, to: *seed, ask: *update, object: {spec: {<<: *matching, shootRef: {name: x}}}, old: {spec: *matching}, finding: unchanged-spec}
-- {as: c, to: *seed, ask: UPDATE backupbuckets theirs, object: {spec: {<<: *matching, seedName: b}}, old: {spec: {seedName: b}}, finding: unchanged-spec}
+- {as: c, to: *seed, ask: UPDATE backupbuckets theirs, object: {spec: {<<: *matching, seedName: b}}, old: {spec: {seedName: b}}, finding: unchanged-spec, also: [own-objects]}
 - {as: c, to: *seed, ask: DELETE backupbuckets uid-c, old: {spec: {seedName: c}}, want: allowed passed}
 - {as: c, to: *seed, ask: DELETE backupbuckets of-c, old: {spec: {seedName: c}}, want: allowed passed-since-v1.150}
 - {as: c, to: *seed, ask: DELETE backupbuckets uid-c, old: {spec: {seedName: b}}, want: 403 not-own}

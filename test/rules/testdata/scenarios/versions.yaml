@@ -3,7 +3,7 @@ cases:
 # Requests without a rule
 - {as: a, to: seed-restriction, ask: UPDATE leases seed-a/x, want: allowed unknown-request, says: no rule, counts: unknown_requests_total}
 - {as: a, to: seed-restriction, ask: UPDATE leases seed-a/x, config: &deny "unknownRequests: deny", want: 400 unlisted, counts: unknown_requests_total}
-- {as: root, to: shoot-restriction, ask: CREATE bastions garden-dev/x, want: allowed unknown-request}
+- {as: root, to: shoot-restriction, ask: CREATE bastions garden-dev/x, finding: own-objects} # the write policy still applies
 - {as: root, to: shoot-restriction, ask: CREATE shoots garden-dev/root, want: 400 unlisted}
 - {as: gardenadm, to: shoot-restriction, ask: CREATE backupbuckets x, want: 400 unlisted}
 - {as: gardenadm, to: shoot-restriction, ask: UPDATE shoots garden-dev/root, config: *deny, want: 400 unlisted}

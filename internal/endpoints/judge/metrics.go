@@ -1,4 +1,4 @@
-package hardening
+package judge
 
 import (
 	"sync/atomic"
@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/telemetry"
 )
 
@@ -20,7 +21,7 @@ var (
 	}, []string{"client", "rule"})
 	skippedAudits = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: telemetry.Prefix + "hardening_skipped_total",
-		Help: "Requests that a hardening rule in audit mode did not judge, because its live read was over the rate limit.",
+		Help: "Requests that a hardening rule in audit mode did not judge, because a live read failed.",
 	}, []string{"rule"})
 
 	// Tenants can make up shoots' names, which must not crowd out the seeds.
@@ -50,17 +51,17 @@ func (c *modeCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	settings := judge.Settings()
 	startSeries(settings)
-	for _, rule := range Rules {
-		for _, mode := range []Mode{Audit, Enforce} {
-			inForce := map[Mode]float64{settings.ModeOf(rule.Name): 1}[mode]
+	for _, rule := range hardening.Rules {
+		for _, mode := range []hardening.Mode{hardening.Audit, hardening.Enforce} {
+			inForce := map[hardening.Mode]float64{settings.ModeOf(rule.Name): 1}[mode]
 			out <- prometheus.MustNewConstMetric(c.description, prometheus.GaugeValue, inForce, string(mode), string(rule.Name))
 		}
 	}
 }
 
 // startSeries lets an alert see the first finding as an increase.
-func startSeries(settings Settings) {
-	for _, rule := range Rules {
+func startSeries(settings hardening.Settings) {
+	for _, rule := range hardening.Rules {
 		findings.WithLabelValues(string(settings.ModeOf(rule.Name)), string(rule.Name))
 		skippedAudits.WithLabelValues(string(rule.Name))
 	}

@@ -1,0 +1,164 @@
+package isolation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/garden-admission/internal/endpoints/judge"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/telemetry"
+	"example.com/garden-admission/pkg/graph"
+)
+
+// mostLiveGrants bounds the live reads that one write can cause.
+const mostLiveGrants = 32
+
+// grantedReferences never judges a stored reference again, so that enforcing it stops no running seed.
+var grantedReferences = Check{"adds only granted references", theObjects, func(w *write) {
+	if state.KindOf(w.resource) == nil || !w.mayAddReferences() {
+		return
+	}
+	old := w.old.trimmed
+	if w.isNew { // a gardenlet often creates what exists
+		old = w.garden.Find(w.resource, w.key)
+	}
+	mentions, before := w.garden.References(w.resource, w.new.trimmed), w.garden.References(w.resource, old)
+	if w.changesSpec() {
+		mentions = append(mentions, state.ApparentReferences(w.new.Spec, w.key.Namespace)...)
+		before = append(before, state.ApparentReferences(w.old.Spec, w.key.Namespace)...)
+	}
+	judged := map[graph.Vertex]bool{}
+	for _, mention := range before {
+		judged[mention.Object] = true
+	}
+	added := slices.DeleteFunc(mentions, func(m state.Mention) bool { return judged[m.Object] })
+	if len(added) == 0 {
+		return
+	}
+	g := grants{write: w, judged: judged, isFirst: !old.Exists() && w.isFirstRegistration()}
+	for _, client := range w.client.Identities() {
+		g.held = append(g.held, w.garden.Held(client, w.now))
+	}
+	for _, mention := range added {
+		g.demand(mention.Field, mention.Object)
+	}
+	for _, mention := range added { // Gardener's authorizer follows these, so they may not be stored
+		w.insist(mention.Distrusted == "", mention.Distrusted, "a client may not name that object in "+mention.Field)
+	}
+}}
+
+// isFirstRegistration holds while the garden has nothing yet that an administrator's new gardenlet could be held to.
+func (w *write) isFirstRegistration() bool {
+	return w.isNew && (w.resource == gardener.Seeds || w.resource == gardener.Gardenlets) &&
+		w.client.Role == gardener.Gardenlet && w.client.Kind == gardener.Seeds &&
+		w.garden.BootstrappedByAdministrator(w.client)
+}
+
+type grants struct {
+	*write
+	// held says what each of the client's identities has by a path.
+	held    []func(graph.Vertex) bool
+	judged  map[graph.Vertex]bool
+	isFirst bool
+	reads   int
+}
+
+// demand notes a finding unless an object is granted, and so is all that comes with it.
+func (g *grants) demand(field string, object graph.Vertex) {
+	if g.judged[object] || g.reads > mostLiveGrants {
+		return
+	}
+	g.judged[object] = true
+	if g.isFirst && object.Namespace == gardener.GardenNamespace ||
+		slices.ContainsFunc(g.held, func(holds func(graph.Vertex) bool) bool { return holds(object) }) {
+		return
+	}
+	client := g.client
+	isOwnBucket := func(v *state.View) bool { // which may be too new for our watch
+		return object.Kind == gardener.BackupBuckets.Kind && ownsBucket(v, client, object.Name)
+	}
+	if isOwnBucket(g.garden) {
+		return
+	}
+	recheck := func(v *state.View) string {
+		if isOwnBucket(v) {
+			return ""
+		}
+		return MissingGrant(v, client, field, object)
+	}
+	if message := recheck(g.garden); message != "" {
+		finding := &judge.Finding{Rule: hardening.GrantedReferences, Message: message, Recheck: recheck}
+		if g.reads++; g.reads > mostLiveGrants {
+			finding.Recheck = nil
+			finding.Message = fmt.Sprintf("one write may add at most %d references that need an annotation", mostLiveGrants)
+		}
+		g.findings = append(g.findings, finding)
+	}
+	for _, edge := range g.garden.EdgesTo(object) {
+		g.demand(field, edge.From)
+	}
+}
+
+// MissingGrant is empty if a client may name an object that it does not hold: by an annotation, because every seed has
+// a copy, or because an operator wrote it into the client's template. Else it says how to grant the object.
+func MissingGrant(v *state.View, client gardener.Client, field string, object graph.Vertex) string {
+	resource, key, stored := state.ResourceOf(object), state.KeyOf(object), &metadata{}
+	if resource != nil {
+		stored = liveMetadata(v, resource, key)
+	}
+	role := stored.Labels.Role
+	isDomain := resource == gardener.Secrets && key.Namespace == gardener.GardenNamespace && role != nil &&
+		(*role == "default-domain" || *role == "internal-domain")
+	if slices.ContainsFunc(client.Identities(), func(c gardener.Client) bool {
+		return stored.Annotations.Cover(c) || isDomain && c.Kind == gardener.Seeds || v.IsNamedFor(c, object)
+	}) {
+		return ""
+	}
+	message := telemetry.Clip(fmt.Sprintf("%s leads to %s %s", field, object.Kind, key), 400) +
+		", which was not granted to " + client.Label()
+	if resource == nil {
+		return strings.Map(oneLine, message) + ". Only the template of its Gardenlet or ManagedSeed can grant that kind"
+	}
+	return strings.Map(oneLine, message) + ". An administrator can grant it: " +
+		GrantCommand(resource, key, client, stored.Annotations.Ours)
+}
+
+// oneLine keeps a name that the client chose from passing for a line with a command of its own.
+func oneLine(c rune) rune {
+	if c < ' ' {
+		return ' '
+	}
+	return c
+}
+
+// GrantCommand adds a client to an object's present grant annotation, which may be nil.
+func GrantCommand(resource *gardener.Resource, key gardener.Key, client gardener.Client, present *string) string {
+	command := []string{"kubectl", "annotate", resource.String(), shellWord(key.Name)}
+	if resource.Namespaced {
+		command = append(command, "-n", shellWord(key.Namespace))
+	}
+	if present != nil {
+		command = append(command, "--overwrite")
+	}
+	others := slices.DeleteFunc(state.Listed(present), func(name string) bool { return shellWord(name) != name })
+	return strings.Join(command, " ") + " " + gardener.GrantAnnotation + "=" +
+		strings.Join(append(others, shellWord(client.Label())), ",")
+}
+
+// shellWord keeps a name that the client chose from becoming a command, or a flag, in an administrator's shell.
+func shellWord(name string) string {
+	if name == "" || name[0] == '-' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789.-/") != "" {
+		return "NAME"
+	}
+	return name
+}
+
+var reportsAssignedSeed = Check{"`status.seedName` only to `spec.seedName`", theObjects, func(w *write) {
+	_, reported := w.new.trimmed.Seeds()
+	assigned, reportedBefore := w.old.trimmed.Seeds()
+	w.insist(reported == "" || reported == assigned || reported == reportedBefore, hardening.GrantedReferences,
+		"a client may set status.seedName only to spec.seedName")
+}}
