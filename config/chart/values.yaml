@@ -34,7 +34,7 @@ config:
     burst: 130
   # mode: audit or enforce; rules: a mode for each rule; exceptions: a list of {rule, user} that stay at audit
   hardening: {}
-  unknownRequests: allow
+  unknownRequests: deny
   featureGates: {}
   server:
     enableDebugHandlers: false

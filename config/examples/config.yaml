@@ -45,10 +45,7 @@ server:
 debugging:
   enableProfiling: false
   enableContentionProfiling: false
-hardening:
-  mode: "" # audit or enforce; empty leaves each rule at its default
-  rules:
-    related-deletes: audit
-unknownRequests: allow
+hardening: {} # every rule is enforced
+unknownRequests: deny
 featureGates:
   StrictAuditPolicyValidation: false

@@ -54,14 +54,14 @@ groups:
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerslow
 
       - alert: GardenerAdmissionControllerStale
-        expr: max by (instance) (gardener_admission_controller_garden_staleness_seconds) > 300
+        expr: max by (instance) (gardener_admission_controller_garden_staleness_seconds) > 150
         for: 1m
         labels: {severity: critical, topology: garden}
         annotations:
-          summary: "{{ $labels.instance }} has not seen part of the garden for over five minutes."
+          summary: "{{ $labels.instance }} has not seen part of the garden for over three minutes."
           description: >-
-            It answers from what it last saw. The log gives the cause. Do not restart the pods, since a new one cannot
-            become ready.
+            It answers from what it last saw, and by default hands out no credentials after five minutes. The log gives the
+            cause. Do not restart the pods, since a new one cannot become ready.
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerstale
 
       - alert: GardenerAdmissionControllerCertificateExpiring
@@ -83,21 +83,44 @@ groups:
           description: The API servers will refuse to connect once it has expired. Renew it now.
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollercertificateexpiring
 
+      # The second half is for a client's first finding, with which its series starts.
       - alert: GardenerAdmissionControllerHardeningFindings
-        expr: sum by (rule, mode) (increase(gardener_admission_controller_hardening_findings_total[1h])) > 0
+        expr: |
+          sum by (client, rule) (increase(gardener_admission_controller_hardening_findings_by_client_total[1h])) > 0
+          or sum by (client, rule) (
+            gardener_admission_controller_hardening_findings_by_client_total
+            unless gardener_admission_controller_hardening_findings_by_client_total offset 1h)
         labels: {severity: warning, topology: garden}
         annotations:
-          summary: The rule {{ $labels.rule }} objected to a request, in {{ $labels.mode }} mode.
+          summary: The rule {{ $labels.rule }} objected to a request of {{ $labels.client }}.
           description: >-
             The log says who sent what. Either a genuine client needs an exception, or a client is compromised.
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerhardeningfindings
+
+      - alert: GardenerAdmissionControllerNotEnforcing
+        expr: count(max by (rule) (gardener_admission_controller_hardening_rule_mode{mode="audit"}) == 1)
+        for: 5m
+        labels: {severity: warning, topology: garden}
+        annotations:
+          summary: "{{ $value }} hardening rules only audit, so seeds are not isolated."
+          description: The command status names them. Remove their modes from the settings.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollernotenforcing
+
+      - alert: GardenerAdmissionControllerBlanketException
+        expr: max by (rule) (gardener_admission_controller_hardening_blanket_exception) == 1
+        for: 5m
+        labels: {severity: warning, topology: garden}
+        annotations:
+          summary: An exception to the rule {{ $labels.rule }} matches every client, so seeds are not isolated.
+          description: Narrow it to the extension or the seed that needs it.
+          runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerblanketexception
 
       - alert: GardenerAdmissionControllerAuditsSkipped
         expr: sum by (rule) (increase(gardener_admission_controller_hardening_skipped_total[1h])) > 0
         labels: {severity: warning, topology: garden}
         annotations:
           summary: The rule {{ $labels.rule }} could not audit some requests, so findings may be missing.
-          description: Its live reads were over the rate limit. A client may be hiding a request among many.
+          description: Its live reads failed, or were over the rate limit. A client may be hiding a request among many.
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerauditsskipped
 
       - alert: GardenerAdmissionControllerSettingsBroken
@@ -107,8 +130,7 @@ groups:
         annotations:
           summary: The ConfigMap kube-system/garden-admission is broken, so its settings are not in force.
           description: >-
-            Each pod keeps its last good settings, and a new pod has only those of its image and file. The log names the
-            mistake.
+            Each pod keeps its last good settings, and a new pod enforces every rule. The log names the mistake.
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollersettingsbroken
 
       - alert: GardenerAdmissionControllerUnknownRequests
@@ -116,7 +138,7 @@ groups:
         labels: {severity: warning, topology: garden}
         annotations:
           summary: Gardener sends admission requests that this release has no rule for.
-          description: By default they are allowed unchecked. Move to a release that knows this Gardener, or roll back.
+          description: By default they are refused. Allow them in the settings, move to a newer release, or roll back.
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerunknownrequests
 
       - alert: GardenerAdmissionControllerUnsupportedVersion

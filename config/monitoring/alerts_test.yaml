@@ -136,9 +136,9 @@ tests:
       - expr: &firing7
           sum without (alertname, alertstate, topology)
           (ALERTS{alertname="GardenerAdmissionControllerStale",alertstate="firing"})
-        eval_time: 5m
+        eval_time: 3m
         exp_samples: []
-      - {expr: *firing7, eval_time: 8m, exp_samples: [{labels: '{severity="critical",instance="a"}', value: 1}]}
+      - {expr: *firing7, eval_time: 4m, exp_samples: [{labels: '{severity="critical",instance="a"}', value: 1}]}
       - {expr: *firing7, eval_time: 12m, exp_samples: []}
 
   - name: the oldest certificate counts, from seven days before its end
@@ -172,18 +172,40 @@ tests:
   - name: one finding shows for an hour
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_hardening_findings_total{mode="audit",rule="own-objects"}'
-        values: 0+0x9 1+0x80
-      - series: 'gardener_admission_controller_hardening_findings_total{mode="enforce",rule="pinned-selectors"}'
-        values: 0+0x90
+      - series: 'gardener_admission_controller_hardening_findings_by_client_total{client="a",rule="own-objects"}'
+        values: _x10 1+0x70 2+0x9
     promql_expr_test:
       - expr: &firing10
           sum without (alertname, alertstate, topology)
           (ALERTS{alertname="GardenerAdmissionControllerHardeningFindings",alertstate="firing"})
         eval_time: 9m
         exp_samples: []
-      - {expr: *firing10, eval_time: 11m, exp_samples: [{labels: '{severity="warning",mode="audit",rule="own-objects"}', value: 1}]}
+      - {expr: *firing10, eval_time: 11m, exp_samples: [{labels: '{severity="warning",client="a",rule="own-objects"}', value: 1}]}
       - {expr: *firing10, eval_time: 75m, exp_samples: []}
+      - {expr: *firing10, eval_time: 85m, exp_samples: [{labels: '{severity="warning",client="a",rule="own-objects"}', value: 1}]}
+
+  - name: one replica that audits a rule is noticed, and so is an exception for everyone
+    interval: 1m
+    input_series:
+      - series: 'gardener_admission_controller_hardening_rule_mode{instance="a",mode="audit",rule="own-objects"}'
+        values: 0+0x9 1+0x20
+      - series: 'gardener_admission_controller_hardening_rule_mode{instance="b",mode="enforce",rule="own-objects"}'
+        values: 1+0x30
+      - series: 'gardener_admission_controller_hardening_blanket_exception{rule="plain-secrets"}'
+        values: 0+0x9 1+0x20
+    promql_expr_test:
+      - expr: &auditing
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerNotEnforcing",alertstate="firing"})
+        eval_time: 9m
+        exp_samples: []
+      - {expr: *auditing, eval_time: 17m, exp_samples: [{labels: '{severity="warning"}', value: 1}]}
+      - expr: &blanket
+          sum without (alertname, alertstate, topology)
+          (ALERTS{alertname="GardenerAdmissionControllerBlanketException",alertstate="firing"})
+        eval_time: 9m
+        exp_samples: []
+      - {expr: *blanket, eval_time: 17m, exp_samples: [{labels: '{severity="warning",rule="plain-secrets"}', value: 1}]}
 
   - name: one skipped audit shows for an hour
     interval: 1m

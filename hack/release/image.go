@@ -18,6 +18,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+	"github.com/spf13/pflag"
+
+	"example.com/garden-admission/internal/config"
 )
 
 // shadowFolder holds our files in the shadow image, where Gardener's controller has our binary's usual place.
@@ -31,9 +34,9 @@ type binary struct {
 
 // image writes one OCI image layout, as a tar file, with a multi-platform index for each tag; and its SBOM.
 func (r *release) image(args []string) error {
-	tags, err := tagsFor(r.version, args)
+	err := checkServerFlags(args)
 	if err != nil {
-		return err
+		return fmt.Errorf("the server would not start with these ARGS: %w", err)
 	}
 	if i := slices.IndexFunc(r.platforms, func(p v1.Platform) bool { return p.OS != "linux" }); i >= 0 {
 		return fmt.Errorf("an image is for Linux, not for %s", r.platforms[i])
@@ -64,14 +67,34 @@ func (r *release) image(args []string) error {
 				Name: "base of the shadow tag for " + platform.String(), Version: b.digest.String()})
 		}
 	}
-	if err := r.writeImages(binaries, license, tags, bases); err != nil {
+	if err := r.writeImages(binaries, license, args, bases); err != nil {
 		return err
 	}
 	return r.writeSBOM("image", paths, containers...)
 }
 
-// writeImages writes the tags, and if there are bases the shadow tag, with the flags of the first.
-func (r *release) writeImages(binaries []binary, license []byte, tags []tag, bases map[string]base) error {
+// checkServerFlags finds a typing mistake now, and not when the garden's pods crash on it.
+func checkServerFlags(args []string) error {
+	var overrides config.Overrides
+	flags := pflag.NewFlagSet(server, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.String("config", "", "")
+	flags.StringVar(&overrides.Hardening, "hardening", "", "")
+	flags.StringVar(&overrides.UnknownRequests, "unknown-requests", "", "")
+	flags.Duration("shutdown-delay", 0, "")
+	flags.Duration("max-staleness", 0, "")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if flags.NArg() > 0 {
+		return fmt.Errorf("%q is no flag", flags.Arg(0))
+	}
+	_, _, err := config.Parse(nil, overrides)
+	return err
+}
+
+// writeImages writes the version's tag, and if there are bases the shadow tag.
+func (r *release) writeImages(binaries []binary, license []byte, args []string, bases map[string]base) error {
 	images := map[string][]v1.Image{}
 	for _, b := range binaries {
 		program, err := os.ReadFile(b.path)
@@ -84,15 +107,13 @@ func (r *release) writeImages(binaries []binary, license []byte, tags []tag, bas
 		if err != nil {
 			return err
 		}
-		for _, t := range tags {
-			image, err := r.plainImage(layer, b.platform, t.args)
-			if err != nil {
-				return err
-			}
-			images[t.name] = append(images[t.name], image)
+		image, err := r.plainImage(layer, b.platform, args)
+		if err != nil {
+			return err
 		}
+		images[r.version] = append(images[r.version], image)
 		if gardeners, found := bases[b.platform.Architecture]; found {
-			image, err := r.shadowImage(gardeners, program, license, tags[0].args)
+			image, err := r.shadowImage(gardeners, program, license, args)
 			if err != nil {
 				return fmt.Errorf("building on BASE: %w", err)
 			}

@@ -40,7 +40,7 @@ func standInArchiveOn(t *testing.T, bases map[string]base, binaryMode os.FileMod
 		}
 		binaries = append(binaries, binary{platform, path})
 	}
-	if err := r.writeImages(binaries, []byte("terms"), must(tagsFor(r.version, args)), bases); err != nil {
+	if err := r.writeImages(binaries, []byte("terms"), args, bases); err != nil {
 		t.Fatal(err)
 	}
 	return filepath.Join(r.out, "gardener-admission-controller_v1.2.3_image.tar")
@@ -63,16 +63,12 @@ func filesOf(t *testing.T, image v1.Image) map[string]string {
 }
 
 func TestEveryTagHasEveryArchitecture(t *testing.T) {
-	const deny = "--unknown-requests=deny"
 	for name, c := range map[string]struct {
 		args []string
 		want map[string][]string
 	}{
-		"no flags": {nil, map[string][]string{"v1.2.3": {}, "v1.2.3-audit": {"--hardening=audit"},
-			"v1.2.3-enforce": {"--hardening=enforce"}}},
-		"a flag": {[]string{deny}, map[string][]string{"v1.2.3": {deny}, "v1.2.3-audit": {deny, "--hardening=audit"},
-			"v1.2.3-enforce": {deny, "--hardening=enforce"}}},
-		"a mode": {[]string{"--hardening", "audit"}, map[string][]string{"v1.2.3": {"--hardening", "audit"}}},
+		"no flags": {nil, map[string][]string{"v1.2.3": {}}},
+		"a mode":   {[]string{"--hardening", "audit"}, map[string][]string{"v1.2.3": {"--hardening", "audit"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			folder := t.TempDir()

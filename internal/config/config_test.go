@@ -44,7 +44,7 @@ func TestDefaultsReplaceZeroValues(t *testing.T) {
 	cfg, _, err := Parse([]byte(header+
 		"gardenClientConnection: {qps: 0}\nlogLevel: ''\nserver: {webhooks: {port: -1}, metrics: {port: 0}}"), Overrides{})
 	if err != nil || cfg.GardenClientConnection != (ClientConnection{QPS: 50, Burst: 100}) || cfg.LogLevel != "info" ||
-		cfg.UnknownRequests != "allow" ||
+		cfg.UnknownRequests != "deny" ||
 		cfg.Server.Webhooks.Port != 9443 || cfg.Server.HealthProbes.Port != 2722 || cfg.Server.Metrics.Port != 2723 {
 		t.Errorf("got %+v, %v", cfg, err)
 	}
@@ -182,20 +182,5 @@ server: {metrics: {port: 2000.0}, webhooks: {port: 010}}`), Overrides{})
 	}
 	if _, _, err := Parse([]byte(header+"gardenClientConnection: {kubeconfig: no}"), Overrides{}); err == nil {
 		t.Error("false passes for text")
-	}
-}
-
-func TestADocumentOfHardeningAlone(t *testing.T) {
-	settings, warnings, err := ParseHardening([]byte("hardening: {rules: {own-objects: enforce}, mod: audit}"))
-	if err != nil || settings.ModeOf(hardening.OwnObjects) != hardening.Enforce || len(warnings) != 1 ||
-		!strings.HasSuffix(warnings[0], "hardening.mode") {
-		t.Errorf("got %+v, %q, %v", settings, warnings, err)
-	}
-	for text, cause := range map[string]string{
-		"hardening: {mode: strict}": "hardening.mode: Unsupported", "hardening: [audit]": "must be a mapping", "": "empty",
-	} {
-		if _, _, err := ParseHardening([]byte(text)); err == nil || !strings.Contains(err.Error(), cause) {
-			t.Errorf("%q: got %v, want %s", text, err, cause)
-		}
 	}
 }

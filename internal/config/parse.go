@@ -17,9 +17,15 @@ import (
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/decode/bind"
 	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/words"
 )
 
-const largestFile = 1 << 20
+const (
+	largestFile = 1 << 20
+	lastCounts  = "; the last value counts"
+)
+
+var errEmpty = errors.New("the configuration is empty")
 
 // Load is Parse for a file. An empty path stands for a file that sets nothing.
 func Load(path string, overrides Overrides) (cfg *Config, warnings []string, err error) {
@@ -48,10 +54,21 @@ func Parse(data []byte, overrides Overrides) (cfg *Config, warnings []string, er
 		data = []byte("apiVersion: " + APIVersion + "\nkind: " + Kind)
 	}
 	cfg = &Config{}
-	faults, warnings, err := read(data, cfg)
+	document, warnings, err := oneDocument(data)
 	if err != nil {
 		return nil, nil, err
 	}
+	faults, err := bind.JSON(document, cfg)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, f := range faults {
+		if f.Nearest != nil {
+			warnings = append(warnings, fmt.Sprintf("unknown key %s is ignored; the nearest known key is %s", f.Path, f.Nearest))
+		}
+	}
+	slices.Sort(warnings)
+	faults = slices.DeleteFunc(faults, func(f bind.Fault) bool { return f.Nearest != nil })
 	warnings = append(warnings, cfg.ignoredSettings()...)
 	cfg.setDefaults()
 	if err := allMistakes(faults, slices.Concat(cfg.validate(), overrides.validate())); err != nil {
@@ -62,25 +79,11 @@ func Parse(data []byte, overrides Overrides) (cfg *Config, warnings []string, er
 	return cfg, warnings, nil
 }
 
-// ParseHardening is Parse for a document whose only key is hardening.
-func ParseHardening(data []byte) (settings hardening.Settings, warnings []string, err error) {
-	var document struct {
-		Hardening hardening.Settings `json:"hardening"`
-	}
-	faults, warnings, err := read(data, &document)
-	invalid := validateHardening(document.Hardening, field.NewPath("hardening"))
-	if err := cmp.Or(err, allMistakes(faults, invalid)); err != nil {
-		return settings, warnings, err
-	}
-	return document.Hardening, warnings, nil
-}
-
-// read fills target from the file's one document. The faults are values of a wrong type.
-func read(data []byte, target any) (faults []bind.Fault, warnings []string, err error) {
+// oneDocument gives a file's one document as JSON, and a sentence for each repeated key.
+func oneDocument(data []byte) (document []byte, warnings []string, err error) {
 	if len(data) > largestFile {
 		return nil, nil, errors.New("the configuration is larger than 1 MiB")
 	}
-	var document []byte
 	for line, reader := range decode.Documents(bytes.NewReader(data)) {
 		text, readErr := io.ReadAll(reader)
 		converted, repeated, err := decode.DocumentToJSON(text, line)
@@ -96,20 +99,13 @@ func read(data []byte, target any) (faults []bind.Fault, warnings []string, err 
 		}
 		document = converted
 		for _, key := range repeated {
-			warnings = append(warnings, fmt.Sprintf("line %d repeats %q; the last value counts", key.Line, key.Name))
+			warnings = append(warnings, fmt.Sprintf("line %d repeats %q", key.Line, key.Name)+lastCounts)
 		}
 	}
 	if document == nil {
-		return nil, nil, errors.New("the configuration is empty")
+		return nil, nil, errEmpty
 	}
-	faults, err = bind.JSON(document, target)
-	for _, f := range faults {
-		if f.Nearest != nil {
-			warnings = append(warnings, fmt.Sprintf("unknown key %s is ignored; the nearest known key is %s", f.Path, f.Nearest))
-		}
-	}
-	slices.Sort(warnings)
-	return slices.DeleteFunc(faults, func(f bind.Fault) bool { return f.Nearest != nil }), warnings, err
+	return document, warnings, nil
 }
 
 func allMistakes(faults []bind.Fault, invalid field.ErrorList) error {
@@ -127,7 +123,7 @@ func allMistakes(faults []bind.Fault, invalid field.ErrorList) error {
 	if lines == nil {
 		return nil
 	}
-	return errors.New("invalid configuration:\n  " + strings.Join(lines, "\n  "))
+	return errors.New("invalid configuration:\n  " + strings.Join(words.Abridge(lines, 30), "\n  "))
 }
 
 func (c *Config) ignoredSettings() []string {
@@ -169,5 +165,5 @@ func (c *Config) setDefaults() {
 	c.GardenClientConnection.QPS = cmp.Or(c.GardenClientConnection.QPS, 50)
 	c.GardenClientConnection.Burst = cmp.Or(c.GardenClientConnection.Burst, 100)
 	c.LogLevel, c.LogFormat = cmp.Or(c.LogLevel, "info"), cmp.Or(c.LogFormat, "json")
-	c.UnknownRequests = cmp.Or(c.UnknownRequests, AllowUnknown)
+	c.UnknownRequests = cmp.Or(c.UnknownRequests, DenyUnknown)
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
-
-	"example.com/garden-admission/internal/hardening"
 )
 
 // The file's type.
@@ -28,16 +26,17 @@ const StrictAuditPolicyValidation = "StrictAuditPolicyValidation"
 
 // Config is the file. After Parse, defaults are filled in and Server.Webhooks is set whatever the layout.
 type Config struct {
-	APIVersion             string             `json:"apiVersion"`
-	Kind                   string             `json:"kind"`
-	GardenClientConnection ClientConnection   `json:"gardenClientConnection"`
-	LogLevel               string             `json:"logLevel"`
-	LogFormat              string             `json:"logFormat"`
-	Server                 Server             `json:"server"`
-	Debugging              Debugging          `json:"debugging"`
-	Hardening              hardening.Settings `json:"hardening"`
-	UnknownRequests        string             `json:"unknownRequests"`
-	FeatureGates           map[string]bool    `json:"featureGates"`
+	APIVersion             string           `json:"apiVersion"`
+	Kind                   string           `json:"kind"`
+	GardenClientConnection ClientConnection `json:"gardenClientConnection"`
+	LogLevel               string           `json:"logLevel"`
+	LogFormat              string           `json:"logFormat"`
+	Server                 Server           `json:"server"`
+	Debugging              Debugging        `json:"debugging"`
+	FeatureGates           map[string]bool  `json:"featureGates"`
+	Settings
+	// InPlaceOfConfigMap, if set by a command, counts instead of the garden's settings ConfigMap.
+	InPlaceOfConfigMap *Settings `json:"-"`
 }
 
 // ClientConnection says how to reach the garden. The content types are accepted and ignored.

@@ -36,8 +36,7 @@ func (c *Config) validate() field.ErrorList {
 		oneOf(field.NewPath("kind"), c.Kind, Kind),
 		oneOf(field.NewPath("logLevel"), c.LogLevel, "debug", "info", "error"),
 		oneOf(field.NewPath("logFormat"), c.LogFormat, "json", "text"),
-		oneOf(field.NewPath("unknownRequests"), c.UnknownRequests, AllowUnknown, DenyUnknown),
-		validateHardening(c.Hardening, field.NewPath("hardening")),
+		c.Settings.validate(),
 		c.Server.ResourceAdmission.validate(field.NewPath("server", "resourceAdmissionConfiguration")),
 	)
 	if burst := c.GardenClientConnection.Burst; burst < 0 {
@@ -55,9 +54,9 @@ func (o Overrides) validate() field.ErrorList {
 func validateHardening(settings hardening.Settings, path *field.Path) field.ErrorList {
 	errs := emptyOrOneOf(path.Child("mode"), settings.Mode, hardening.Audit, hardening.Enforce)
 	for _, rule := range slices.Sorted(maps.Keys(settings.Rules)) {
-		errs = slices.Concat(errs,
-			oneOf(path.Child("rules"), rule, hardening.Names()...),
-			oneOf(path.Child("rules").Key(string(rule)), settings.Rules[rule], hardening.Audit, hardening.Enforce))
+		errs = append(errs, oneOf(path.Child("rules"), rule, hardening.Names()...)...)
+		errs = append(errs,
+			oneOf(path.Child("rules").Key(string(rule)), settings.Rules[rule], hardening.Audit, hardening.Enforce)...)
 	}
 	for i, exception := range settings.Exceptions {
 		at := path.Child("exceptions").Index(i)

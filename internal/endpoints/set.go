@@ -53,10 +53,7 @@ func New(cfg *config.Config, garden *state.Garden, live state.Live, log logr.Log
 		Config: cfg, Garden: garden, Live: live, Now: time.Now,
 		rules: map[*Admission]rule.Func{}, log: telemetry.NewLog(log),
 	}
-	s.judge = judge.New(func() hardening.Settings {
-		fromGarden, _ := garden.Settings() // a broken ConfigMap leaves its last good settings
-		return fromGarden.Over(cfg.Hardening)
-	}, log)
+	s.judge = judge.New(func() hardening.Settings { return s.Settings().Hardening }, log)
 	for _, e := range Admissions {
 		s.rules[e] = e.newRule(cfg)
 	}
@@ -70,7 +67,13 @@ func (s *Set) Unrecorded() *Set {
 	return &unrecorded
 }
 
-// Hardening gives the settings in force.
+// Settings gives those of the ConfigMap, over those of the flags and the file.
+func (s *Set) Settings() config.Settings {
+	fromGarden, _ := s.Garden.Settings() // a broken ConfigMap leaves its last good settings
+	return cmp.Or(s.Config.InPlaceOfConfigMap, fromGarden).Over(s.Config.Settings)
+}
+
+// Hardening gives the rules' modes.
 func (s *Set) Hardening() hardening.Settings { return s.judge.Settings() }
 
 // WithHardening is Unrecorded with exactly those settings.
@@ -91,12 +94,12 @@ func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Reques
 	isIsolated = isIsolated && e.isolates != nil && e.isolates(request)
 	call := &rule.Call{Request: request, Garden: s.Garden.View(), Live: s.Live, Reader: s.Garden.Reader(s.Live),
 		Now: s.Now()}
-	if isIsolated && call.Known() == gardener.ConfigMaps && call.Key() == gardener.SettingsConfigMap {
+	if isIsolated && isOnSettings(request) {
 		return rule.Forbid(rule.NotOwn, "ConfigMap "+call.Key().String()+" does not belong to "+client.Label())
 	}
 	verdict := s.rules[e](ctx, call)
 	if verdict.Reason == rule.Unlisted && !e.OriginallyCovers(s.Config, request) {
-		verdict = s.unknownRequest(e.Path, request, verdict)
+		verdict = s.unknownRequest(e.Path, request, verdict.Code)
 	}
 	verdict = s.applyFindings(ctx, e, call, call.Findings, verdict)
 	if isIsolated && verdict.Allowed {

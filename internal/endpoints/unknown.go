@@ -9,6 +9,7 @@ import (
 
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/telemetry"
 	"example.com/garden-admission/pkg/admission"
 )
@@ -21,15 +22,18 @@ var unknownRequests = telemetry.Metrics.NewCounter(prometheus.CounterOpts{
 	Help: "Admission requests that only a newer Gardener sends, and that there is no rule for.",
 })
 
-// unknownRequest answers what only a newer Gardener's registration sends. Refusing it would stop the garden.
-func (s *Set) unknownRequest(path string, request *admission.Request, refusal admission.Verdict) admission.Verdict {
+// unknownRequest answers what only a newer Gardener's registration sends.
+func (s *Set) unknownRequest(path string, request *admission.Request, refusalCode int32) admission.Verdict {
+	isAllowed := s.Settings().UnknownRequests == config.AllowUnknown
 	unknownRequests.Inc()
 	s.log.Info("unknown", "No rule for a request; Gardener may be newer than this release", func() []any {
 		return []any{"path", path, "resource", request.Resource.Resource, "group", request.Resource.Group,
-			"operation", string(request.Operation), "unknownRequests", s.Config.UnknownRequests}
+			"operation", string(request.Operation), "allowed", isAllowed}
 	})
-	if s.Config.UnknownRequests == config.DenyUnknown {
-		return refusal
+	if _, isClient := gardener.AnyClient(request.User, request.Groups); !isAllowed && (isClient || !isOnSettings(request)) {
+		return admission.Deny(refusalCode, rule.Unlisted, "gardener-admission-controller has no rule for this request, "+
+			"and may be older than Gardener. To allow such requests unchecked, an administrator can set "+
+			"\"unknownRequests: allow\" under the key config.yaml of the ConfigMap "+gardener.SettingsConfigMap.String())
 	}
 	verdict := admission.Allow(rule.UnknownRequest)
 	verdict.Warnings = []string{"gardener-admission-controller has no rule for this request and allowed it unchecked; " +
@@ -37,7 +41,12 @@ func (s *Set) unknownRequest(path string, request *admission.Request, refusal ad
 	return verdict
 }
 
-// serveUnknownPath answers 404, except to an AdmissionReview that is allowed.
+func isOnSettings(r *admission.Request) bool {
+	return gardener.ByPlural(r.Resource.Group, r.Resource.Resource) == gardener.ConfigMaps &&
+		gardener.Key{Namespace: r.Namespace, Name: r.Name} == gardener.SettingsConfigMap
+}
+
+// serveUnknownPath answers 404, except to an AdmissionReview.
 func (s *Set) serveUnknownPath(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost || strings.HasPrefix(r.URL.Path, "/webhooks/auth/") {
 		http.NotFound(w, r)
@@ -45,11 +54,19 @@ func (s *Set) serveUnknownPath(w http.ResponseWriter, r *http.Request) {
 	}
 	gate := &gatedWriter{ResponseWriter: w}
 	admission.Handler{
-		Rule: func(_ context.Context, request *admission.Request) admission.Verdict {
-			return s.unknownRequest(r.URL.Path, request, admission.Deny(http.StatusNotFound, rule.Unlisted, "no such webhook"))
+		Rule: func(ctx context.Context, request *admission.Request) admission.Verdict {
+			verdict := s.unknownRequest(r.URL.Path, request, http.StatusNotFound)
+			if !verdict.Allowed {
+				return verdict
+			}
+			byPolicy := s.Admit(ctx, ClientWrites, request)
+			if byPolicy.Allowed {
+				byPolicy.Reason, byPolicy.Warnings = verdict.Reason, append(verdict.Warnings, byPolicy.Warnings...)
+			}
+			return byPolicy
 		},
 		Observe: func(request *admission.Request, verdict admission.Verdict) {
-			gate.open = verdict.Allowed
+			gate.open = request != nil
 			s.observeAdmission(unknownWebhook, request, verdict)
 		},
 	}.ServeHTTP(gate, r)

@@ -32,8 +32,6 @@ const (
 // Description says what a rule is for.
 type Description struct {
 	Name Rule
-	// Default is Enforce only where Gardener's own clients never trip the rule.
-	Default Mode
 	// InAuthorizers says that the rule judges authorization requests, and so needs no object.
 	InAuthorizers bool
 	// Prevents is what stays possible while the rule is not enforced.
@@ -42,25 +40,30 @@ type Description struct {
 
 // Rules describes every rule.
 var Rules = []Description{
-	{PinnedSelectors, Enforce, true, "Listing every tenant's Shoots with a selector such as `!x`"},
-	{BootstrapCredentials, Enforce, false, "Handing the bootstrapper role, or extra groups, to anyone"},
-	{GeneratedSecret, Enforce, true, "Reading any Secret by naming it in the status of one's own BackupBucket"},
-	{IssuerSecretName, Enforce, false, "Publishing keys under another Shoot's issuer"},
-	{GardenadmScope, Enforce, true, "Patching a sibling Shoot as gardenadm, or fetching its admin kubeconfig"},
-	{ExtensionLeases, Enforce, true, "Deleting the leases of a whole project"},
-	{UnchangedSpec, Enforce, false, "Deploying one's own chart, or pointing one's objects at others' credentials"},
-	{MatchingBuckets, Enforce, false, "Reading any Secret by naming it in a new BackupBucket"},
-	{JudgedCreates, Enforce, false, "Creating any object in the moment when its namesake is deleted"},
-	{NoSelfManagement, Enforce, false, "Forcing a redeployment, asking for new credentials, or deleting one's own Seed"},
-	{IdentityTokens, Enforce, true, "Creating a WorkloadIdentity, or using its token subresource with other verbs"},
-	{AccountSecrets, Enforce, true, "Reading any Secret of a namespace by listing it in a bootstrap ServiceAccount"},
-	{GrantedReferences, Audit, false, "Reading any Secret by naming it in one's own Seed, Gardenlet, bucket or Shoot"},
-	{ReadOnlyReferences, Audit, true, "Overwriting or deleting tenants' credentials, and Secrets that seeds share"},
-	{PlainSecrets, Audit, false, "Obtaining a ServiceAccount's token, or having a Secret copied to every seed"},
-	{BootstrapIdentity, Audit, false, "Obtaining another seed's certificate with one's own bootstrap credentials"},
-	{RelatedDeletes, Audit, true, "Deleting any Secret, ConfigMap or backup that nothing refers to"},
-	{OwnObjects, Audit, false, "Running one's chart in the runtime cluster, or opening a Bastion to a foreign Shoot"},
-	{KubeconfigReferences, Audit, false, "Reading a component's files, or impersonating, through a tenant's kubeconfig"},
+	{PinnedSelectors, true, "Listing every tenant's Shoots with a selector such as `!x`"},
+	{BootstrapCredentials, false, "Handing the bootstrapper role, or extra groups, to anyone"},
+	{GeneratedSecret, true, "Reading any Secret by naming it in the status of one's own BackupBucket"},
+	{IssuerSecretName, false, "Publishing keys under another Shoot's issuer"},
+	{GardenadmScope, true, "Patching a sibling Shoot as gardenadm, or fetching its admin kubeconfig"},
+	{ExtensionLeases, true, "Deleting the leases of a whole project"},
+	{UnchangedSpec, false, "Deploying one's own chart, or pointing one's objects at others' credentials"},
+	{MatchingBuckets, false, "Reading any Secret by naming it in a new BackupBucket"},
+	{JudgedCreates, false, "Creating any object in the moment when its namesake is deleted"},
+	{NoSelfManagement, false, "Forcing a redeployment, asking for new credentials, or deleting one's own Seed"},
+	{IdentityTokens, true, "Creating a WorkloadIdentity, or using its token subresource with other verbs"},
+	{AccountSecrets, true, "Reading any Secret of a namespace by listing it in a bootstrap ServiceAccount"},
+	{GrantedReferences, false, "Reading any Secret by naming it in one's own Seed, Gardenlet, bucket or Shoot"},
+	{ReadOnlyReferences, true, "Overwriting or deleting tenants' credentials, and Secrets that seeds share"},
+	{PlainSecrets, false, "Obtaining a ServiceAccount's token, or having a Secret copied to every seed"},
+	{BootstrapIdentity, false, "Obtaining another seed's certificate with one's own bootstrap credentials"},
+	{RelatedDeletes, true, "Deleting any Secret, ConfigMap or backup that nothing refers to"},
+	{OwnObjects, false, "Running one's chart in the runtime cluster, or opening a Bastion to a foreign Shoot"},
+	{KubeconfigReferences, false, "Reading a component's files, or impersonating, through a tenant's kubeconfig"},
+}
+
+// Prevents gives that part of the rule's description.
+func (r Rule) Prevents() string {
+	return Rules[slices.IndexFunc(Rules, func(d Description) bool { return d.Name == r })].Prevents
 }
 
 // Names lists the rules in the alphabet's order.

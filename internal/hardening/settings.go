@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"example.com/garden-admission/internal/gardener"
 )
 
 // Mode says what a finding leads to.
@@ -18,9 +20,9 @@ const (
 
 // Settings is the hardening section of the configuration file.
 type Settings struct {
-	Mode       Mode          `json:"mode"`
-	Rules      map[Rule]Mode `json:"rules"`
-	Exceptions []Exception   `json:"exceptions"`
+	Mode       Mode          `json:"mode,omitempty"`
+	Rules      map[Rule]Mode `json:"rules,omitempty"`
+	Exceptions []Exception   `json:"exceptions,omitempty"`
 }
 
 // Exception keeps a rule in audit mode for some users. In User, * stands for any text.
@@ -30,25 +32,32 @@ type Exception struct {
 }
 
 // ModeOf gives the mode that a rule runs in.
-func (s Settings) ModeOf(rule Rule) Mode {
-	described := slices.IndexFunc(Rules, func(d Description) bool { return d.Name == rule })
-	return cmp.Or(s.Rules[rule], s.Mode, Rules[described].Default)
-}
+func (s Settings) ModeOf(rule Rule) Mode { return cmp.Or(s.Rules[rule], s.Mode, Enforce) }
 
 // ModeFor gives the mode that a rule runs in for a user.
 func (s Settings) ModeFor(rule Rule, user string) Mode {
-	if slices.ContainsFunc(s.Exceptions, func(e Exception) bool { return e.Rule == rule && matches(e.User, user) }) {
+	if slices.ContainsFunc(s.Exceptions, func(e Exception) bool { return e.Rule == rule && e.Covers(user) }) {
 		return Audit
 	}
 	return s.ModeOf(rule)
 }
 
-func matches(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
+// IsBlanket reports whether the exception holds for the gardenlets, or for all extensions, of clients of any name.
+func (e Exception) IsBlanket() bool {
+	const anyName = "\x00"
+	return slices.ContainsFunc([]string{
+		gardener.SeedUserPrefix + anyName, gardener.ShootUserPrefix + "garden-" + anyName + ":" + anyName,
+		gardener.ServiceAccountPrefix + gardener.SeedNamespacePrefix + anyName + ":extension-" + anyName,
+	}, e.Covers)
+}
+
+// Covers reports whether the exception is for a user.
+func (e Exception) Covers(user string) bool {
+	parts := strings.Split(e.User, "*")
 	if len(parts) == 1 {
-		return pattern == text
+		return e.User == user
 	}
-	text, found := strings.CutPrefix(text, parts[0])
+	text, found := strings.CutPrefix(user, parts[0])
 	for _, part := range parts[1 : len(parts)-1] {
 		if found {
 			_, text, found = strings.Cut(text, part)

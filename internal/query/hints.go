@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"example.com/garden-admission/internal/decode/spelling"
+	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
@@ -30,7 +32,8 @@ func (ev *Evaluator) hints(e *Explanation, v verdict) []string {
 	case e.Finding != nil && e.Allowed:
 		add("The hardening rule %s will refuse this once it is enforced.", e.Finding.Rule)
 	case e.Finding != nil:
-		add("Gardener's controller allows this. To allow it here, set hardening.rules.%s to audit.", e.Finding.Rule)
+		add("Gardener's controller allows this, but no genuine gardenlet asks for it. The rule %s prevents: %s.",
+			e.Finding.Rule, hardening.Rule(e.Finding.Rule).Prevents())
 	case e.Reason == authorizer.NoPath:
 		hints = append(hints, ev.pathHints(e)...)
 	case e.Reason == authorizer.SelectorMissing:
@@ -42,6 +45,12 @@ func (ev *Evaluator) hints(e *Explanation, v verdict) []string {
 		add("The garden does not serve every kind that can refer to an object, so only leftovers may be deleted.")
 	case !e.Allowed:
 		add("No object in the garden changes this. If the client needs it, grant it by RBAC.")
+	}
+	for _, exception := range ev.Hardening().Exceptions {
+		if e.Reason == endpoints.HardeningPrefix+string(exception.Rule) {
+			add("The rule's exception for %s does not match this user. An extension's account ends in a random suffix, "+
+				"for which a pattern needs a *.", exception.User)
+		}
 	}
 	return hints
 }

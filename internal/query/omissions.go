@@ -24,8 +24,12 @@ func (o Omissions) Sentences() []string {
 }
 
 func (ev *Evaluator) omissions() Omissions {
-	if _, err := ev.Garden.Settings(); err != nil {
-		ev.caveat("The garden's hardening settings are left out: " + err.Error())
+	if lastGood, err := ev.Garden.Settings(); err != nil && ev.Config.InPlaceOfConfigMap == nil {
+		note := "The modes in force may differ: "
+		if lastGood == nil {
+			note = "Every rule counts as enforced, as in a new replica: "
+		}
+		ev.caveat(note + strings.Join(strings.Fields(err.Error()), " "))
 	}
 	if ev.contentMatters {
 		ev.caveat("Admission also judges what the object holds, which is left out here. The command check takes a manifest.")

@@ -153,17 +153,12 @@ func (ev *Evaluator) rolesOf(who Identity) []role {
 // LeadingTo walks the open edges backwards.
 func (ev *Evaluator) LeadingTo(g *graph.Graph, target graph.Vertex) map[graph.Vertex]Reached {
 	found := map[graph.Vertex]Reached{target: {Vertex: target}}
-	for queue := []graph.Vertex{target}; len(queue) > 0; queue = queue[1:] {
-		through := found[queue[0]].Through
-		if queue[0].Kind == gardener.Seeds.Kind && queue[0] != target {
-			through = queue[0].Name
+	for v, h := range state.Walk(target, g.Incoming, func(h graph.Hop) bool { return h.Open(ev.now) }) {
+		through := found[h.To].Through
+		if h.To.Kind == gardener.Seeds.Kind && h.To != target {
+			through = h.To.Name
 		}
-		for _, h := range g.Incoming(queue[0]) {
-			if _, seen := found[h.From]; !seen && h.Open(ev.now) {
-				found[h.From] = Reached{Vertex: h.From, Link: hopsOf([]graph.Hop{h})[0], Through: through}
-				queue = append(queue, h.From)
-			}
-		}
+		found[v] = Reached{Vertex: v, Link: hopsOf([]graph.Hop{h})[0], Through: through}
 	}
 	return found
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
@@ -22,9 +24,12 @@ import (
 	"example.com/garden-admission/internal/source/cluster"
 )
 
+// heapShare leaves the rest of a container's limit to the code and to the kernel's socket buffers.
+const heapShare = 0.75
+
 // Options are what only flags set.
 type Options struct {
-	ShutdownDelay time.Duration
+	ShutdownDelay, MaxStaleness time.Duration
 	// Shadow is in force if it names a program.
 	Shadow shadow.Options
 }
@@ -39,6 +44,12 @@ func ServeGarden(ctx context.Context, cfg *config.Config, options Options, log l
 	garden, err := cluster.New(connection, log)
 	if err != nil {
 		return err
+	}
+	garden.MaxStaleness = options.MaxStaleness
+	if limit, err := memlimit.Set(memlimit.WithRatio(heapShare)); err != nil {
+		log.V(1).Info("The container's memory limit is not known", "error", err.Error())
+	} else if limit < math.MaxInt64 {
+		log.Info("The Go runtime has a memory limit", "bytes", limit)
 	}
 	// The watches outlive ctx: requests are answered while draining.
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-logr/logr"
 
+	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/pkg/graph"
 )
@@ -17,6 +18,8 @@ import (
 type Garden struct {
 	// SeedGraph and ShootGraph are for reading.
 	SeedGraph, ShootGraph *graph.Graph
+	// StaleKinds names those that have not been seen for too long. A source that can be cut off replaces it.
+	StaleKinds func() []string
 
 	log    logr.Logger
 	tables map[*gardener.Resource]*table
@@ -52,11 +55,13 @@ func NewGarden(log logr.Logger) *Garden {
 		SeedGraph:  newGraph(),
 		ShootGraph: newGraph(graph.Companion{Kind: gardener.Leases.Kind, Prefix: gardener.SelfHostedPrefix}),
 		log:        log, tables: map[*gardener.Resource]*table{}, oddities: map[graph.Vertex]string{}, indexes: indexes{},
+		StaleKinds: func() []string { return nil },
 	}
-	for _, kind := range Kinds {
+	for _, kind := range append([]*Kind{SettingsKind}, Kinds...) {
 		g.tables[kind.Resource] = &table{records: map[gardener.Key]record{}}
 	}
-	g.settings.Store(&settings{})
+	g.tables[SettingsKind.Resource].phase.Store(loaded)
+	g.settings.Store(&settings{lastGood: &config.Settings{}})
 	g.unseen.Store(int32(len(Kinds)))
 	return g
 }
@@ -81,7 +86,9 @@ func (g *Garden) Count(kind *Kind) int {
 func (g *Garden) Apply(kind *Kind, object Trimmed) {
 	g.writing.Lock()
 	defer g.writing.Unlock()
-	g.set(kind, object)
+	if g.set(kind, object); kind == SettingsKind {
+		g.noteSettings()
+	}
 }
 
 // Delete removes an object.
@@ -103,6 +110,9 @@ func (g *Garden) Replace(kind *Kind, objects []Trimmed) {
 		if !present[key] {
 			g.set(kind, Trimmed{Meta: Meta{Key: key}})
 		}
+	}
+	if kind == SettingsKind {
+		g.noteSettings()
 	}
 	switch t.phase.Swap(loaded) {
 	case unseen:

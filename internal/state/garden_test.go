@@ -20,12 +20,12 @@ import (
 var now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 const (
-	anyName = `"<a|b|c>"`
-	anyKey  = `{"namespace":"<garden|dev>","name":` + anyName + `}`
-	anyRef  = `{"apiVersion":"v1","kind":"<Secret|Secret|ConfigMap>","namespace":"<garden|dev>","name":` + anyName + `}`
-	anyMeta = `"metadata":{"namespace":"<garden|dev>","name":` + anyName
-	renewal = `,"annotations":{"gardener.cloud/operation":"<renew-kubeconfig|other|other>"}}`
-	config  = `"config":{"kind":"<GardenletConfiguration|GardenletConfiguration|Other>","seedConfig":{"spec":` +
+	anyName         = `"<a|b|c>"`
+	anyKey          = `{"namespace":"<garden|dev>","name":` + anyName + `}`
+	anyRef          = `{"apiVersion":"v1","kind":"<Secret|Secret|ConfigMap>","namespace":"<garden|dev>","name":` + anyName + `}`
+	anyMeta         = `"metadata":{"namespace":"<garden|dev>","name":` + anyName
+	renewal         = `,"annotations":{"gardener.cloud/operation":"<renew-kubeconfig|other|other>"}}`
+	gardenletConfig = `"config":{"kind":"<GardenletConfiguration|GardenletConfiguration|Other>","seedConfig":{"spec":` +
 		`{"backup":{"credentialsRef":` + anyRef + `},"resources":[{"resourceRef":` + anyRef + `}]}}}`
 
 	bootstrapsByAccount = `{"metadata":{"namespace":"garden","name":"m"},` +
@@ -43,9 +43,9 @@ var templates = map[*gardener.Resource]string{
 	gardener.Seeds: anyMeta + `,"uid":"<1|2>"},"spec":{"backup":{"<credentialsRef|secretRef>":` + anyRef + `}},` +
 		`"status":{"clientCertificateExpirationTimestamp":<null|"2029-01-01T00:00:00Z"|"2031-01-01T00:00:00Z">}`,
 	gardener.ManagedSeeds: anyMeta + renewal + `,"spec":{"<shoot|shoot|none>":{"name":` + anyName +
-		`},"gardenlet":{"bootstrap":"<BootstrapToken|ServiceAccount>",` + config + `}}`,
+		`},"gardenlet":{"bootstrap":"<BootstrapToken|ServiceAccount>",` + gardenletConfig + `}}`,
 	gardener.Gardenlets: `"metadata":{"namespace":"garden","name":"<|self-hosted-shoot-><a|b>"` + renewal +
-		`,"spec":{` + config + `}`,
+		`,"spec":{` + gardenletConfig + `}`,
 	gardener.Namespaces: `"metadata":{"name":"<garden|dev>",` +
 		`"labels":{"<project.gardener.cloud/name|other>":"<x|y>"}}`,
 	gardener.Projects:            anyMeta + `},"spec":{"namespace":"<garden|dev|seed-a>"}`,

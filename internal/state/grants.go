@@ -119,12 +119,10 @@ func (v *View) Held(client gardener.Client, now time.Time) func(graph.Vertex) bo
 	// The search runs backwards, because the client's own objects are few, while a shared one leads to every Shoot.
 	own := sync.OnceValue(func() map[graph.Vertex]bool {
 		found := map[graph.Vertex]bool{target: true}
-		for queue := []graph.Vertex{target}; len(queue) > 0; queue = queue[1:] {
-			for _, edge := range g.Incoming(queue[0]) {
-				if !found[edge.From] && edge.Guard == "" && edge.Open(now) && !mayLeave(edge) {
-					found[edge.From], queue = true, append(queue, edge.From)
-				}
-			}
+		for object := range Walk(target, g.Incoming, func(edge graph.Hop) bool {
+			return edge.Guard == "" && edge.Open(now) && !mayLeave(edge)
+		}) {
+			found[object] = true
 		}
 		return found
 	})

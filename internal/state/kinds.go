@@ -26,6 +26,8 @@ type Kind struct {
 	*gardener.Resource
 	// Optional kinds may be unknown to an older Gardener.
 	Optional bool
+	// Only, if set, is the one object that is kept.
+	Only gardener.Key
 	// Projection turns the kind's protobuf into JSON for Trim. It fails if protobuf cannot deliver a field of wire.
 	Projection func() (*protobuf.Projection, error)
 	wire, api  reflect.Type
@@ -82,6 +84,11 @@ func kept[Wire, API any](resource *gardener.Resource, opens string) *Kind {
 
 func (k *Kind) optional() *Kind {
 	k.Optional = true
+	return k
+}
+
+func (k *Kind) only(key gardener.Key) *Kind {
+	k.Only = key
 	return k
 }
 

@@ -47,7 +47,9 @@ func keysOf(value reflect.Type, path string) (keys []string) {
 		return keysOf(value.Elem(), path+"[]")
 	case value.Kind() == reflect.Struct && value.Name() != "Quantity":
 		for field := range value.Fields() {
-			keys = append(keys, keysOf(field.Type, strings.TrimPrefix(path+"."+field.Tag.Get("json"), "."))...)
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
+				keys = append(keys, keysOf(field.Type, strings.TrimPrefix(path+"."+name, "."))...)
+			}
 		}
 		return keys
 	}

@@ -47,9 +47,9 @@ func TestTheGeneratedTablesAreCurrent(t *testing.T) {
 }
 
 func rules() string {
-	text := "\n| Rule | Default | Prevents |\n|---|---|---|\n"
+	text := "\n| Rule | Prevents |\n|---|---|\n"
 	for _, rule := range hardening.Rules {
-		text += fmt.Sprintf("| `%s` | %s | %s |\n", rule.Name, rule.Default, rule.Prevents)
+		text += fmt.Sprintf("| `%s` | %s |\n", rule.Name, rule.Prevents)
 	}
 	return text
 }

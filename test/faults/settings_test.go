@@ -5,14 +5,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/go-logr/logr"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/hardening"
-	"example.com/garden-admission/internal/source/cluster"
 	"example.com/garden-admission/test/internal/rig"
 )
 
@@ -20,79 +14,69 @@ func readsOf(name string) func(*http.Request) bool {
 	return func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/"+name) }
 }
 
-var settingsReads = readsOf(gardener.SettingsConfigMap.Name)
-
-// holdsSettings answers in the proxy, because a stored ConfigMap would reach the other tests' servers too.
-func (s *scene) holdsSettings(key, text string) (lift func()) {
-	return s.proxy.inject(settingsReads, answer(http.StatusOK,
-		fmt.Sprintf(`{"metadata":{"name":"garden-admission"},"data":{%q:%q}}`, key, text)))
+func settingsReads(r *http.Request) bool {
+	return r.URL.Query().Get("fieldSelector") == "metadata.name="+gardener.SettingsConfigMap.Name
 }
 
-const enforcesReadOnly = "\ufeffhardening:\r\n  rules: {read-only-references: enforce} # since the audit\r\n"
-
-func TestTheServerIsNotReadyBeforeItHasReadItsSettings(t *testing.T) {
-	s := newScene(t)
-	lift := s.proxy.inject(settingsReads, unavailable)
+// The settings would reach every server of a shared garden, so this test has its own.
+func TestSettingsAreAwaitedAndWatchedAndNoSlipLoosensThem(t *testing.T) {
+	takeTurn(t)
+	s := sceneIn(t, rig.StartGarden(t))
+	overwrites := question{"$home", "patch", gardener.Secrets, "$ns", "cloud"}
+	store := func(content string) {
+		s.put(manifest(gardener.ConfigMaps, "kube-system", "garden-admission", content))
+	}
+	validity := func(want float64) {
+		t.Helper()
+		rig.Eventually(t, fmt.Sprint("settings_valid is ", want), func() bool {
+			value, found := s.Metric(t, prefix+"settings_valid")
+			return found && value == want
+		})
+	}
+	s.Section("hardening")["exceptions"] = []any{map[string]any{"rule": "read-only-references", "user": "*"}}
+	store("binaryData: {config.yaml: //4=}")
+	lift := s.proxy.inject(settingsReads, refuse(http.StatusForbidden, "RBAC is not loaded"))
 	s.runUnready()
 	rig.Eventually(t, "only the settings are missing", func() bool {
 		_, text := s.Get(s.ProbesURL + "/readyz?verbose")
-		return strings.Contains(text, "settings: reading ConfigMap") && !strings.Contains(text, "still loading")
+		return hasAll(text, "kube-system/garden-admission", "RBAC is not loaded") && !strings.Contains(text, "still loading")
 	})
 	s.is(false, readsCloud("$home"))
-	s.holdsSettings("config.yaml", enforcesReadOnly)
+
 	lift()
 	s.WaitReady(t)
+	validity(0)
+	s.awaitLog("binaryData")
 	s.is(true, readsCloud("$home"))
-	s.is(false, question{"$home", "patch", gardener.Secrets, "$ns", "cloud"})
-	for name, labels := range map[string]string{
-		"settings_valid": "", "hardening_rule_mode": `mode="enforce",rule="read-only-references"`,
-		"hardening_findings_by_client_total": `client="` + s.home + `"`,
-	} {
-		if value, _ := s.Metric(t, prefix+name, labels); value != 1 {
-			t.Errorf("%s{%s} is %v", name, labels, value)
-		}
+	s.is(false, overwrites)
+
+	s.garden.Delete(t, gardener.ConfigMaps, "kube-system", "garden-admission")
+	s.becomes(true, overwrites)
+	validity(1)
+	if value, _ := s.Metric(t, prefix+"hardening_blanket_exception"); value != 1 {
+		t.Errorf("%v rules have a blanket exception", value)
 	}
+
+	deletes := question{"$away", "delete", gardener.Secrets, "$ns", "unused"}
+	s.put(manifest(gardener.Secrets, "$ns", "unused", ""))
+	s.is(false, deletes)
+	store(`data: {config.yaml: "hardening: {rules: {related-deletes: audit}}"}`)
+	s.becomes(true, deletes)
+	store(`data: {config.yaml: "hardning: {}"}`)
+	validity(0)
+	s.is(true, deletes)
 }
 
-func TestBrokenSettingsAtTheStartAreReportedAndLeaveThoseOfTheFile(t *testing.T) {
+func TestAReplicaThatIsCutOffStopsHandingOutCredentials(t *testing.T) {
 	s := newScene(t)
-	s.holdsSettings("config.yaml", "hardening: {mode: enforced}")
-	s.run().awaitLog("hardening.mode", "enforced")
-	s.is(true, question{"$home", "patch", gardener.Secrets, "$ns", "cloud"})
-	if value, found := s.Metric(t, prefix+"settings_valid"); !found || value != 0 {
-		t.Errorf("the series is absent, or %v", value)
-	}
-}
-
-func TestBrokenSettingsLeaveTheLastGoodOnes(t *testing.T) {
-	s := newScene(t)
-	connection, err := clientcmd.BuildConfigFromFlags("", s.proxy.kubeconfig)
-	rig.Must(t, err)
-	garden, err := cluster.New(connection, logr.Discard()) // in this process, so that it need not wait a minute
-	rig.Must(t, err)
-	garden.Heartbeat = time.Second
-	go garden.Run(t.Context())
-	becomes := func(mode hardening.Mode, cause string) {
-		t.Helper()
-		rig.Eventually(t, fmt.Sprintf("the mode is %s, with the error %s", mode, cause), func() bool {
-			settings, err := garden.Garden.Settings()
-			return settings.ModeOf(hardening.ReadOnlyReferences) == mode && strings.Contains(fmt.Sprint(err), cause)
-		})
-	}
-	lift := s.holdsSettings("config.yaml", enforcesReadOnly)
-	becomes(hardening.Enforce, "<nil>")
-	for _, broken := range [][3]string{
-		{"config.yaml", "hardening: {exceptions: [{rule: own-objects}]}", "exceptions[0].user"},
-		{"config.yaml", "hardning: {mode: audit}", "hardning"},
-		{"config.yml", "hardening: {mode: audit}", "no key config.yaml"},
-	} {
-		liftEarlier := lift
-		lift = s.holdsSettings(broken[0], broken[1])
-		liftEarlier()
-		becomes(hardening.Enforce, broken[2])
-	}
+	s.Args = append(s.Args, "--max-staleness=1ms")
+	s.run().becomes(true, readsCloud("$home"))
+	lift := s.proxy.inject(about(gardener.Shoots), unavailable)
+	s.proxy.cut(about(gardener.Shoots))
+	s.becomes(false, readsCloud("$home"))
+	s.is(true, question{"$home", "patch", gardener.Leases, gardener.SeedLeaseNamespace, "$home"})
 	lift()
-	becomes(hardening.Audit, "<nil>")
+	s.becomes(true, readsCloud("$home"))
 }
 
 func TestAFinalizerChangeAsksTheAPIServerAndFailsClosed(t *testing.T) {

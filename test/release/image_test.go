@@ -125,34 +125,25 @@ subjects: [{kind: ServiceAccount, namespace: kube-system, name: gardener-admissi
 		}
 	})
 
-	// The first rule is enforced by default, and the second is not.
-	for tag, want := range map[string][2]string{version: {"enforce", "audit"}, version + "-audit": {"audit", "audit"},
-		version + "-enforce": {"enforce", "enforce"}} {
-		t.Run("runs under gardener-operator as "+tag, func(t *testing.T) {
-			server, stop := underOperator(t, garden, dist, tag)
-			if !server.May(t, "aws-eu", "get", gardener.Secrets, shop, "aws-credentials") ||
-				server.May(t, "gcp-us", "get", gardener.Secrets, shop, "aws-credentials") {
-				t.Error("credentials are not for their seed alone")
-			}
-			if allowed := server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused"); allowed != (want[1] == "audit") {
-				t.Errorf("an unrelated delete in %s mode: allowed is %v", want[1], allowed)
-			}
-			if _, found := server.Metric(t, telemetry.Prefix+"hardening_findings_total", `rule="pinned-selectors"`,
-				`mode="`+want[0]+`"`); !found {
-				t.Errorf("pinned-selectors is not in %s mode", want[0])
-			}
-			if status, body := server.Get(server.ProbesURL + "/healthz"); status != http.StatusOK {
-				t.Errorf("/healthz: %d %s", status, body)
-			}
-			if log := stop(); !strings.Contains(log, version) || strings.Contains(log, `"level":"warn"`) ||
-				strings.Contains(log, "is forbidden") {
-				t.Error("the log lacks the version, or complains of the configuration or the role")
-			}
-		})
-	}
+	t.Run("isolates seeds under gardener-operator", func(t *testing.T) {
+		server, stop := underOperator(t, garden, dist, version)
+		if !server.May(t, "aws-eu", "get", gardener.Secrets, shop, "aws-credentials") ||
+			server.May(t, "gcp-us", "get", gardener.Secrets, shop, "aws-credentials") ||
+			server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused") {
+			t.Error("credentials are not for their seed alone")
+		}
+		if status, body := server.Get(server.ProbesURL + "/healthz"); status != http.StatusOK {
+			t.Errorf("/healthz: %d %s", status, body)
+		}
+		if log := stop(); !strings.Contains(log, version) || strings.Contains(log, `"level":"warn"`) ||
+			strings.Contains(log, "is forbidden") {
+			t.Error("the log lacks the version, or complains of the configuration or the role")
+		}
+	})
 
+	auditing := makeRelease(t, "image", "ARGS=--unknown-requests=allow --hardening=audit")
 	t.Run("shadows the image that BASE names", func(t *testing.T) {
-		shadowed := makeRelease(t, "image", "ARGS=--hardening=enforce", "BASE="+filepath.Join(dist, archive))
+		shadowed := makeRelease(t, "image", "BASE="+filepath.Join(auditing, archive))
 		server, _ := underOperator(t, garden, shadowed, version+"-shadow")
 		rig.Eventually(t, "a delete that only the base allows is allowed, and counted", func() bool {
 			allowed := server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused")
@@ -176,11 +167,10 @@ subjects: [{kind: ServiceAccount, namespace: kube-system, name: gardener-admissi
 	})
 
 	t.Run("takes ARGS", func(t *testing.T) {
-		server, _ := underOperator(t, garden, makeRelease(t, "image", "ARGS=--unknown-requests=deny --hardening=enforce"),
-			version)
+		server, _ := underOperator(t, garden, auditing, version)
 		review := rig.AdmissionReview(rig.Gardenlet("aws-eu"), rig.Object(gardener.Projects, "", "new"), nil)
-		if server.Admit(t, "/webhooks/admission/seedrestriction", review).Allowed ||
-			server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused") {
+		if !server.Admit(t, "/webhooks/admission/seedrestriction", review).Allowed ||
+			!server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused") {
 			t.Error("a flag has no effect")
 		}
 	})

@@ -2,7 +2,6 @@ package release_test
 
 import (
 	"maps"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -35,10 +34,6 @@ func TestChartGivesGardenersControllerWhatItNeeds(t *testing.T) {
 		if difference := cmp.Diff(hooks(printed), hooks(all)); difference != "" {
 			t.Errorf("%s: the webhooks (-Gardener's +the chart's):\n%s", values, difference)
 		}
-	}
-	if _, err := try(helm(t), "template", chart, "--set=shadow.enabled=true,image.tag=v1.0.0-audit"); err == nil ||
-		!strings.Contains(err.Error(), "without -audit") {
-		t.Errorf("a tag that has no shadow: got %v", err)
 	}
 }
 

@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -9,9 +10,11 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/test/internal/rig"
 )
 
 func TestOnlyClientsWritesThatAreNotRoutineAreSent(t *testing.T) {
@@ -176,7 +179,10 @@ func TestTheConfigMapBeatsTheFileAndExceptionsStayInAudit(t *testing.T) {
 		{"{exceptions: [{rule: own-objects, user: '*'}]}", hardening.Settings{Mode: hardening.Enforce}, refused},
 	} {
 		garden := loadGarden(t)
-		garden.Garden.SetSettings(c.configMap, nil)
+		text, err := json.Marshal(config.Settings{Hardening: c.configMap})
+		rig.Must(t, err)
+		garden.Garden.Apply(state.SettingsKind, state.SettingsKind.Trim(fmt.Appendf(nil,
+			`{"metadata":{"namespace":"kube-system","name":"garden-admission"},"data":{"config.yaml":%q}}`, text)))
 		o := observe(t, ruleCase{As: "a's extension", Ask: "delete secrets garden/admin2"}, garden.Garden,
 			answering{garden, func(*gardener.Resource, gardener.Key) string { return "{}" }}, "hardening: "+c.file)
 		if o.verdict != c.want || !strings.Contains(o.counted, "hardening_findings_by_client_total a related-deletes\n") {
@@ -198,5 +204,27 @@ func TestTooManyCommentsBesideAliasesAreRefused(t *testing.T) {
 		Data: map[string]string{"kubeconfig": strings.Repeat("#\n", 2000) + "#&*"}}
 	if o := observe(t, c, garden.Garden, garden, ""); o.verdict != "400 past-limit" || !strings.Contains(o.said, "2,000") {
 		t.Errorf("got %+v", o)
+	}
+}
+
+func TestNoPathThroughAStaleKindLeadsToCredentials(t *testing.T) {
+	const stale = "error stale"
+	for _, c := range []struct{ kind, ask, want string }{
+		{"CredentialsBinding", "get secrets garden-dev/app.monitoring", "allowed path-found"},
+		{"Bastion", "get secrets garden-dev/infra", "allowed path-found"},
+		{"Shoot", "get secrets garden/generated-bucket-fair", "allowed path-found"},
+		{"Shoot", "patch shoots/status garden-dev/app", "allowed path-found"},
+		{"Seed", "patch leases gardener-system-seed-lease/a", "allowed path-found"},
+		{"Shoot", "list secrets seed-a/", "allowed special-case"},
+		{"CredentialsBinding", "get secrets garden-dev/infra", stale}, {"Shoot", "get secrets garden-dev/infra", stale},
+		{"Shoot", "patch secrets garden-dev/app.monitoring", stale}, {"Shoot", "get shootstates garden-dev/app", stale},
+		{"Shoot", "get internalsecrets garden-dev/app.ca-client", stale},
+		{"Namespace", "list secrets seed-a/", stale}, {"Namespace", "create serviceaccounts/token seed-a/x", stale},
+	} {
+		garden := loadGarden(t)
+		garden.Garden.StaleKinds = func() []string { return []string{c.kind} }
+		if o := observe(t, ruleCase{As: "a", Ask: c.ask}, garden.Garden, garden, ""); o.verdict != c.want {
+			t.Errorf("%+v: got %+v", c, o)
+		}
 	}
 }

@@ -117,11 +117,6 @@ func ask(t *testing.T, c ruleCase, garden *state.Garden, live state.Live, settin
 	return o
 }
 
-// enforcedByDefault is written out, so that a changed default is noticed.
-var enforcedByDefault = strings.Fields(`pinned-selectors bootstrap-credentials generated-secret issuer-secret-name
-	gardenadm-scope extension-leases unchanged-spec matching-buckets judged-creates no-self-management identity-tokens
-	account-secrets`)
-
 // modes gives the settings that a case runs with, and whether each enforces its finding.
 func (c ruleCase) modes() map[string]bool {
 	var also string
@@ -130,8 +125,7 @@ func (c ruleCase) modes() map[string]bool {
 	}
 	block := func(mode, rules string) string { return "hardening: {" + mode + "rules: {" + also + rules + "}}" }
 	modes := map[string]bool{
-		block("", ""):              slices.Contains(enforcedByDefault, string(c.Finding)),
-		block("mode: audit, ", ""): false, block("mode: enforce, ", ""): true,
+		block("", ""): true, block("mode: audit, ", ""): false,
 	}
 	if c.Finding != "" {
 		modes[block("mode: enforce, ", string(c.Finding)+": audit")] = false
@@ -243,14 +237,14 @@ func TestBeforeAKindHasArrivedWhatNeedsItIsRefused(t *testing.T) {
 	}
 }
 
-func TestOnlyAnAllowedReviewGetsAnAnswerOnAnUnknownPath(t *testing.T) {
+func TestOnlyAReviewGetsAnAnswerOnAnUnknownPath(t *testing.T) {
 	const review = `{"request":{"uid":"1"}}`
 	garden := loadGarden(t)
 	for _, c := range []struct {
 		policy, path, body string
 		status             int
 	}{
-		{"allow", "/webhooks/new", review, 200}, {"deny", "/webhooks/new", review, 404},
+		{"allow", "/webhooks/new", review, 200}, {"deny", "/webhooks/new", review, 200},
 		{"allow", "/webhooks/new", "{}", 404},
 		{"allow", "/webhooks/auth/new", review, 404}, {"allow", "/new", review, 404}, {"allow", "/webhooks", review, 404},
 	} {
@@ -281,7 +275,8 @@ func TestAnAuditAnswersWithoutASlowReadAndCountsAfterIt(t *testing.T) {
 	for name, want := range map[string]float64{"unreferenced": 1, "gone": 0} {
 		synctest.Test(t, func(t *testing.T) {
 			before, started := counters(t)[series], time.Now()
-			o := ask(t, ruleCase{As: "a", Ask: "delete secrets garden-dev/" + name}, garden.Garden, slowGarden{garden}, "")
+			o := ask(t, ruleCase{As: "a", Ask: "delete secrets garden-dev/" + name}, garden.Garden, slowGarden{garden},
+				"hardening: {mode: audit}")
 			if took := time.Since(started); o.verdict != "allowed unreferenced-delete" || took >= time.Second {
 				t.Errorf("%s: after %v, got %+v", name, took, o)
 			}

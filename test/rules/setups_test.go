@@ -46,7 +46,7 @@ type gate struct {
 func (s setUp) open(t *testing.T) *gate {
 	w := newWorld(t)
 	in := func(mode hardening.Mode) *endpoints.Set {
-		cfg := &config.Config{Hardening: hardening.Settings{Mode: mode}}
+		cfg := &config.Config{Settings: config.Settings{Hardening: hardening.Settings{Mode: mode}}}
 		return endpoints.New(cfg, w.garden, w, logr.Discard()).Unrecorded()
 	}
 	return &gate{s, w, t, in(s.mode), in(hardening.Enforce)}

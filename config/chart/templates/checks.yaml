@@ -12,9 +12,6 @@
 {{- if and $certificates.issuerRef (ne $certificates.source "cert-manager") }}
 {{- fail "certificates.issuerRef needs certificates.source=cert-manager" }}
 {{- end }}
-{{- if and (include "admission.shadow" .) (regexMatch "-(audit|enforce)$" (.Values.image.tag | default "")) }}
-{{- fail "shadow.enabled needs image.tag without -audit or -enforce; set the mode in config.hardening" }}
-{{- end }}
 {{- range $label, $_ := include "admission.selector" . | fromYaml }}
 {{- if hasKey $.Values.podLabels $label }}{{ fail (printf "podLabels may not set %s, by which the Service finds its pods" $label) }}{{ end }}
 {{- end }}

@@ -22,11 +22,13 @@ rules:
   - {apiGroups: [security.gardener.cloud], resources: [credentialsbindings], verbs: [get, list, watch]}
   - {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [namespaces, serviceaccounts], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [garden-admission], verbs: [list, watch]}
   # Read when a request needs it.
   - {apiGroups: [""], resources: [secrets], verbs: [get, list]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get]}
   - {apiGroups: [core.gardener.cloud], resources: [internalsecrets, shootstates], verbs: [get]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
+  - {apiGroups: [security.gardener.cloud], resources: [workloadidentities], verbs: [get]}
   # Tells whether kube-apiserver passes selectors on.
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   {{- if include "admission.shadow" . }}

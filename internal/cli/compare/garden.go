@@ -38,6 +38,9 @@ type VersionCheck struct {
 	Error     string `json:"error,omitempty"`
 }
 
+// fails is true for an unsupported release, whose new permissions nobody asked about.
+func (v VersionCheck) fails() bool { return v.Gardener != "" && !v.Supported }
+
 func newRecord(ctx context.Context, garden *origin.Origin, set *endpoints.Set) Record {
 	version, err := state.GardenerVersion(ctx, query.NewEvaluator(set).Live)
 	record := Record{

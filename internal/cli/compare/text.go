@@ -20,7 +20,7 @@ const (
 
 // ExitCode implements term.Report.
 func (c *Comparison) ExitCode() int {
-	if slices.ContainsFunc(c.Groups, func(g CauseGroup) bool { return c.options.fails(g.Cause) }) {
+	if c.Version.fails() || slices.ContainsFunc(c.Groups, func(g CauseGroup) bool { return c.options.fails(g.Cause) }) {
 		return 1
 	}
 	return 0
@@ -58,7 +58,7 @@ func (c *Comparison) WriteText(p *term.Page) {
 // ExitCode implements term.Report. A line that could not be read may have held a difference.
 func (r *Replay) ExitCode() int {
 	switch {
-	case slices.ContainsFunc(r.Groups, func(g *RequestGroup) bool { return r.options.fails(g.Cause) }):
+	case r.Version.fails(), slices.ContainsFunc(r.Groups, func(g *RequestGroup) bool { return r.options.fails(g.Cause) }):
 		return 1
 	case slices.ContainsFunc(r.Logs, func(log Log) bool { return log.BadLines > 0 }):
 		return 2
@@ -166,6 +166,6 @@ func (r *Record) write(p *term.Page) {
 	case v.Supported:
 		p.Line("  Gardener %s is supported (%s)", v.Gardener, v.Range)
 	default:
-		p.Line("  Gardener %s is NOT supported: only %s are", v.Gardener, v.Range)
+		p.Line("  Gardener %s is NOT supported: only %s are, so the comparison fails", v.Gardener, v.Range)
 	}
 }

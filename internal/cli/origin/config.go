@@ -13,6 +13,7 @@ import (
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/source/manifest"
 )
 
@@ -24,11 +25,12 @@ func (o *Origin) Config() (*config.Config, error) {
 		return o.config, nil
 	}
 	var text []byte
+	var settings *config.Settings
 	if o.ConfigPath != "" {
 		file, err := os.Open(o.ConfigPath)
 		if err == nil {
 			defer file.Close()
-			text, err = configIn(file)
+			text, settings, err = configIn(file)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("reading the configuration: %w", err)
@@ -38,21 +40,33 @@ func (o *Origin) Config() (*config.Config, error) {
 	term.Warn(o.Stderr, warnings...)
 	if o.config = cfg; err != nil && o.ConfigPath != "" {
 		err = fmt.Errorf("%s: %w", o.ConfigPath, err)
+	} else if err == nil {
+		cfg.InPlaceOfConfigMap = settings
 	}
 	return cfg, err
 }
 
-// configIn gives the configuration that a file's Garden resource or ConfigMap stands for, and else the file's text.
-func configIn(file io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(file, largestConfigSource+1))
+// configIn gives the configuration that a file's Garden resource or ConfigMap stands for, and else the file's text. The
+// file may hold the settings ConfigMap too, or alone.
+func configIn(file io.Reader) (text []byte, settings *config.Settings, err error) {
+	text, err = io.ReadAll(io.LimitReader(file, largestConfigSource+1))
 	if err != nil || len(text) > largestConfigSource {
-		return text, err
+		return text, nil, err
 	}
 	var configs, sources []string
 	isBare := true
 	err = manifest.Paths([]string{"-"}, bytes.NewReader(text))(func(document manifest.Document) error {
 		isBare = isBare && (document.Type.Kind == "" || document.Type.GroupVersion().String() == config.APIVersion)
 		name, held, err := heldConfigs(document)
+		if document.Type.Kind == gardener.ConfigMaps.Kind && name == gardener.SettingsConfigMap.Name && held == nil {
+			var data config.SettingsData
+			if err = decode.Into(document.JSON, &data); err == nil {
+				settings, err = data.Parse()
+			}
+			if err != nil {
+				err = fmt.Errorf("the settings ConfigMap is broken: %w", err)
+			}
+		}
 		for _, text := range held {
 			if !slices.Contains(configs, text) {
 				configs, sources = append(configs, text), append(sources, document.Type.Kind+" "+name)
@@ -62,16 +76,18 @@ func configIn(file io.Reader) ([]byte, error) {
 	})
 	switch {
 	case isBare: // the configuration's own parser words its mistakes
-		return text, nil
+		return text, nil, nil
 	case err != nil:
-		return nil, errors.New(strings.Replace(err.Error(), "standard input", "the file", 1))
+		return nil, nil, errors.New(strings.Replace(err.Error(), "standard input", "the file", 1))
+	case len(configs) == 0 && settings != nil:
+		return nil, settings, nil
 	case len(configs) == 0:
-		return nil, errors.New("the file holds no " + config.Kind + " of " + config.APIVersion +
-			", no ConfigMap with one, and no Garden resource")
+		return nil, nil, errors.New("the file holds no " + config.Kind + " of " + config.APIVersion +
+			", no ConfigMap with one, no settings ConfigMap and no Garden resource")
 	case len(configs) > 1:
-		return nil, errors.New("these differ, so give only the one in use: " + strings.Join(sources, ", "))
+		return nil, nil, errors.New("these differ, so give only the one in use: " + strings.Join(sources, ", "))
 	}
-	return []byte(configs[0]), nil
+	return []byte(configs[0]), settings, nil
 }
 
 func heldConfigs(document manifest.Document) (name string, configs []string, err error) {

@@ -30,7 +30,7 @@ func (o *Origin) AddFlags(command *cobra.Command) {
 	flags.StringVar(&o.Kubeconfig, "kubeconfig", "", "read the live garden of this `FILE` (default: as kubectl finds it)")
 	flags.StringVar(&o.Context, "context", "", "the `NAME` of the kubeconfig's context")
 	flags.StringVar(&o.ConfigPath, "config", "",
-		"a `FILE` with the server's limits and modes: its configuration, its ConfigMap or the Garden resource")
+		"a `FILE` with the server's limits and modes: its configuration, its ConfigMaps or the Garden resource")
 	flags.StringVar(&o.Overrides.Hardening, "hardening", "", HardeningUsage)
 	command.MarkFlagsMutuallyExclusive("garden", "sample", "kubeconfig")
 	command.MarkFlagsMutuallyExclusive("garden", "sample", "context")

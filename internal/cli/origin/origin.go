@@ -85,6 +85,7 @@ func (o *Origin) open(ctx context.Context) (*endpoints.Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	garden.SettingsOptional = true
 	go garden.Run(ctx)
 	if err := o.await(ctx, garden, connection.Host); err != nil {
 		return nil, err

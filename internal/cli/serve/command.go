@@ -14,6 +14,7 @@ import (
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/server"
 	"example.com/garden-admission/internal/server/shadow"
+	"example.com/garden-admission/internal/source/cluster"
 	"example.com/garden-admission/internal/telemetry"
 )
 
@@ -42,6 +43,9 @@ func Command() *cobra.Command {
 			if command.Flag("shadow").Changed && options.Shadow.Program == "" {
 				return errors.New("--shadow is empty; give it the path of Gardener's controller")
 			}
+			if options.MaxStaleness <= 0 {
+				return errors.New("--max-staleness must be above 0")
+			}
 			cfg, warnings, err := config.Load(configPath, overrides)
 			if err != nil {
 				term.Warn(command.ErrOrStderr(), warnings...)
@@ -68,6 +72,8 @@ func Command() *cobra.Command {
 		"allow or deny: the answer to requests that only a newer Gardener sends")
 	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 5*time.Second,
 		"how long to go on serving after SIGTERM, with /readyz failing")
+	flags.DurationVar(&options.MaxStaleness, "max-staleness", cluster.DefaultMaxStaleness,
+		"how long a kind that cannot be watched may still lead to credentials")
 	flags.StringVar(&options.Shadow.Program, "shadow", "",
 		"let Gardener's controller at this `PATH` answer, and compare our answers with its")
 	verflag.AddFlags(flags)

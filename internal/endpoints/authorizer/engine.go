@@ -88,6 +88,9 @@ func (a *Authorizer) ask(ctx context.Context, world World, client gardener.Clien
 	attributes *authorization.Attributes) Result {
 	q := &question{World: world, Attributes: attributes, authorizer: a, client: client}
 	given := q.answer(ctx)
+	if given.Outcome == authorization.Allowed && q.yieldsCredentials() && q.restsOnStaleKinds(given.Reason) {
+		given = failure(Stale, errStale)
+	}
 	return Result{Decision: given.Decision, Findings: given.findings, Authorizer: a, Client: client, Row: q.row,
 		Special: q.special, Object: q.object}
 }

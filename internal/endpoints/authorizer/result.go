@@ -23,6 +23,7 @@ const (
 const (
 	NotAClient       = "not-a-client"
 	NotReady         = "not-ready"
+	Stale            = "stale"
 	NoRule           = "no-rule"
 	WrongNamespace   = "wrong-namespace"
 	WrongSubresource = "wrong-subresource"

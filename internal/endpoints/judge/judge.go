@@ -71,7 +71,7 @@ type Judge struct {
 func New(settings func() hardening.Settings, log logr.Logger) *Judge {
 	judge := &Judge{Settings: settings, records: newRecords(telemetry.NewLog(log))}
 	startSeries(settings())
-	modes.judge.Store(judge)
+	newest.Store(judge)
 	return judge
 }
 

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -27,35 +28,34 @@ var (
 	// Tenants can make up shoots' names, which must not crowd out the seeds.
 	seedLabels, shootLabels = telemetry.LabelValues{Limit: 1000}, telemetry.LabelValues{Limit: 200}
 
-	modes = registered(&modeCollector{description: prometheus.NewDesc(telemetry.Prefix+"hardening_rule_mode",
-		"1 for the mode that a hardening rule runs in, and 0 for the other.", []string{"mode", "rule"}, nil)})
+	modeDescription = prometheus.NewDesc(telemetry.Prefix+"hardening_rule_mode",
+		"1 for the mode that a hardening rule runs in, and 0 for the other.", []string{"mode", "rule"}, nil)
+	blanketDescription = prometheus.NewDesc(telemetry.Prefix+"hardening_blanket_exception",
+		"1 if an exception to a hardening rule matches every gardenlet or every extension, else 0.", []string{"rule"}, nil)
+
+	// newest is asked at each scrape, because its settings change while it runs.
+	newest atomic.Pointer[Judge]
 )
 
-func registered(c *modeCollector) *modeCollector {
-	metrics.Registry.MustRegister(c)
-	return c
-}
+func init() { metrics.Registry.MustRegister(prometheus.CollectorFunc(collectSettings)) }
 
-// modeCollector asks the newest Judge at each scrape, because its settings change while it runs.
-type modeCollector struct {
-	description *prometheus.Desc
-	judge       atomic.Pointer[Judge]
-}
-
-func (c *modeCollector) Describe(out chan<- *prometheus.Desc) { out <- c.description }
-
-func (c *modeCollector) Collect(out chan<- prometheus.Metric) {
-	judge := c.judge.Load()
+func collectSettings(out chan<- prometheus.Metric) {
+	judge := newest.Load()
 	if judge == nil {
 		return
 	}
+	gauge := func(description *prometheus.Desc, holds bool, labels ...string) {
+		out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, map[bool]float64{true: 1}[holds], labels...)
+	}
 	settings := judge.Settings()
 	startSeries(settings)
-	for _, rule := range hardening.Rules {
+	for _, rule := range hardening.Names() {
 		for _, mode := range []hardening.Mode{hardening.Audit, hardening.Enforce} {
-			inForce := map[hardening.Mode]float64{settings.ModeOf(rule.Name): 1}[mode]
-			out <- prometheus.MustNewConstMetric(c.description, prometheus.GaugeValue, inForce, string(mode), string(rule.Name))
+			gauge(modeDescription, settings.ModeOf(rule) == mode, string(mode), string(rule))
 		}
+		gauge(blanketDescription, slices.ContainsFunc(settings.Exceptions, func(e hardening.Exception) bool {
+			return e.Rule == rule && e.IsBlanket()
+		}), string(rule))
 	}
 }
 

@@ -127,8 +127,13 @@ func applyCommand() *cobra.Command {
 	command := clusterCommand("apply", "Create, update and prune the objects, then wait until they are healthy", &options,
 		func(command *cobra.Command, loaded *installation, clusters []*engine.Cluster) error {
 			risky, err := preflight(command, loaded, clusters)
-			if err == nil && risky && !confirmed && isTerminal(command.InOrStdin()) {
+			switch {
+			case err != nil || !risky || confirmed:
+			case isTerminal(command.InOrStdin()):
 				err = confirm(command, clusters, "changed")
+			default:
+				err = errors.New("nothing was changed: this needs a confirmation, and there is no terminal to ask on. " +
+					"Review it with diff, and then give --yes")
 			}
 			if err != nil {
 				return err
@@ -137,7 +142,7 @@ func applyCommand() *cobra.Command {
 		})
 	bindWait(command, &options)
 	bindAdopt(command, &options)
-	command.Flags().BoolVarP(&confirmed, "yes", "y", false, "do not ask before deleting, even on a terminal")
+	command.Flags().BoolVarP(&confirmed, "yes", "y", false, "confirm deletions and other risky changes")
 	return command
 }
 

@@ -137,7 +137,7 @@ func (s *Shadow) compareUnknown(x *exchange) {
 	}
 	o := outcome{cause: difference.Unknown, ours: answer{code: http.StatusNotFound, reason: "unknown-path"}}
 	r, skipped := admissionParser(nil)(x.body)
-	if skipped == "" && s.set.Config.UnknownRequests == config.AllowUnknown {
+	if skipped == "" && s.set.Settings().UnknownRequests == config.AllowUnknown {
 		o.ours = answer{code: http.StatusOK, reason: rule.UnknownRequest}
 	} else if skipped != "" {
 		r, skipped = s.authorizationParser(endpoints.Authorizations[0])(x.body)

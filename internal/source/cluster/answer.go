@@ -40,9 +40,12 @@ func (f *feed) open(ctx context.Context, patience time.Duration, parameters map[
 	if err != nil {
 		return nil, err
 	}
-	get, err := request(f.cluster.watches, f.kind.Resource, "")
+	get, err := request(f.cluster.watches, f.kind.Resource, f.kind.Only.Namespace)
 	if err != nil {
 		return nil, err
+	}
+	if name := f.kind.Only.Name; name != "" {
+		get.Param("fieldSelector", "metadata.name="+name)
 	}
 	for name, value := range parameters {
 		get.Param(name, value)

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -22,7 +21,11 @@ import (
 
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/words"
 )
+
+// DefaultMaxStaleness outlasts a restart of the API servers.
+const DefaultMaxStaleness = 5 * time.Minute
 
 // Cluster is a garden behind an API server. It implements state.Live.
 type Cluster struct {
@@ -30,14 +33,17 @@ type Cluster struct {
 	// Heartbeat is how long the API server is asked to keep a watch open. A watch that outlasts it by a third
 	// without a byte has gone silent. Set it before Run.
 	Heartbeat time.Duration
+	// MaxStaleness is how long a kind that cannot be watched may still lead to credentials.
+	MaxStaleness time.Duration
+	// SettingsOptional lets a command go on whose user may not watch the settings ConfigMap.
+	SettingsOptional bool
 
 	log logr.Logger
 	// reads is rate-limited. watches is not: there is one request per kind at a time.
-	reads, watches  *rest.RESTClient
-	feeds           []*feed
-	selectors       selectorSupport
-	settingsFailure atomic.Pointer[error]
-	forbidden       sync.Map // the known resources whose refusal has been logged
+	reads, watches *rest.RESTClient
+	feeds          []*feed
+	selectors      selectorSupport
+	forbidden      sync.Map // the known resources whose refusal has been logged
 	// requiredKinds is closed once every kind that is not optional has been loaded.
 	requiredKinds     chan struct{}
 	closeRequiredOnce sync.Once
@@ -60,7 +66,9 @@ func New(config *rest.Config, log logr.Logger) (*Cluster, error) {
 		config.BearerToken, config.BearerTokenFile = "", ""
 	}
 	var err error
-	c := &Cluster{Garden: state.NewGarden(log), Heartbeat: 30 * time.Second, log: log, requiredKinds: make(chan struct{})}
+	c := &Cluster{Garden: state.NewGarden(log), Heartbeat: 30 * time.Second, MaxStaleness: DefaultMaxStaleness,
+		log: log, requiredKinds: make(chan struct{})}
+	c.Garden.StaleKinds = c.staleKinds
 	config.RateLimiter = newSharedLimit(config)
 	if c.reads, err = rest.UnversionedRESTClientFor(config); err != nil {
 		return nil, fmt.Errorf("connecting to the garden: %w", err)
@@ -73,7 +81,7 @@ func New(config *rest.Config, log logr.Logger) (*Cluster, error) {
 		return nil, fmt.Errorf("connecting to the garden: %w", err)
 	}
 	c.Garden.AwaitSettings()
-	for _, kind := range state.Kinds {
+	for _, kind := range append(slices.Clone(state.Kinds), state.SettingsKind) {
 		c.feeds = append(c.feeds, newFeed(c, kind))
 	}
 	return c, nil
@@ -89,8 +97,27 @@ func (c *Cluster) Run(ctx context.Context) {
 	}
 	group.Go(func() { c.learnServerVersion(ctx) })
 	group.Go(func() { c.followGardenerVersion(ctx) })
-	group.Go(func() { c.followSettings(ctx) })
 	group.Wait()
+}
+
+func (c *Cluster) staleKinds() (kinds []string) {
+	for _, f := range c.feeds {
+		if f.health.staleness() > c.MaxStaleness {
+			kinds = append(kinds, f.kind.Kind)
+		}
+	}
+	return kinds
+}
+
+func (c *Cluster) readSettingsOnce(ctx context.Context) {
+	switch object, err := c.Get(ctx, gardener.ConfigMaps, gardener.SettingsConfigMap, state.Whole); {
+	case err == nil:
+		c.Garden.Replace(state.SettingsKind, []state.Trimmed{state.SettingsKind.Trim(object)})
+	case errors.Is(err, state.ErrNotFound):
+		c.Garden.Replace(state.SettingsKind, nil)
+	default:
+		c.Garden.LeaveOutSettings(err)
+	}
 }
 
 func (c *Cluster) hasRequiredKinds() bool {
@@ -108,10 +135,11 @@ func (c *Cluster) Pending() error {
 	var causes []error
 	for _, f := range c.feeds {
 		if !c.Garden.Seen(f.kind) {
-			causes = append(causes, fmt.Errorf("%s: %w", f.kind.Resource, cmp.Or(f.health.lastFailure(), ErrLoading)))
+			causes = append(causes, fmt.Errorf("%s%s: %w", f.kind.Resource, words.OrElse(f.kind.Only.String(), " ", ""),
+				cmp.Or(f.health.lastFailure(), ErrLoading)))
 		}
 	}
-	return errors.Join(append(causes, c.pendingSettings())...)
+	return errors.Join(causes...)
 }
 
 // ErrLoading is the cause that Pending gives for a kind that has not failed.

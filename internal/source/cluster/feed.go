@@ -59,6 +59,9 @@ func (f *feed) run(ctx context.Context) {
 		var wake <-chan struct{}
 		switch notFound := apierrors.IsNotFound(err); {
 		case ctx.Err() != nil:
+		case f.kind == state.SettingsKind && f.cluster.SettingsOptional && apierrors.IsForbidden(err):
+			f.cluster.readSettingsOnce(ctx)
+			return
 		case notFound && !settled && f.kind.Optional && !f.cluster.Garden.Seen(f.kind):
 			// Until gardener-apiserver is registered, all its kinds answer 404. That does not make them missing.
 			wake = f.cluster.requiredKinds

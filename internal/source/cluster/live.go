@@ -20,16 +20,11 @@ const asMetadata = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata
 // Get implements state.Live.
 func (c *Cluster) Get(ctx context.Context, resource *gardener.Resource, key gardener.Key, extent state.Extent) ([]byte,
 	error) {
-	return c.get(ctx, c.reads, resource, key, extent)
-}
-
-func (c *Cluster) get(ctx context.Context, client *rest.RESTClient, resource *gardener.Resource, key gardener.Key,
-	extent state.Extent) ([]byte, error) {
 	if key.Name == "" || resource.Namespaced && key.Namespace == "" ||
 		len(rest.IsValidPathSegmentName(key.Name))+len(rest.IsValidPathSegmentName(key.Namespace)) > 0 {
 		return nil, fmt.Errorf("%s %s: %w", resource.Kind, key, state.ErrNotFound)
 	}
-	get, err := request(client, resource, key.Namespace)
+	get, err := request(c.reads, resource, key.Namespace)
 	if err != nil {
 		return nil, err
 	}

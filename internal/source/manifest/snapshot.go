@@ -155,6 +155,8 @@ func (s *Snapshot) add(document Document) error {
 	s.Loaded++
 	if kind := state.KindOf(resource); kind != nil {
 		s.Garden.Apply(kind, trimmed)
+	} else if resource == gardener.ConfigMaps && object.Metadata.Key == gardener.SettingsConfigMap {
+		s.Garden.Apply(state.SettingsKind, state.SettingsKind.Trim(data))
 	}
 	s.store(document, resource, object)
 	return nil

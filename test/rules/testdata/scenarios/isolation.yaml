@@ -32,7 +32,7 @@ garden:
 - {apiVersion: v1, kind: Secret, metadata: {namespace: garden-dev, name: domain, labels: {gardener.cloud/role: default-domain}}}
 - {apiVersion: security.gardener.cloud/v1alpha1, kind: CredentialsBinding, metadata: {namespace: garden-dev, name: half, annotations: {garden-admission/allowed-seeds: c}}, credentialsRef: {<<: *backup, name: admin}}
 - {apiVersion: v1, kind: Secret, metadata: {namespace: kube-system, name: bootstrap-token-orphan}, stringData: {description: "A bootstrap token for the Gardenlet for seedmanagement.gardener.cloud/v1alpha1.ManagedSeed resource garden/canary."}}
-- {apiVersion: v1, kind: ConfigMap, metadata: {namespace: kube-system, name: garden-admission}}
+- {apiVersion: v1, kind: ConfigMap, metadata: {namespace: kube-system, name: garden-admission}, data: {config.yaml: ""}}
 - {apiVersion: *core, kind: Shoot, metadata: {namespace: kube-system, name: inside}, spec: {seedName: c, resources: [{resourceRef: {apiVersion: v1, kind: ConfigMap, name: garden-admission}}]}}
 - {apiVersion: v1, kind: Secret, metadata: {namespace: kube-system, name: bootstrap-token-fcafec}, stringData: {description: Used for connecting the self-hosted Shoot garden-dev/edge to Gardener}}
 - {apiVersion: *core, kind: Shoot, metadata: {namespace: garden-dev, name: edge}}

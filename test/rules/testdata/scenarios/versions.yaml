@@ -1,13 +1,17 @@
 # Living with a newer Gardener.
 cases:
 # Requests without a rule
-- {as: a, to: seed-restriction, ask: UPDATE leases seed-a/x, want: allowed unknown-request, says: no rule, counts: unknown_requests_total}
-- {as: a, to: seed-restriction, ask: UPDATE leases seed-a/x, config: &deny "unknownRequests: deny", want: 400 unlisted, counts: unknown_requests_total}
-- {as: root, to: shoot-restriction, ask: CREATE bastions garden-dev/x, finding: own-objects} # the write policy still applies
-- {as: root, to: shoot-restriction, ask: CREATE shoots garden-dev/root, want: 400 unlisted}
-- {as: gardenadm, to: shoot-restriction, ask: CREATE backupbuckets x, want: 400 unlisted}
-- {as: gardenadm, to: shoot-restriction, ask: UPDATE shoots garden-dev/root, config: *deny, want: 400 unlisted}
-- {to: /webhooks/from-the-future, ask: CREATE secrets garden/x, want: allowed unknown-request, says: no rule, counts: unknown_requests_total}
+- {as: a, to: seed-restriction, ask: UPDATE leases seed-a/x, config: &allow "unknownRequests: allow", want: allowed unknown-request, says: no rule, counts: unknown_requests_total}
+- {as: a, to: seed-restriction, ask: UPDATE leases seed-a/x, want: 400 unlisted, says: "unknownRequests: allow", counts: unknown_requests_total}
+- {as: root, to: shoot-restriction, ask: CREATE bastions garden-dev/x, config: *allow, finding: own-objects} # the write policy still applies
+- {as: root, to: shoot-restriction, ask: CREATE shoots garden-dev/root, config: *allow, want: 400 unlisted}
+- {as: gardenadm, to: shoot-restriction, ask: CREATE backupbuckets x, config: *allow, want: 400 unlisted}
+- {as: gardenadm, to: shoot-restriction, ask: UPDATE shoots garden-dev/root, want: 400 unlisted}
+- {to: &future /webhooks/from-the-future, ask: CREATE secrets garden/x, config: *allow, want: allowed unknown-request, says: no rule, counts: unknown_requests_total}
+- {to: *future, ask: CREATE secrets garden/x, want: 404 unlisted, says: "unknownRequests: allow"}
+- {to: *future, ask: CREATE configmaps kube-system/garden-admission, want: allowed unknown-request}
+- {as: a, to: *future, ask: CREATE configmaps kube-system/garden-admission, want: 404 unlisted}
+- {as: a, to: *future, ask: UPDATE secrets garden/admin, data: {a: b}, config: *allow, finding: read-only-references}
 
 # Another version of a known resource is judged as usual.
 - {as: a, to: seed-restriction, ask: CREATE backupbuckets new, object: {apiVersion: core.gardener.cloud/v1, spec: {seedName: a}}, want: allowed passed}
