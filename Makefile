@@ -5,6 +5,8 @@ DIST ?= dist
 ARGS =
 # Gardener's image, as a reference or an archive, for the shadow tag.
 BASE =
+# Where you push the image and the charts.
+REGISTRY = registry.example.org
 IMAGE_PLATFORMS ?= linux/amd64 linux/arm64
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64 windows/amd64
 FUZZTIME ?= 30s
@@ -17,7 +19,7 @@ RELEASE = CGO_ENABLED=0 go run -trimpath ./hack/release --version '$(VERSION)' -
 TEST = KUBEBUILDER_ASSETS="$$(bash test/control-plane.sh)" && export KUBEBUILDER_ASSETS && go test -count=1 -vet=off
 packages_with = $(sort $(dir $(shell grep -rlE --include='*_test.go' '$(1)' .)))
 
-.PHONY: build test test-tools test-race lint bench soak fuzz image dist help
+.PHONY: build test test-tools test-race lint bench soak fuzz image extension dist help
 
 build: ## Both commands, into bin/
 	go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
@@ -53,6 +55,9 @@ fuzz: ## Every fuzz target in turn, for FUZZTIME each
 
 image: ## The image archive and its SBOM, into DIST; ARGS go into the entrypoint, and BASE adds the shadow tag
 	$(RELEASE) --platforms '$(IMAGE_PLATFORMS)' --base '$(BASE)' image -- $(ARGS)
+
+extension: ## The guard's two charts and the Extension that finds them in REGISTRY, into DIST
+	$(RELEASE) --platforms '$(IMAGE_PLATFORMS)' --registry '$(REGISTRY)' extension
 
 dist: ## Both commands, their checksums and their SBOM, into DIST, for DIST_PLATFORMS
 	$(RELEASE) --platforms '$(DIST_PLATFORMS)' dist

@@ -10,17 +10,11 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 
 	"example.com/garden-admission/internal/telemetry"
 )
-
-var expiry = telemetry.Metrics.NewGauge(prometheus.GaugeOpts{
-	Name: telemetry.Prefix + "certificate_expiry_timestamp_seconds",
-	Help: "When the certificate that is being served expires, in seconds since 1970.",
-})
 
 // Watcher serves the last good pair of two files. It reloads them on file events and every 10 seconds.
 type Watcher struct {
@@ -38,7 +32,7 @@ func Load(certificatePath, keyPath string, log logr.Logger) (*Watcher, error) {
 		return nil, fmt.Errorf("loading the certificate %s with the key %s: %w", certificatePath, keyPath, err)
 	}
 	w := &Watcher{files: files, path: certificatePath, keyPath: keyPath, log: log}
-	expiry.Set(float64(w.NotAfter().Unix()))
+	telemetry.CertificateExpiry.Set(float64(w.NotAfter().Unix()))
 	return w, nil
 }
 
@@ -79,7 +73,7 @@ func (w *Watcher) Run(ctx context.Context) {
 	var lastComplaint, complainedOf time.Time
 	wait.UntilWithContext(ctx, func(context.Context) {
 		notAfter := w.NotAfter()
-		expiry.Set(float64(notAfter.Unix()))
+		telemetry.CertificateExpiry.Set(float64(notAfter.Unix()))
 		if time.Now().After(notAfter) && (!notAfter.Equal(complainedOf) || time.Since(lastComplaint) > 10*time.Minute) {
 			lastComplaint, complainedOf = time.Now(), notAfter
 			w.log.Error(errors.New("the serving certificate has expired"), "Callers will refuse to connect", "path", w.path,

@@ -13,6 +13,7 @@ import (
 	"example.com/garden-admission/internal/cli/reach"
 	"example.com/garden-admission/internal/cli/serve"
 	"example.com/garden-admission/internal/cli/sizes"
+	"example.com/garden-admission/internal/cli/status"
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/cli/ui"
 	"example.com/garden-admission/internal/cli/whocan"
@@ -20,7 +21,7 @@ import (
 
 func main() {
 	root := serve.Command()
-	root.AddCommand(demo.Command(), explain.Command(), whocan.Command(), reach.Command(), check.Command(),
-		sizes.Command(), compare.Command(), ui.Command(), manifests.Command())
+	root.AddCommand(serve.GuardCommand(), status.Command(), demo.Command(), explain.Command(), whocan.Command(),
+		reach.Command(), check.Command(), sizes.Command(), compare.Command(), ui.Command(), manifests.Command())
 	os.Exit(term.Execute(root))
 }

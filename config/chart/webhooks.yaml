@@ -787,7 +787,3 @@ Validating:
     - managedseeds/*
   sideEffects: None
   timeoutSeconds: 10
-added:
-- self-hosted-shoot-extension-serviceaccounts.gardener.cloud
-- finalizer-restriction.gardener.cloud
-- client-writes.gardener.cloud

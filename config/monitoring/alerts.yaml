@@ -7,7 +7,7 @@ groups:
         for: 3m
         labels: {severity: critical, topology: garden}
         annotations:
-          summary: No replica answers, so the garden refuses gardenlets and most writes.
+          summary: No replica answers, so the garden refuses the requests that depend on one.
           description: >-
             No replica could be scraped for three minutes. Look at the pods' events and logs, and roll back if a new
             image or value caused it.
@@ -16,10 +16,10 @@ groups:
       # Some refusals are normal, so a webhook is compared with its own past. Just after a swap there is none.
       - alert: GardenerAdmissionControllerRefusalSpike
         expr: |
-          sum by (webhook) (rate(gardener_admission_controller_decisions_total{verdict!="allowed"}[5m])) > 0.2
-          and on () count(gardener_admission_controller_decisions_total offset 75m)
-          unless sum by (webhook) (rate(gardener_admission_controller_decisions_total{verdict!="allowed"}[5m]))
-            < 3 * avg_over_time(sum by (webhook) (rate(gardener_admission_controller_decisions_total{verdict!="allowed"}[5m]))[6h:5m] offset 1h)
+          sum by (webhook) (rate(gardener_admission_controller_decisions_total{job="gardener-admission-controller",verdict!="allowed"}[5m])) > 0.2
+          and on () count(gardener_admission_controller_decisions_total{job="gardener-admission-controller"} offset 75m)
+          unless sum by (webhook) (rate(gardener_admission_controller_decisions_total{job="gardener-admission-controller",verdict!="allowed"}[5m]))
+            < 3 * avg_over_time(sum by (webhook) (rate(gardener_admission_controller_decisions_total{job="gardener-admission-controller",verdict!="allowed"}[5m]))[6h:5m] offset 1h)
         for: 10m
         labels: {severity: warning, topology: garden}
         annotations:
@@ -30,7 +30,7 @@ groups:
       - alert: GardenerAdmissionControllerNoRule
         expr: |
           sum by (webhook) (increase(
-            gardener_admission_controller_decisions_total{reason=~"no-rule|wrong-verb|wrong-subresource"}[30m])) > 2
+            gardener_admission_controller_decisions_total{job="gardener-admission-controller",reason=~"no-rule|wrong-verb|wrong-subresource"}[30m])) > 2
         for: 5m
         labels: {severity: warning, topology: garden}
         annotations:
@@ -54,18 +54,18 @@ groups:
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerslow
 
       - alert: GardenerAdmissionControllerStale
-        expr: max by (instance) (gardener_admission_controller_garden_staleness_seconds) > 150
+        expr: max by (instance) (gardener_admission_controller_garden_staleness_seconds{job="gardener-admission-controller"}) > 150
         for: 1m
         labels: {severity: critical, topology: garden}
         annotations:
           summary: "{{ $labels.instance }} has not seen part of the garden for over three minutes."
           description: >-
-            It answers from what it last saw, and by default hands out no credentials after five minutes. The log gives the
-            cause. Do not restart the pods, since a new one cannot become ready.
+            It answers from what it last saw; authorizers stop handing out credentials after five minutes. The log gives
+            the cause. Do not restart the pods, since a new one cannot become ready.
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerstale
 
       - alert: GardenerAdmissionControllerCertificateExpiring
-        expr: min(gardener_admission_controller_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
+        expr: min(gardener_admission_controller_certificate_expiry_timestamp_seconds{job="gardener-admission-controller"}) - time() < 7 * 86400
         for: 5m
         labels: {severity: warning, topology: garden}
         annotations:
@@ -75,7 +75,7 @@ groups:
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollercertificateexpiring
 
       - alert: GardenerAdmissionControllerCertificateExpiring
-        expr: min(gardener_admission_controller_certificate_expiry_timestamp_seconds) - time() < 86400
+        expr: min(gardener_admission_controller_certificate_expiry_timestamp_seconds{job="gardener-admission-controller"}) - time() < 86400
         for: 5m
         labels: {severity: critical, topology: garden}
         annotations:
@@ -86,10 +86,10 @@ groups:
       # The second half is for a client's first finding, with which its series starts.
       - alert: GardenerAdmissionControllerHardeningFindings
         expr: |
-          sum by (client, rule) (increase(gardener_admission_controller_hardening_findings_by_client_total[1h])) > 0
+          sum by (client, rule) (increase(gardener_admission_controller_hardening_findings_by_client_total{job="gardener-admission-controller"}[1h])) > 0
           or sum by (client, rule) (
-            gardener_admission_controller_hardening_findings_by_client_total
-            unless gardener_admission_controller_hardening_findings_by_client_total offset 1h)
+            gardener_admission_controller_hardening_findings_by_client_total{job="gardener-admission-controller"}
+            unless gardener_admission_controller_hardening_findings_by_client_total{job="gardener-admission-controller"} offset 1h)
         labels: {severity: warning, topology: garden}
         annotations:
           summary: The rule {{ $labels.rule }} objected to a request of {{ $labels.client }}.
@@ -98,7 +98,7 @@ groups:
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerhardeningfindings
 
       - alert: GardenerAdmissionControllerNotEnforcing
-        expr: count(max by (rule) (gardener_admission_controller_hardening_rule_mode{mode="audit"}) == 1)
+        expr: count(max by (rule) (gardener_admission_controller_hardening_rule_mode{job="gardener-admission-controller",mode="audit"}) == 1)
         for: 5m
         labels: {severity: warning, topology: garden}
         annotations:
@@ -107,7 +107,7 @@ groups:
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollernotenforcing
 
       - alert: GardenerAdmissionControllerBlanketException
-        expr: max by (rule) (gardener_admission_controller_hardening_blanket_exception) == 1
+        expr: max by (rule) (gardener_admission_controller_hardening_blanket_exception{job="gardener-admission-controller"}) == 1
         for: 5m
         labels: {severity: warning, topology: garden}
         annotations:
@@ -116,7 +116,7 @@ groups:
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerblanketexception
 
       - alert: GardenerAdmissionControllerAuditsSkipped
-        expr: sum by (rule) (increase(gardener_admission_controller_hardening_skipped_total[1h])) > 0
+        expr: sum by (rule) (increase(gardener_admission_controller_hardening_skipped_total{job="gardener-admission-controller"}[1h])) > 0
         labels: {severity: warning, topology: garden}
         annotations:
           summary: The rule {{ $labels.rule }} could not audit some requests, so findings may be missing.
@@ -124,7 +124,7 @@ groups:
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerauditsskipped
 
       - alert: GardenerAdmissionControllerSettingsBroken
-        expr: min(gardener_admission_controller_settings_valid) == 0
+        expr: min(gardener_admission_controller_settings_valid{job="gardener-admission-controller"}) == 0
         for: 5m
         labels: {severity: warning, topology: garden}
         annotations:
@@ -142,7 +142,7 @@ groups:
           runbook_url: https://docs.example.org/monitoring.md#gardeneradmissioncontrollerunknownrequests
 
       - alert: GardenerAdmissionControllerUnsupportedVersion
-        expr: min by (version) (gardener_admission_controller_gardener_version_supported) == 0
+        expr: min by (version) (gardener_admission_controller_gardener_version_supported{job="gardener-admission-controller"}) == 0
         for: 5m
         labels: {severity: warning, topology: garden}
         annotations:

@@ -37,13 +37,13 @@ tests:
   - name: a rise is a spike; steady refusals, a trickle and allowed requests are not
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/auth/seed",verdict="no-opinion",reason="no-path"}'
+      - series: 'gardener_admission_controller_decisions_total{job="gardener-admission-controller",webhook="/webhooks/auth/seed",verdict="no-opinion",reason="no-path"}'
         values: 0+30x480 14700+300x30
-      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/auth/shoot",verdict="no-opinion",reason="no-path"}'
+      - series: 'gardener_admission_controller_decisions_total{job="gardener-admission-controller",webhook="/webhooks/auth/shoot",verdict="no-opinion",reason="no-path"}'
         values: 0+600x511
-      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/audit-policies",verdict="denied",reason="invalid-document"}'
+      - series: 'gardener_admission_controller_decisions_total{job="gardener-admission-controller",webhook="/webhooks/audit-policies",verdict="denied",reason="invalid-document"}'
         values: 0+0x480 1+1x30
-      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/update-restriction",verdict="allowed",reason="exempt"}'
+      - series: 'gardener_admission_controller_decisions_total{job="gardener-admission-controller",webhook="/webhooks/update-restriction",verdict="allowed",reason="exempt"}'
         values: 0+0x480 600+600x30
     promql_expr_test:
       - expr: &firing2
@@ -57,7 +57,7 @@ tests:
   - name: steady refusals are no spike on the day of the swap, while the history is absent or short
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/auth/seed",verdict="no-opinion",reason="no-path"}'
+      - series: 'gardener_admission_controller_decisions_total{job="gardener-admission-controller",webhook="/webhooks/auth/seed",verdict="no-opinion",reason="no-path"}'
         values: 0+600x200
     promql_expr_test:
       - expr: &firing3
@@ -73,9 +73,9 @@ tests:
   - name: a webhook that never refused can spike
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/admission/seedrestriction",verdict="allowed",reason="passed"}'
+      - series: 'gardener_admission_controller_decisions_total{job="gardener-admission-controller",webhook="/webhooks/admission/seedrestriction",verdict="allowed",reason="passed"}'
         values: 0+60x130
-      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/admission/seedrestriction",verdict="denied",reason="not-own"}'
+      - series: 'gardener_admission_controller_decisions_total{job="gardener-admission-controller",webhook="/webhooks/admission/seedrestriction",verdict="denied",reason="not-own"}'
         values: _x100 0+60x30
     promql_expr_test:
       - expr: &firing4
@@ -87,11 +87,11 @@ tests:
   - name: a client that retries what has no rule is noticed, and one attempt is not
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/auth/seed",verdict="no-opinion",reason="wrong-subresource"}'
+      - series: 'gardener_admission_controller_decisions_total{job="gardener-admission-controller",webhook="/webhooks/auth/seed",verdict="no-opinion",reason="wrong-subresource"}'
         values: 1+1x30
-      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/auth/shoot",verdict="no-opinion",reason="no-rule"}'
+      - series: 'gardener_admission_controller_decisions_total{job="gardener-admission-controller",webhook="/webhooks/auth/shoot",verdict="no-opinion",reason="no-rule"}'
         values: 1+0x9 2+0x20
-      - series: 'gardener_admission_controller_decisions_total{webhook="/webhooks/auth/shoot",verdict="no-opinion",reason="no-path"}'
+      - series: 'gardener_admission_controller_decisions_total{job="gardener-admission-controller",webhook="/webhooks/auth/shoot",verdict="no-opinion",reason="no-path"}'
         values: 0+60x30
     promql_expr_test:
       - expr: &firing5
@@ -126,11 +126,11 @@ tests:
   - name: a long gap in any kind is stale, and a short one is not
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_garden_staleness_seconds{instance="a",kind="Shoot"}'
+      - series: 'gardener_admission_controller_garden_staleness_seconds{job="gardener-admission-controller",instance="a",kind="Shoot"}'
         values: 0+60x10 0+0x5
-      - series: 'gardener_admission_controller_garden_staleness_seconds{instance="a",kind="Seed"}'
+      - series: 'gardener_admission_controller_garden_staleness_seconds{job="gardener-admission-controller",instance="a",kind="Seed"}'
         values: 0+0x16
-      - series: 'gardener_admission_controller_garden_staleness_seconds{instance="b",kind="Shoot"}'
+      - series: 'gardener_admission_controller_garden_staleness_seconds{job="gardener-admission-controller",instance="b",kind="Shoot"}'
         values: 0 60 120 0+0x13
     promql_expr_test:
       - expr: &firing7
@@ -144,9 +144,9 @@ tests:
   - name: the oldest certificate counts, from seven days before its end
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_certificate_expiry_timestamp_seconds{instance="a"}'
+      - series: 'gardener_admission_controller_certificate_expiry_timestamp_seconds{job="gardener-admission-controller",instance="a"}'
         values: 605400+0x30
-      - series: 'gardener_admission_controller_certificate_expiry_timestamp_seconds{instance="b"}'
+      - series: 'gardener_admission_controller_certificate_expiry_timestamp_seconds{job="gardener-admission-controller",instance="b"}'
         values: 9000000+0x30
     promql_expr_test:
       - expr: &firing8
@@ -159,7 +159,7 @@ tests:
   - name: the last day is critical
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_certificate_expiry_timestamp_seconds{instance="a"}'
+      - series: 'gardener_admission_controller_certificate_expiry_timestamp_seconds{job="gardener-admission-controller",instance="a"}'
         values: 87000+0x30
     promql_expr_test:
       - expr: &firing9
@@ -172,7 +172,7 @@ tests:
   - name: one finding shows for an hour
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_hardening_findings_by_client_total{client="a",rule="own-objects"}'
+      - series: 'gardener_admission_controller_hardening_findings_by_client_total{job="gardener-admission-controller",client="a",rule="own-objects"}'
         values: _x10 1+0x70 2+0x9
     promql_expr_test:
       - expr: &firing10
@@ -187,11 +187,11 @@ tests:
   - name: one replica that audits a rule is noticed, and so is an exception for everyone
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_hardening_rule_mode{instance="a",mode="audit",rule="own-objects"}'
+      - series: 'gardener_admission_controller_hardening_rule_mode{job="gardener-admission-controller",instance="a",mode="audit",rule="own-objects"}'
         values: 0+0x9 1+0x20
-      - series: 'gardener_admission_controller_hardening_rule_mode{instance="b",mode="enforce",rule="own-objects"}'
+      - series: 'gardener_admission_controller_hardening_rule_mode{job="gardener-admission-controller",instance="b",mode="enforce",rule="own-objects"}'
         values: 1+0x30
-      - series: 'gardener_admission_controller_hardening_blanket_exception{rule="plain-secrets"}'
+      - series: 'gardener_admission_controller_hardening_blanket_exception{job="gardener-admission-controller",rule="plain-secrets"}'
         values: 0+0x9 1+0x20
     promql_expr_test:
       - expr: &auditing
@@ -210,7 +210,7 @@ tests:
   - name: one skipped audit shows for an hour
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_hardening_skipped_total{rule="related-deletes"}'
+      - series: 'gardener_admission_controller_hardening_skipped_total{job="gardener-admission-controller",rule="related-deletes"}'
         values: 0+0x9 1+0x80
     promql_expr_test:
       - expr: &skipped
@@ -224,7 +224,7 @@ tests:
   - name: settings that stay broken are noticed
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_settings_valid'
+      - series: 'gardener_admission_controller_settings_valid{job="gardener-admission-controller"}'
         values: 1 0 0 1+0x6 0+0x10 1+0x5
     promql_expr_test:
       - expr: &firing11
@@ -238,7 +238,7 @@ tests:
   - name: one unknown request shows for an hour
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_unknown_requests_total'
+      - series: 'gardener_admission_controller_unknown_requests_total{job="gardener-admission-controller"}'
         values: 0+0x9 1+0x80
     promql_expr_test:
       - expr: &firing12
@@ -252,9 +252,9 @@ tests:
   - name: an upgrade out of the range is noticed
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_gardener_version_supported{version="v1.155.2"}'
+      - series: 'gardener_admission_controller_gardener_version_supported{job="gardener-admission-controller",version="v1.155.2"}'
         values: 1+0x9 stale
-      - series: 'gardener_admission_controller_gardener_version_supported{version="v1.156.0"}'
+      - series: 'gardener_admission_controller_gardener_version_supported{job="gardener-admission-controller",version="v1.156.0"}'
         values: _x10 0+0x20
     promql_expr_test:
       - expr: &firing13
@@ -267,13 +267,13 @@ tests:
   - name: one unexplained difference shows for an hour, even from before the first scrape
     interval: 1m
     input_series:
-      - series: 'gardener_admission_controller_shadow_comparisons_total{endpoint="a",result="unexplained"}'
+      - series: 'gardener_admission_controller_shadow_comparisons_total{job="gardener-admission-controller",endpoint="a",result="unexplained"}'
         values: 0+0x69 1+0x80
-      - series: 'gardener_admission_controller_shadow_comparisons_total{endpoint="b",result="unexplained"}'
+      - series: 'gardener_admission_controller_shadow_comparisons_total{job="gardener-admission-controller",endpoint="b",result="unexplained"}'
         values: 1+0x150
-      - series: 'gardener_admission_controller_shadow_comparisons_total{endpoint="c",result="unexplained"}'
+      - series: 'gardener_admission_controller_shadow_comparisons_total{job="gardener-admission-controller",endpoint="c",result="unexplained"}'
         values: 0+0x150
-      - series: 'gardener_admission_controller_shadow_comparisons_total{endpoint="c",result="hardening"}'
+      - series: 'gardener_admission_controller_shadow_comparisons_total{job="gardener-admission-controller",endpoint="c",result="hardening"}'
         values: 0+1x150
     promql_expr_test:
       - expr: &firing14

@@ -1,4 +1,4 @@
-// Command release builds the image archive and the downloadable commands. Run it through make image and make dist.
+// Command release builds the image, the guard's Extension and the downloadable commands. Run it through make.
 package main
 
 import (
@@ -23,6 +23,8 @@ type release struct {
 	platforms             []v1.Platform
 	// base is Gardener's image, for the shadow tag.
 	base string
+	// registry is where the Extension looks for the charts and the image.
+	registry string
 	// scratch is on the file system of out, so that a result appears there whole or not at all.
 	scratch string
 }
@@ -41,6 +43,7 @@ func run(arguments []string) (err error) {
 	flags.StringVar(&r.ldflags, "ldflags", "", "the linker flags that stamp it")
 	flags.StringVar(&r.out, "out", "dist", "the folder to write to")
 	flags.StringVar(&r.base, "base", "", "Gardener's image, as a reference or an archive")
+	flags.StringVar(&r.registry, "registry", "", "where the charts and the image will be pushed")
 	platforms := flags.String("platforms", "", "OS/ARCH pairs, separated by spaces")
 	if err := flags.Parse(arguments); err != nil {
 		return err
@@ -61,10 +64,12 @@ func run(arguments []string) (err error) {
 	switch flags.Arg(0) {
 	case "image":
 		return r.image(flags.Args()[1:])
+	case "extension":
+		return r.extension()
 	case "dist":
 		return r.dist()
 	}
-	return errors.New("usage: release [flags] dist | image [-- ARGS]")
+	return errors.New("usage: release [flags] dist | extension | image [-- ARGS]")
 }
 
 var usableInTag = regexp.MustCompile(`^[\w.-]{1,120}$`)

@@ -2,9 +2,14 @@ package config
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"maps"
+	"net/url"
 	"slices"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"example.com/garden-admission/internal/gardener"
@@ -43,6 +48,18 @@ func (c *Config) validate() field.ErrorList {
 		errs = append(errs, field.Invalid(field.NewPath("gardenClientConnection", "burst"), burst, "must not be negative"))
 	}
 	return errs
+}
+
+// ValidateAddress refuses a server's namespace or URL that kube-apiserver would refuse, or could never call.
+func ValidateAddress(namespace, address string) error {
+	if faults := validation.ValidateNamespaceName(namespace, false); len(faults) > 0 {
+		return fmt.Errorf("the namespace %q is invalid: %s", namespace, strings.Join(faults, "; "))
+	}
+	if u, err := url.Parse(address); err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil ||
+		strings.ContainsAny(address, "?#") {
+		return errors.New("the URL must be https://HOST[:PORT], with no user, query or fragment")
+	}
+	return nil
 }
 
 func (o Overrides) validate() field.ErrorList {

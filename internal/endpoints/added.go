@@ -2,6 +2,7 @@ package endpoints
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
@@ -54,3 +55,23 @@ var clientWriteEntries = func() []Entry {
 		Conditions: conditions{policyUsers, when("not-routine", "!("+strings.Join(routine, " || ")+")")},
 	}}
 }()
+
+// QuarantineEntries send everything that clients in quarantine do. Where our authorizers answer, they refuse it first.
+func QuarantineEntries(clients []gardener.Client) []Entry {
+	var users []string
+	for _, client := range clients {
+		names, prefixes := client.Users()
+		for _, name := range names {
+			users = append(users, "request.userInfo.username == "+strconv.Quote(name))
+		}
+		for _, prefix := range prefixes {
+			users = append(users, "request.userInfo.username.startsWith("+strconv.Quote(prefix)+")")
+		}
+	}
+	if users == nil {
+		return nil
+	}
+	anything := &gardener.Resource{Group: "*", Version: "*", Plural: "*"}
+	return []Entry{{Name: "quarantine", Rules: onSubresource("/*", operations{registrationv1.OperationAll}, anything),
+		Conditions: conditions{when("in-quarantine", users...)}}}
+}

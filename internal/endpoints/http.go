@@ -23,20 +23,10 @@ var decisions = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
 func (s *Set) Handler(pages map[string]http.Handler) *http.ServeMux {
 	server := webhook.NewServer(webhook.Options{})
 	for _, e := range Admissions {
-		server.Register(e.Path, admission.Handler{
-			Rule:    func(ctx context.Context, r *admission.Request) admission.Verdict { return s.Admit(ctx, e, r) },
-			Observe: func(r *admission.Request, verdict admission.Verdict) { s.observeAdmission(e.Path, r, verdict) },
-		})
+		server.Register(e.Path, s.AdmissionHandler(e))
 	}
 	for _, e := range Authorizations {
-		server.Register(e.Path, authorization.Handler{
-			Authorize: func(ctx context.Context, r *authorization.Request) authorization.Decision {
-				return s.Authorize(ctx, e.Authorizer, r).Decision
-			},
-			Observe: func(r *authorization.Request, decision authorization.Decision) {
-				s.observeAuthorization(e.Path, r, decision)
-			},
-		})
+		server.Register(e.Path, s.AuthorizationHandler(e))
 	}
 	for path, page := range pages {
 		server.Register(path, page)
@@ -47,7 +37,35 @@ func (s *Set) Handler(pages map[string]http.Handler) *http.ServeMux {
 	return mux
 }
 
+// PolicyHandler serves the write policy alone.
+func (s *Set) PolicyHandler() *http.ServeMux {
+	server := webhook.NewServer(webhook.Options{})
+	server.Register(ClientWrites.Path, s.AdmissionHandler(ClientWrites))
+	return server.WebhookMux()
+}
+
+// AdmissionHandler serves one endpoint.
+func (s *Set) AdmissionHandler(e *Admission) http.Handler {
+	return admission.Handler{
+		Rule:    func(ctx context.Context, r *admission.Request) admission.Verdict { return s.Admit(ctx, e, r) },
+		Observe: func(r *admission.Request, verdict admission.Verdict) { s.observeAdmission(e.Path, r, verdict) },
+	}
+}
+
+// AuthorizationHandler serves one authorizer.
+func (s *Set) AuthorizationHandler(e *Authorization) http.Handler {
+	return authorization.Handler{
+		Authorize: func(ctx context.Context, r *authorization.Request) authorization.Decision {
+			return s.Authorize(ctx, e.Authorizer, r).Decision
+		},
+		Observe: func(r *authorization.Request, d authorization.Decision) { s.observeAuthorization(e.Path, r, d) },
+	}
+}
+
 func (s *Set) observeAdmission(path string, request *admission.Request, verdict admission.Verdict) {
+	if request != nil && IsHypothetical(request) {
+		return
+	}
 	outcome, event := "denied", "Refused"
 	if verdict.Allowed {
 		outcome, event = "allowed", "Over a limit, and allowed in log mode"

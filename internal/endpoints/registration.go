@@ -20,6 +20,9 @@ type Entry struct {
 	Added bool
 }
 
+// IsAdded reports whether Gardener v1.150 lacks the endpoint.
+func (e *Admission) IsAdded() bool { return e.added != nil }
+
 // Entries gives the endpoint's webhooks.
 func (e *Admission) Entries(cfg *config.Config) []Entry {
 	var entries []Entry
@@ -31,6 +34,17 @@ func (e *Admission) Entries(cfg *config.Config) []Entry {
 		entries = append(entries, entry)
 	}
 	return entries
+}
+
+// Webhook gives an entry as the API server takes it.
+func (e *Admission) Webhook(entry Entry, target registrationv1.WebhookClientConfig) registrationv1.ValidatingWebhook {
+	return registrationv1.ValidatingWebhook{
+		Name: entry.Name + ".gardener.cloud", ClientConfig: target, Rules: entry.Rules,
+		NamespaceSelector: e.NamespaceSelector, ObjectSelector: e.ObjectSelector, MatchConditions: entry.Conditions,
+		FailurePolicy: new(registrationv1.Fail), MatchPolicy: new(registrationv1.Equivalent),
+		SideEffects: new(registrationv1.SideEffectClassNone), TimeoutSeconds: new(int32(10)),
+		AdmissionReviewVersions: []string{"v1", "v1beta1"},
+	}
 }
 
 // OriginalRules gives the operations and resources that Gardener v1.150 registers the endpoint for.

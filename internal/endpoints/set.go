@@ -1,6 +1,7 @@
 package endpoints
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -41,6 +42,11 @@ type Set struct {
 	Now func() time.Time
 	// Consulted, if set, learns the kinds that each admission rule looked at.
 	Consulted func(...*gardener.Resource)
+	// InShadowMode is for Describe. Running is what a command has found in a live garden.
+	InShadowMode bool
+	Running      *Running
+	// IgnoresQuarantine lets the authorizers say what a client had before.
+	IgnoresQuarantine bool
 
 	rules map[*Admission]rule.Func
 	judge *judge.Judge
@@ -85,7 +91,14 @@ func (s *Set) WithHardening(settings hardening.Settings) *Set {
 
 // Admit decides an admission request. A refusal's Detail names the objects that were looked for in vain.
 func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Request) admission.Verdict {
-	ctx = fair.WithTenant(ctx, gardener.Tenant(request.User, request.Groups, request.Namespace))
+	if verdict, isRefused := s.Quarantine(request); isRefused {
+		return verdict
+	}
+	tenant := gardener.Tenant(request.User, request.Groups, request.Namespace)
+	if IsHypothetical(request) {
+		s, tenant = s.Unrecorded(), authorization.HypotheticalKey
+	}
+	ctx = fair.WithTenant(ctx, tenant)
 	client, isClient := gardener.AnyClient(request.User, request.Groups)
 	isIsolated := isClient || gardener.IsBootstrapper(request.User)
 	if isIsolated && s.judge.IsRecorded() { // whatever a client makes us read must not delay a tenant
@@ -123,6 +136,11 @@ func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Reques
 		verdict.Detail = "not found: " + strings.Join(slices.Compact(call.Garden.Absent), ", ")
 	}
 	return verdict
+}
+
+// IsHypothetical reports whether a request is an operator's probe. Only impersonation can mark one so.
+func IsHypothetical(request *admission.Request) bool {
+	return bytes.Contains(request.UserExtra, []byte(`"`+authorization.HypotheticalKey+`":`))
 }
 
 func (s *Set) applyFindings(ctx context.Context, e *Admission, c *rule.Call, findings []*judge.Finding,
@@ -181,6 +199,10 @@ func (e *Admission) refusal(ruling *judge.Ruling) admission.Verdict {
 // Authorize decides an authorization request.
 func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer,
 	request *authorization.Request) authorizer.Result {
+	if AsksForDescription(request) {
+		return authorizer.Result{Authorizer: a,
+			Decision: authorization.Decision{Outcome: authorization.NoOpinion, Reason: authorizer.NoRule, Message: s.Describe()}}
+	}
 	tenant := gardener.Tenant(request.User, request.Groups, request.Namespace)
 	if request.Hypothetical { // neither its findings nor its reads are the client's
 		s, tenant = s.Unrecorded(), authorization.HypotheticalKey
@@ -188,7 +210,8 @@ func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer,
 	if ctx = fair.WithTenant(ctx, tenant); s.judge.IsRecorded() {
 		ctx = fair.Aside(ctx, judge.ShortWait) // a client can ask about any number of objects that do not exist
 	}
-	result := a.Decide(ctx, authorizer.World{Garden: s.Garden, Live: s.Live, Now: s.Now()}, request)
+	result := a.Decide(ctx,
+		authorizer.World{Garden: s.Garden, Live: s.Live, Now: s.Now(), IgnoresQuarantine: s.IgnoresQuarantine}, request)
 	if result.Findings != nil {
 		s.judgeAccess(ctx, request, &result)
 	}

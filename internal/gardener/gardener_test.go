@@ -25,7 +25,7 @@ func TestSupported(t *testing.T) {
 		"v1.144.9": false, "v1.145.0-dev": true, "v1.155.99+abc": true, "1.150.0": true, "v1.156.0-dev": false,
 		"v2.150.0": false, "latest": false,
 	} {
-		if Supported(version) != want {
+		if SupportedVersions.Has(version) != want {
 			t.Errorf("%s: want %t", version, want)
 		}
 	}

@@ -62,6 +62,23 @@ func (c Client) Label() string {
 	return c.Namespace + "/" + c.Name
 }
 
+// Labels gives each client's Label.
+func Labels(clients []Client) []string {
+	labels := make([]string, len(clients))
+	for i, client := range clients {
+		labels[i] = client.Label()
+	}
+	return labels
+}
+
+// ByLabel gives the gardenlet that has a Label.
+func ByLabel(label string) Client {
+	if namespace, name, isShoot := strings.Cut(label, "/"); isShoot {
+		return Client{Gardenlet, Shoots, Key{namespace, name}}
+	}
+	return Client{Gardenlet, Seeds, Key{Name: label}}
+}
+
 // GardenletKey names the Gardenlet object that deploys the client.
 func (c Client) GardenletKey() Key {
 	if c.Kind == Seeds {

@@ -34,7 +34,7 @@ type Evaluator struct {
 // NewEvaluator stops the clock.
 func NewEvaluator(set *endpoints.Set) *Evaluator {
 	ev := &Evaluator{Set: set.Unrecorded(), now: set.Now(), source: set.Live, consulted: map[*gardener.Resource]bool{}}
-	ev.inventory = inventory{map[graph.Vertex][]graph.Vertex{}, map[*gardener.Resource]bool{}}
+	ev.inventory = inventory{map[graph.Vertex][]graph.Vertex{}, map[*gardener.Resource]bool{}, map[graph.Vertex]state.Grants{}}
 	ev.Live = readOnce{set.Live, ev, map[read]func() ([]byte, error){}}
 	ev.Now, ev.Consulted = func() time.Time { return ev.now }, ev.consult
 	return ev
@@ -42,6 +42,9 @@ func NewEvaluator(set *endpoints.Set) *Evaluator {
 
 // Decide asks the authorizers in kube-apiserver's order. The first allow wins; else the first that knows the user.
 func (ev *Evaluator) Decide(ctx context.Context, question Question) authorizer.Result {
+	if ev.hasOnlyTheGuard() && isRead(question.Verb) {
+		defer ev.ignoreQuarantine()()
+	}
 	request := question.Request()
 	var decided authorizer.Result
 	for i, e := range endpoints.Authorizations {
@@ -54,6 +57,16 @@ func (ev *Evaluator) Decide(ctx context.Context, question Question) authorizer.R
 		}
 	}
 	return decided
+}
+
+func (ev *Evaluator) hasOnlyTheGuard() bool {
+	return ev.Running != nil && ev.Running.Guard != nil && ev.Running.Server == nil
+}
+
+func (ev *Evaluator) ignoreQuarantine() (restore func()) {
+	before := ev.IgnoresQuarantine
+	ev.IgnoresQuarantine = true
+	return func() { ev.IgnoresQuarantine = before }
 }
 
 // Ask is Decide, with an authorizer's failure as an error.

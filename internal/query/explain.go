@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/protocol/authorization"
@@ -95,7 +96,8 @@ func (ev *Evaluator) explain(ctx context.Context, question Question, v verdict) 
 		if err != nil {
 			return nil, err
 		}
-		e.Seeds, e.Shoots = granteeNames(seeds), granteeNames(shoots)
+		isRefused := func(g Grantee) bool { return !g.allowed() }
+		e.Seeds, e.Shoots = granteeNames(slices.DeleteFunc(seeds, isRefused)), granteeNames(slices.DeleteFunc(shoots, isRefused))
 	}
 	ev.contentMatters = ev.contentMatters && e.Allowed
 	e.Hints, e.Omissions = ev.hints(e, v), ev.omissions()

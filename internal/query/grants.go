@@ -145,6 +145,9 @@ func (ev *Evaluator) unenforced() []Unenforced {
 	if len(rules) > 0 {
 		ev.caveat("Not all hardening rules are enforced, so a client can get more than is listed here.")
 	}
-	ev.caveat("The hardening rules hold in full only with our added webhook entries, which were not looked for.")
+	if ev.hasOnlyTheGuard() {
+		ev.caveat("Only the guard runs here, so a client can also list every tenant's Shoots.")
+	}
+	ev.caveat("This rests on the write policy. The command status tells whether that is in force.")
 	return rules
 }

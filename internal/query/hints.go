@@ -34,6 +34,11 @@ func (ev *Evaluator) hints(e *Explanation, v verdict) []string {
 	case e.Finding != nil:
 		add("Gardener's controller allows this, but no genuine gardenlet asks for it. The rule %s prevents: %s.",
 			e.Finding.Rule, hardening.Rule(e.Finding.Rule).Prevents())
+	case e.Reason == authorizer.Quarantined:
+		namespace, label := v.Client.Quarantine()
+		add("The client is in quarantine until the label %s is removed from the Namespace %s.", label, namespace)
+	case v.isGranted:
+		add("This holds only for now: %s.", grantedRule)
 	case e.Reason == authorizer.NoPath:
 		hints = append(hints, ev.pathHints(e)...)
 	case e.Reason == authorizer.SelectorMissing:

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/endpoints/isolation"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/source/manifest"
 	"example.com/garden-admission/internal/state"
@@ -19,6 +20,8 @@ type inventory struct {
 	// lists has the sorted objects by kind and namespace. An empty namespace says that all have been listed.
 	lists  map[graph.Vertex][]graph.Vertex
 	failed map[*gardener.Resource]bool
+	// granted has those of them that a client may be able to name.
+	granted map[graph.Vertex]state.Grants
 }
 
 // List reads the names of objects. Without a limit it reads all.
@@ -28,12 +31,22 @@ func (ev *Evaluator) List(ctx context.Context, kind *gardener.Resource, query st
 	var objects []graph.Vertex
 	for _, item := range items {
 		var object struct {
-			Metadata gardener.Key `json:"metadata"`
+			Metadata struct {
+				gardener.Key
+				Annotations state.Grants `json:"annotations"`
+				Labels      struct {
+					Role *string `json:"gardener.cloud/role"`
+				} `json:"labels"`
+			} `json:"metadata"`
 		}
 		if err := decode.Into(item, &object); err != nil {
 			return nil, err
 		}
-		objects = append(objects, state.Vertex(kind, object.Metadata.Namespace, object.Metadata.Name))
+		meta := object.Metadata
+		v := state.Vertex(kind, meta.Namespace, meta.Name)
+		if objects = append(objects, v); meta.Annotations != (state.Grants{}) || isolation.IsForEverySeed(v, meta.Labels.Role) {
+			ev.inventory.granted[v] = meta.Annotations
+		}
 	}
 	return objects, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/source/manifest"
+	"example.com/garden-admission/internal/words"
 )
 
 // Omissions say what an answer leaves out or assumes. They belong in its first lines.
@@ -38,7 +39,24 @@ func (ev *Evaluator) omissions() Omissions {
 	if ev.Reviewer != nil {
 		note = "RBAC is included: the garden was asked too."
 	}
-	return Omissions{append([]string{}, ev.caveats...), ev.MissingKinds(), note}
+	if running := ev.Running; running != nil && running.Guard == nil && running.Server == nil {
+		ev.caveat("This is what our rules answer. Neither the guard nor our server was found in the garden" +
+			words.OrElse(running.Unknown, ": ", "") + ".")
+	}
+	return Omissions{ev.Caveats(), ev.MissingKinds(), note}
+}
+
+// Caveats gives those of the answers so far, after the one on quarantines.
+func (ev *Evaluator) Caveats() []string {
+	caveats := []string{}
+	if clients := gardener.Labels(ev.Garden.Quarantined()); len(clients) > 0 {
+		text := "In quarantine: " + words.Some(clients) + "."
+		if ev.Running == nil || ev.Running.Server == nil {
+			text += " With only the guard, their reads go on; the swap stops them."
+		}
+		caveats = append(caveats, text)
+	}
+	return append(caveats, ev.caveats...)
 }
 
 func (ev *Evaluator) caveat(sentences ...string) {

@@ -9,6 +9,7 @@ import (
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -30,6 +31,9 @@ type Plan struct {
 // Access is the ways in which a Seed's or a Shoot's agents log in.
 type Access struct {
 	Client graph.Vertex `json:"client"`
+	// Quarantine is the command that shuts them out, and Quarantined says that it has been run.
+	Quarantine  string `json:"quarantine"`
+	Quarantined bool   `json:"quarantined"`
 	// User is the name in the gardenlet's certificate.
 	User            string         `json:"user"`
 	BootstrapTokens []graph.Vertex `json:"bootstrapTokens"`
@@ -62,6 +66,7 @@ func (r *Reach) compromised() []graph.Vertex {
 
 // Plan sorts a Reach's credentials into steps. With an audit it adds those that the client got in the past.
 func (ev *Evaluator) Plan(ctx context.Context, r *Reach, audit *Audit) (*Plan, error) {
+	defer ev.ignoreQuarantine()()
 	exposed, err := ev.exposedBy(ctx, r, audit)
 	if err != nil {
 		return nil, err
@@ -174,7 +179,10 @@ func (ev *Evaluator) planAccess(ctx context.Context, plan *Plan, r *Reach, audit
 		if client.Kind == gardener.Seeds.Kind {
 			accounts = append(accounts, place(account)...)
 		}
-		plan.Access = append(plan.Access, Access{client, gardenlet.User, place(token), accounts})
+		labelled, label := gardener.ByLabel(state.KeyOf(client).String()).Quarantine()
+		command := "kubectl label namespace " + words.Quote(labelled) + " " + words.Quote(label) + "=true"
+		plan.Access = append(plan.Access,
+			Access{client, command, ev.Garden.InQuarantine(gardenlet.User), gardenlet.User, place(token), accounts})
 	}
 	for _, client := range ev.Clients(authorizer.Seed) {
 		token, _ := bootstrapCredentials(client)

@@ -65,6 +65,8 @@ type Reached struct {
 	Link Hop `json:"link,omitzero"`
 	// Through names the child seed that the path passes first, if any.
 	Through string `json:"through,omitempty"`
+	// Granted says that there is no path yet: the client may name the object, and then use it.
+	Granted bool `json:"granted,omitempty"`
 	// Absent is set by LeaveOutAbsent.
 	Absent bool `json:"absent,omitempty"`
 }
@@ -79,6 +81,10 @@ func isCredential(v graph.Vertex) bool { return credentialVerbs[v.Kind] != "" }
 
 // Reach finds candidates in the graph, and lists of each what the authorizers allow.
 func (ev *Evaluator) Reach(ctx context.Context, who Identity, scope Scope) (*Reach, error) {
+	defer ev.ignoreQuarantine()()
+	if ev.Garden.InQuarantine(who.User) {
+		ev.caveat("What is listed is what a client has without its quarantine.")
+	}
 	roles := ev.rolesOf(who)
 	if len(roles) == 0 {
 		return nil, fmt.Errorf(
@@ -92,6 +98,11 @@ func (ev *Evaluator) Reach(ctx context.Context, who Identity, scope Scope) (*Rea
 		return nil, errors.New(strings.ToLower(note[:1]) + strings.TrimSuffix(note[1:], "."))
 	}
 	candidates := map[graph.Vertex]Reached{}
+	if ev.hasAgents(r.Client) {
+		for _, v := range ev.grantedTo(ctx, roles[0].client) {
+			candidates[v] = Reached{Vertex: v, Granted: true}
+		}
+	}
 	for _, role := range slices.Backward(roles) {
 		maps.Copy(candidates, ev.LeadingTo(role.authorizer.Graph(ev.Garden), role.target()))
 		for _, row := range role.authorizer.Rows {
@@ -169,12 +180,17 @@ func (ev *Evaluator) addObject(ctx context.Context, r *Reach, object Reached, sc
 		return nil
 	}
 	for _, verb := range scope.keep(resource, Verbs) {
-		result, err := ev.Ask(ctx, Question{r.Identity, ActionOn(verb, object.Vertex)})
+		action := ActionOn(verb, object.Vertex)
+		if resource == gardener.WorkloadIdentities && verb == "create" {
+			action.Subresource = "token"
+		}
+		result, err := ev.Ask(ctx, Question{r.Identity, action})
 		if err != nil {
 			return err
 		}
 		// To be allowed to create any object is to touch none that exists.
-		if result.Outcome == authorization.Allowed && (verb != "create" || result.Reason != authorizer.AlwaysAllowed) {
+		if result.Outcome == authorization.Allowed && (verb != "create" || result.Reason != authorizer.AlwaysAllowed) ||
+			object.Granted && verb == nameable[resource] {
 			object.Verbs = append(object.Verbs, verb)
 		}
 	}

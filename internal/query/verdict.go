@@ -45,7 +45,9 @@ type Admission struct {
 type verdict struct {
 	authorizer.Result
 	// rbac names the binding, if only RBAC allows the request.
-	rbac      string
+	rbac string
+	// isGranted says that the client only has to name the object.
+	isGranted bool
 	admission *Admission
 }
 
@@ -67,6 +69,8 @@ func (ev *Evaluator) judge(ctx context.Context, q Question, askGarden bool) (v v
 	}
 	if v.authorized() {
 		v.admission, err = ev.admit(ctx, q)
+	} else {
+		v.isGranted = ev.gainsByNaming(ctx, v.Result, q)
 	}
 	return v, err
 }
@@ -128,7 +132,7 @@ func (ev *Evaluator) admit(ctx context.Context, q Question) (answer *Admission, 
 			answer = &Admission{e.Name, true, DependsOnObject, "it decides by the object, and may well refuse"}
 		case !v.Allowed:
 			if !e.OriginallyCovers(ev.Config, &none) {
-				ev.caveat("Admission sees this write only with our added webhook entries, which gardener-operator lacks.")
+				ev.caveat("Admission sees this write only with the guard, or with the chart's webhooks.")
 			}
 			return &Admission{e.Name, false, v.Reason, v.Message + words.OrElse(v.Detail, "; ", "")}, nil
 		case answer == nil:

@@ -36,7 +36,7 @@ type Extension struct {
 	Permission
 }
 
-// Grantee is a Seed or Shoot whose gardenlet is allowed something.
+// Grantee is a Seed or Shoot whose gardenlet is allowed something, or only has to name the object for that.
 type Grantee struct {
 	Client graph.Vertex
 	verdict
@@ -50,7 +50,7 @@ func (ev *Evaluator) Grantees(ctx context.Context, a *authorizer.Authorizer, act
 		if err != nil {
 			return nil, err
 		}
-		if v.allowed() {
+		if v.allowed() || v.isGranted {
 			found = append(found, Grantee{client, v})
 		}
 	}
@@ -103,7 +103,9 @@ func (ev *Evaluator) WhoCan(ctx context.Context, action Action) (*Audience, erro
 
 func (ev *Evaluator) permissionIn(ctx context.Context, a *Audience, who Identity, v verdict) Permission {
 	p := ev.permission(ctx, v, Question{who, a.Question})
-	if p.Reason == authorizer.PathFound {
+	if v.isGranted {
+		p.Reason, p.Rule = Granted, grantedRule
+	} else if p.Reason == authorizer.PathFound {
 		p.Path = hopsOf(a.walks[v.Authorizer].pathTo(p.Client))
 		if slices.ContainsFunc(p.Path, func(h Hop) bool { return h.Guard != "" }) {
 			p.Path = ev.Path(v.Result) // which prefers a longer, trusted one
@@ -137,7 +139,7 @@ func (ev *Evaluator) AddExtensions(ctx context.Context, a *Audience) error {
 			if err != nil {
 				return err
 			}
-			if v.allowed() && v.Reason != authorizer.NotAClient {
+			if (v.allowed() || v.isGranted) && v.Reason != authorizer.NotAClient {
 				a.Extensions = append(a.Extensions, Extension{user, ev.permissionIn(ctx, a, who, v)})
 			}
 		}
@@ -163,7 +165,7 @@ func (ev *Evaluator) objectHint(object graph.Vertex, action Action) string {
 	case object.Name == "" && (action.IsListing() || action.Verb == "create" || action.Verb == "deletecollection"):
 		return ""
 	case object.Name == "":
-		return "The question names no object, so only blanket grants count: add a name."
+		return "The question names no object, so only blanket permissions count: add a name."
 	case seeds.Exists(object, ev.now), shoots.Exists(object, ev.now):
 		return ""
 	}

@@ -20,6 +20,7 @@ import (
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/decode/kubeconfig"
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/server/guard"
 	"example.com/garden-admission/internal/server/shadow"
 	"example.com/garden-admission/internal/source/cluster"
 )
@@ -32,11 +33,17 @@ type Options struct {
 	ShutdownDelay, MaxStaleness time.Duration
 	// Shadow is in force if it names a program.
 	Shadow shadow.Options
+	// Guard is in force if it has a URL.
+	Guard guard.Options
 }
 
 // ServeGarden serves the garden that the configuration names, until ctx ends.
 func ServeGarden(ctx context.Context, cfg *config.Config, options Options, log logr.Logger) error {
-	connection, err := connect(cmp.Or(os.Getenv("KUBECONFIG"), cfg.GardenClientConnection.Kubeconfig))
+	path := cmp.Or(os.Getenv("KUBECONFIG"), cfg.GardenClientConnection.Kubeconfig)
+	if options.Guard.URL != "" { // gardener-operator sets this in an Extension's pods
+		path = cmp.Or(path, os.Getenv("GARDEN_KUBECONFIG"))
+	}
+	connection, err := connect(path)
 	if err != nil {
 		return err
 	}
@@ -66,6 +73,10 @@ func ServeGarden(ctx context.Context, cfg *config.Config, options Options, log l
 		ShutdownDelay: options.ShutdownDelay, Log: log}
 	if options.Shadow.Program != "" {
 		server.Shadow = shadow.New(options.Shadow, server.Endpoints, log)
+	} else if options.Guard.URL != "" {
+		if server.Guard, err = guard.New(options.Guard, connection, server.Endpoints, log); err != nil {
+			return err
+		}
 	}
 	return server.Run(ctx)
 }

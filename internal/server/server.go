@@ -20,6 +20,7 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/explorer"
 	"example.com/garden-admission/internal/protocol"
+	"example.com/garden-admission/internal/server/guard"
 	"example.com/garden-admission/internal/server/shadow"
 )
 
@@ -43,9 +44,16 @@ type Server struct {
 	Listening func(net.Addr)
 	// Shadow, if set, runs Gardener's controller, which then answers. Probes and exit follow it.
 	Shadow *shadow.Shadow
-	Log    logr.Logger
+	// Guard, if set, brings the certificate, and only the write policy is served.
+	Guard *guard.Guard
+	Log   logr.Logger
 
 	draining atomic.Bool
+}
+
+type certificateSource interface {
+	Run(context.Context)
+	GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
 }
 
 type listener struct {
@@ -55,15 +63,12 @@ type listener struct {
 
 // Run serves until ctx ends, and then drains.
 func (s *Server) Run(ctx context.Context) (err error) {
-	files := s.Endpoints.Config.Server.Webhooks.TLS
-	certificate, err := certs.Load(files.ServerCertPath, files.ServerKeyPath, s.Log)
-	if err != nil {
-		return err
+	var certificate certificateSource = s.Guard
+	if files := s.Endpoints.Config.Server.Webhooks.TLS; s.Guard == nil {
+		if certificate, err = certs.Load(files.ServerCertPath, files.ServerKeyPath, s.Log); err != nil {
+			return err
+		}
 	}
-	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopWatching()
-	go certificate.Run(watching)
-
 	listeners, err := s.listen(certificate)
 	failures := make(chan error, len(listeners))
 	for _, l := range listeners {
@@ -73,6 +78,10 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWatching()
+	go certificate.Run(watching)
+
 	var childExited <-chan struct{}
 	if s.Shadow != nil {
 		if err := s.Shadow.Start(); err != nil {
@@ -98,7 +107,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 }
 
 // listen opens the webhooks' listener first. Even with an error it gives those that it opened.
-func (s *Server) listen(certificate *certs.Watcher) (listeners []listener, err error) {
+func (s *Server) listen(certificate certificateSource) (listeners []listener, err error) {
 	cfg := s.Endpoints.Config
 	open := func(name string, address config.Listener, handler http.Handler) *http.Server {
 		server := &http.Server{
@@ -138,8 +147,10 @@ func (s *Server) listen(certificate *certs.Watcher) (listeners []listener, err e
 	// A restart would not bring the garden back, so liveness does not depend on it.
 	healthy, ready := pass, s.Pending
 	if s.Shadow != nil {
-		healthy, ready = s.Shadow.Healthy, s.Shadow.Ready
+		healthy, ready = s.Shadow.Healthy, func() error { return errors.Join(s.Shadow.Ready(), s.Pending()) }
 		s.Shadow.HandleSummary(metrics)
+	} else if s.Guard != nil {
+		ready = func() error { return errors.Join(s.Guard.Pending(), s.Pending()) }
 	}
 	handleProbe(probes, "/healthz", check{"informer-sync", healthy}, check{"ping", pass})
 	handleProbe(probes, "/readyz", check{"informer-sync", ready}, check{"webhook-server", s.accepting})
@@ -150,6 +161,8 @@ func (s *Server) listen(certificate *certs.Watcher) (listeners []listener, err e
 func (s *Server) webhooks() *http.ServeMux {
 	if s.Shadow != nil {
 		return s.Shadow.Handler()
+	} else if s.Guard != nil {
+		return s.Endpoints.PolicyHandler()
 	}
 	if cfg := s.Endpoints.Config.Server; cfg.EnableDebugHandlers {
 		return s.Endpoints.Handler(explorer.Pages(s.Endpoints, cfg.Webhooks.BindAddress))

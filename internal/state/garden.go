@@ -35,6 +35,7 @@ type Garden struct {
 
 	unseen, missing atomic.Int32 // numbers of kinds; awaited settings count as one
 	settings        atomic.Pointer[settings]
+	quarantined     atomic.Pointer[[]gardener.Client]
 }
 
 type table struct {
@@ -62,6 +63,7 @@ func NewGarden(log logr.Logger) *Garden {
 	}
 	g.tables[SettingsKind.Resource].phase.Store(loaded)
 	g.settings.Store(&settings{lastGood: &config.Settings{}})
+	g.quarantined.Store(new([]gardener.Client))
 	g.unseen.Store(int32(len(Kinds)))
 	return g
 }
@@ -149,6 +151,7 @@ func (g *Garden) set(kind *Kind, object Trimmed) {
 		delete(t.records, object.Key)
 	}
 	g.mu.Unlock()
+	g.noteQuarantines(old, object.record)
 
 	oddities := g.restate(kind.Resource, object.Key, object.record)
 	if object.flaw != nil {

@@ -73,20 +73,20 @@ func (v *View) Users(resource *gardener.Resource, object Trimmed) (users []graph
 	return users
 }
 
-// IsNamedFor reports whether a seed's ManagedSeed or Gardenlet names an object, or a self-hosted Shoot does.
-func (v *View) IsNamedFor(client gardener.Client, object graph.Vertex) bool {
-	names := func(resource *gardener.Resource, key gardener.Key) bool {
+// NamedFor lists what a seed's ManagedSeed or Gardenlet names, or a self-hosted Shoot does.
+func (v *View) NamedFor(client gardener.Client) []Mention {
+	names := func(resource *gardener.Resource, key gardener.Key) []Mention {
 		found := v.Find(resource, key)
 		mentions := v.References(resource, found)
 		if agent, isAgent := found.record.(interface{ apparentReferences() []Mention }); isAgent {
 			mentions = append(mentions, agent.apparentReferences()...)
 		}
-		return slices.ContainsFunc(mentions, func(m Mention) bool { return m.Object == object })
+		return mentions
 	}
 	if client.Kind == gardener.Shoots {
 		return names(gardener.Shoots, client.Key)
 	}
-	return names(gardener.ManagedSeeds, client.GardenletKey()) || names(gardener.Gardenlets, client.GardenletKey())
+	return append(names(gardener.ManagedSeeds, client.GardenletKey()), names(gardener.Gardenlets, client.GardenletKey())...)
 }
 
 func (a *Agent) apparentReferences() []Mention { return a.apparent }

@@ -1,29 +1,38 @@
 package state
 
-import "example.com/garden-admission/internal/gardener"
+import (
+	"strings"
+
+	"example.com/garden-admission/internal/gardener"
+)
 
 // Namespace is what is kept of a Namespace.
 type Namespace struct {
 	Metadata struct {
 		Meta
-		DeletionTimestamp string `json:"deletionTimestamp"`
-		Labels            struct {
-			Project *string `json:"project.gardener.cloud/name"`
-		} `json:"labels"`
+		DeletionTimestamp string            `json:"deletionTimestamp"`
+		Labels            map[string]string `json:"labels"`
 	} `json:"metadata"`
 }
 
 // Project gives the name of the project that the namespace is labelled with, if any.
-func (n *Namespace) Project() string {
-	if n.Metadata.Labels.Project == nil {
-		return ""
-	}
-	return *n.Metadata.Labels.Project
-}
+func (n *Namespace) Project() string { return n.Metadata.Labels[projectLabel] }
+
+const projectLabel = "project.gardener.cloud/name"
 
 func (n *Namespace) meta() *Meta       { return &n.Metadata.Meta }
-func (n *Namespace) trim() record      { return n }
 func (n *Namespace) relate(*statement) {}
+
+func (n *Namespace) trim() record {
+	all := n.Metadata.Labels
+	n.Metadata.Labels = map[string]string{}
+	for key, value := range all {
+		if key == projectLabel || strings.HasPrefix(key, gardener.QuarantineLabel) {
+			n.Metadata.Labels[key] = value
+		}
+	}
+	return n
+}
 
 // Project is what is kept of a Project.
 type Project struct {

@@ -149,10 +149,11 @@ func (sh *Shoot) relateCloudProfile(s *statement) {
 
 // IssuerSecretName names the Shoot's issuer Secret, given its Namespace, which may be nil.
 func (sh *Shoot) IssuerSecretName(namespace *Namespace) (string, bool) {
-	if namespace == nil || namespace.Metadata.Labels.Project == nil {
+	if namespace == nil {
 		return "", false
 	}
-	return gardener.IssuerSecretName(namespace.Project(), sh.UID), true
+	project, isLabelled := namespace.Metadata.Labels[projectLabel]
+	return gardener.IssuerSecretName(project, sh.UID), isLabelled
 }
 
 func (sh *Shoot) indexKeys() []indexKey {

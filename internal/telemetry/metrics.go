@@ -3,6 +3,7 @@ package telemetry
 import (
 	"sync"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
@@ -37,3 +38,9 @@ func (l *LabelValues) Value(value string) string {
 	l.seen[value] = true
 	return value
 }
+
+// CertificateExpiry is set by whatever provides the serving certificate.
+var CertificateExpiry = Metrics.NewGauge(prometheus.GaugeOpts{
+	Name: Prefix + "certificate_expiry_timestamp_seconds",
+	Help: "When the certificate that is being served expires, in seconds since 1970.",
+})

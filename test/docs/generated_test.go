@@ -91,14 +91,7 @@ func TestTheChartsRegistrationsAreCurrent(t *testing.T) {
 	cfg.Server.ResourceAdmission.Limits = []config.Limit{{}} // the template fills in the rules
 	server := manifests.Server{Namespace: "RELEASE-NAMESPACE", ByService: true}
 	validating, mutating := manifests.Webhooks(cfg, server, manifests.Registration{Repairable: true})
-	added, _ := manifests.Webhooks(cfg, server, manifests.Registration{Entries: manifests.AddedEntries})
-	var names []string
-	for _, hook := range added.Webhooks {
-		names = append(names, hook.Name)
-	}
-	text, err := yaml.Marshal(map[string]any{
-		"Validating": validating.Webhooks, "Mutating": mutating.Webhooks, "added": names,
-	})
+	text, err := yaml.Marshal(map[string]any{"Validating": validating.Webhooks, "Mutating": mutating.Webhooks})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,22 @@
 {{/* Names are fixed: a garden has one admission controller, and the match conditions know its objects by name. */}}
 
+{{/* Not empty in the guard's charts, which share some of these templates. */}}
+{{- define "admission.guard" -}}
+{{- if hasPrefix "garden-admission-guard" .Chart.Name }}true{{ end }}
+{{- end }}
+
+{{- define "admission.name" -}}
+{{- if include "admission.guard" . }}garden-admission-guard{{ else }}gardener-admission-controller{{ end }}
+{{- end }}
+
+{{/* The garden's ServiceAccount, as a subject. gardener-operator makes the guard's. */}}
+{{- define "admission.account" -}}
+{{- $own := dict "name" (include "admission.name" .) "namespace" .Release.Namespace }}
+{{- merge (dict "kind" "ServiceAccount") (((.Values.gardener).virtualCluster).serviceAccount | default $own) | toJson }}
+{{- end }}
+
 {{- define "admission.selector" -}}
-app.kubernetes.io/name: gardener-admission-controller
+app.kubernetes.io/name: {{ include "admission.name" . }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
@@ -23,6 +38,7 @@ labels:
   "webhooks" (dict "port" 2719 "tls" (dict "serverCertDir" "/etc/gardener-admission-controller/srv"))
   "healthProbes" (dict "port" 2722)
   "metrics" (dict "port" 2723)) }}
+{{- if include "admission.guard" . }}{{ $_ = unset $fixed.server.webhooks "tls" }}{{ end }}
 {{- if .Values.runtime.kubeconfigSecret }}
 {{- $_ = set $fixed "gardenClientConnection" (dict "kubeconfig" "/etc/gardener-admission-controller/garden/kubeconfig") }}
 {{- end }}

@@ -1,3 +1,5 @@
+{{- $name := include "admission.name" . }}
+{{- $guard := include "admission.guard" . }}
 {{- if .Values.runtime.enabled }}
 {{- $config := include "admission.config" . }}
 {{- $checksums := dict "checksum/config" (sha256sum $config) }}
@@ -11,7 +13,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: gardener-admission-controller
+  name: {{ $name }}
   {{- include "admission.metadata" . | nindent 2 }}
 data:
   config.yaml: |
@@ -20,7 +22,7 @@ data:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: gardener-admission-controller
+  name: {{ $name }}
   {{- include "admission.metadata" . | nindent 2 }}
 spec:
   replicas: {{ .Values.replicaCount }}
@@ -37,11 +39,12 @@ spec:
       annotations:
         {{- merge $checksums .Values.podAnnotations | toYaml | nindent 8 }}
     spec:
-      serviceAccountName: gardener-admission-controller
-      automountServiceAccountToken: {{ empty .Values.runtime.kubeconfigSecret }}
+      serviceAccountName: {{ $name }}
+      automountServiceAccountToken: {{ not (or $guard .Values.runtime.kubeconfigSecret) }}
       # The server takes 5 s to leave the Service, and up to 20 s for the requests in flight.
       terminationGracePeriodSeconds: 30
-      {{- range $key, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
+      {{- $fromGardener := pick ((.Values.gardener).runtimeCluster | default dict) "priorityClassName" }}
+      {{- range $key, $value := merge (pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations") $fromGardener }}
       {{- if $value }}
       {{ $key }}: {{ toJson $value }}
       {{- end }}
@@ -63,10 +66,16 @@ spec:
               {{- include "admission.selector" $ | nindent 14 }}
         {{- end }}
       containers:
-        - name: gardener-admission-controller
+        - name: {{ $name }}
           image: {{ quote $image }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args: [--config=/etc/gardener-admission-controller/config/config.yaml]
+          args:
+            {{- if $guard }}
+            - guard
+            - {{ print "--url=" (.Values.webhooks.url | default (printf "https://%s.%s" $name .Release.Namespace)) | quote }}
+            - {{ print "--namespace=" (required "gardener-operator sets gardener.virtualCluster.namespace" ((.Values.gardener).virtualCluster).namespace) | quote }}
+            {{- end }}
+            - --config=/etc/gardener-admission-controller/config/config.yaml
           ports:
             - {name: https, containerPort: 2719}
             - {name: probes, containerPort: 2722}
@@ -77,7 +86,7 @@ spec:
             timeoutSeconds: 5
           readinessProbe:
             httpGet: {path: /readyz, port: probes}
-            periodSeconds: 5
+            periodSeconds: {{ if $guard }}1{{ else }}5{{ end }} # the guard registers itself 2 s after it is ready
             timeoutSeconds: 5
           resources: {{ toJson .Values.resources }}
           securityContext:
@@ -86,13 +95,16 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /etc/gardener-admission-controller/config, readOnly: true}
+            {{- if not $guard }}
             - {name: certificate, mountPath: /etc/gardener-admission-controller/srv, readOnly: true}
+            {{- end }}
             {{- if .Values.runtime.kubeconfigSecret }}
             - {name: garden, mountPath: /etc/gardener-admission-controller/garden, readOnly: true}
             {{- end }}
       volumes:
         - name: config
-          configMap: {name: gardener-admission-controller}
+          configMap: {name: {{ $name }} }
+        {{- if not $guard }}
         - name: certificate
           secret:
             secretName: {{ include "admission.tlsSecret" . | quote }}
@@ -100,6 +112,7 @@ spec:
             items:
               - {key: tls.crt, path: tls.crt}
               - {key: tls.key, path: tls.key}
+        {{- end }}
         {{- with .Values.runtime.kubeconfigSecret }}
         - name: garden
           secret: {secretName: {{ quote . }}, defaultMode: 288}
@@ -108,7 +121,7 @@ spec:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
-  name: gardener-admission-controller
+  name: {{ $name }}
   {{- include "admission.metadata" . | nindent 2 }}
 spec:
   maxUnavailable: 1

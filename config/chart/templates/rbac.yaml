@@ -1,15 +1,19 @@
+{{- $name := include "admission.name" . }}
+{{- $guard := include "admission.guard" . }}
+{{- if or .Values.runtime.enabled (not $guard) }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: gardener-admission-controller
+  name: {{ $name }}
   {{- include "admission.metadata" . | nindent 2 }}
 automountServiceAccountToken: false
+{{- end }}
 {{- if .Values.garden.enabled }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: gardener-admission-controller
+  name: {{ $name }}
   labels:
     {{- include "admission.labels" . | nindent 4 }}
 rules:
@@ -24,13 +28,15 @@ rules:
   - {apiGroups: [""], resources: [namespaces, serviceaccounts], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [garden-admission], verbs: [list, watch]}
   # Read when a request needs it.
-  - {apiGroups: [""], resources: [secrets], verbs: [get, list]}
+  - {apiGroups: [""], resources: [secrets], verbs: [get{{ if not $guard }}, list{{ end }}]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get]}
   - {apiGroups: [core.gardener.cloud], resources: [internalsecrets, shootstates], verbs: [get]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
   - {apiGroups: [security.gardener.cloud], resources: [workloadidentities], verbs: [get]}
+  {{- if not $guard }}
   # Tells whether kube-apiserver passes selectors on.
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  {{- end }}
   {{- if include "admission.shadow" . }}
   # The rest of the role of Gardener's controller.
   - {apiGroups: [""], resources: [configmaps, secrets], verbs: [list, watch]}
@@ -47,12 +53,12 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: gardener-admission-controller
+  name: {{ $name }}
   labels:
     {{- include "admission.labels" . | nindent 4 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gardener-admission-controller}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }} }
 subjects:
-  - {kind: ServiceAccount, name: gardener-admission-controller, namespace: {{ .Release.Namespace | quote }}}
+  - {{ include "admission.account" . }}
   {{- range .Values.garden.extraSubjects }}
   - {{ toJson . }}
   {{- end }}

@@ -1,8 +1,10 @@
+{{- $name := include "admission.name" . }}
+{{- $guard := include "admission.guard" . }}
 {{- if .Values.runtime.enabled }}
 apiVersion: v1
 kind: Service
 metadata:
-  name: gardener-admission-controller
+  name: {{ $name }}
   {{- include "admission.metadata" . | nindent 2 }}
   {{- with .Values.service.annotations }}
   annotations: {{ toJson . }}
@@ -17,9 +19,13 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
-  name: gardener-admission-controller-metrics
+  name: {{ $name }}-metrics
   {{- include "admission.metadata" . | nindent 2 }}
     app.kubernetes.io/component: metrics
+  {{- if $guard }}
+  annotations:
+    networking.resources.gardener.cloud/from-all-garden-scrape-targets-allowed-ports: '[{"protocol":"TCP","port":2723}]'
+  {{- end }}
 spec:
   clusterIP: None
   selector:
@@ -31,11 +37,11 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  name: gardener-admission-controller
+  name: {{ $name }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{ merge (dict) .Values.serviceMonitor.labels (include "admission.labels" . | fromYaml) | toJson }}
 spec:
-  # The job is gardener-admission-controller, as it is under gardener-operator and in the alerts.
+  # The job's name is the one that the alerts expect.
   jobLabel: app.kubernetes.io/name
   selector:
     matchLabels:

@@ -1,7 +1,5 @@
 {{- if .Values.garden.enabled }}
 {{- $table := .Files.Get "webhooks.yaml" | replace "namespace: RELEASE-NAMESPACE" (print "namespace: " (quote .Release.Namespace)) | replace "RELEASE-NAMESPACE" .Release.Namespace | fromYaml }}
-{{- /* In shadow mode Gardener's controller answers, and it may not know the added entries. */}}
-{{- $shadow := include "admission.shadow" . }}
 {{- $caBundle := include "admission.caBundle" . }}
 
 {{- $limitRules := list }}
@@ -37,7 +35,7 @@ webhooks:
 {{- with $caBundle }}
 {{- $_ := set $hook.clientConfig "caBundle" . }}
 {{- end }}
-{{- if and $hook.rules (not (and $shadow (has $hook.name $table.added))) }}
+{{- if $hook.rules }}
 {{ list $hook | toYaml }}
 {{- end }}
 {{- end }}

@@ -45,7 +45,7 @@ func newRecord(ctx context.Context, garden *origin.Origin, set *endpoints.Set) R
 	version, err := state.GardenerVersion(ctx, query.NewEvaluator(set).Live)
 	record := Record{
 		Time: time.Now().UTC().Truncate(time.Second), OurVersion: telemetry.Version(),
-		Version: VersionCheck{Gardener: version, Supported: gardener.Supported(version), Range: gardener.SupportedRange},
+		Version: VersionCheck{Gardener: version, Supported: gardener.SupportedVersions.Has(version), Range: gardener.SupportedVersions.String()},
 		Enforced: slices.DeleteFunc(hardening.Names(), func(rule hardening.Rule) bool {
 			return set.Hardening().ModeOf(rule) != hardening.Enforce
 		}),

@@ -54,8 +54,8 @@ func Command() *cobra.Command {
 		"the server's configuration `FILE`, whose limits register validate-resource-size")
 	flags.BoolVar(&f.registration.Repairable, "repairable", false,
 		"add the chart's match conditions, so that a dead server does not block its own repair")
-	flags.StringVar(&f.registration.Entries, "entries", AllEntries, "which webhooks to print: all; gardener, which "+
-		"Gardener v1.150 registers; or added, the rest, as a second configuration beside gardener-operator's")
+	flags.StringVar(&f.registration.Entries, "entries", AllEntries, "which webhooks to print: all; or gardener, which "+
+		"Gardener v1.150 registers")
 	flags.StringVar(&f.chain.KubeconfigFolder, "kubeconfig-dir", "/etc/kubernetes/gardener-admission-controller",
 		"the `FOLDER` in which kube-apiserver finds AUTHORIZER.kubeconfig")
 	flags.BoolVar(&f.chain.Nodes, "node-authorizer", false,
@@ -97,14 +97,12 @@ func (f *manifestsFlags) webhooks(command *cobra.Command) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	validating, mutating := Webhooks(cfg, f.server, f.registration)
-	switch f.registration.Entries {
-	case AllEntries, GardenersEntries:
-		return []any{validating, mutating}, nil
-	case AddedEntries:
-		return []any{validating}, nil
+	if entries := f.registration.Entries; entries != AllEntries && entries != GardenersEntries {
+		return nil, fmt.Errorf("--entries must be all or gardener, not %q; to isolate seeds under gardener-operator, "+
+			"install the guard", entries)
 	}
-	return nil, fmt.Errorf("--entries must be all, gardener or added, not %q", f.registration.Entries)
+	validating, mutating := Webhooks(cfg, f.server, f.registration)
+	return []any{validating, mutating}, nil
 }
 
 func (f *manifestsFlags) authorization(*cobra.Command) ([]any, error) {

@@ -8,11 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/validation"
 	"sigs.k8s.io/yaml"
+
+	"example.com/garden-admission/internal/config"
 )
 
 // Name is that of the Service and of both webhook configurations.
@@ -31,16 +31,7 @@ type Server struct {
 }
 
 // Validate refuses what kube-apiserver would refuse, or could never call.
-func (s Server) Validate() error {
-	if faults := validation.ValidateNamespaceName(s.Namespace, false); len(faults) > 0 {
-		return fmt.Errorf("the namespace %q is invalid: %s", s.Namespace, strings.Join(faults, "; "))
-	}
-	if u, err := url.Parse(s.url("")); err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil ||
-		strings.ContainsAny(s.URL, "?#") {
-		return errors.New("the URL must be https://HOST[:PORT], with no user, query or fragment")
-	}
-	return nil
-}
+func (s Server) Validate() error { return config.ValidateAddress(s.Namespace, s.url("")) }
 
 func (s Server) url(path string) string {
 	if s.URL == "" {

@@ -14,9 +14,8 @@ import (
 // The choices of entries.
 const (
 	AllEntries = "all"
-	// GardenersEntries are those that Gardener v1.150 registers, and AddedEntries the rest.
+	// GardenersEntries are those that Gardener v1.150 registers.
 	GardenersEntries = "gardener"
-	AddedEntries     = "added"
 )
 
 // Registration says which webhooks to write, and how.
@@ -27,31 +26,21 @@ type Registration struct {
 	Repairable bool
 }
 
-// Webhooks gives the two webhook configurations. The added entries alone get another name, so that they can stand
-// beside those of gardener-operator.
+// Webhooks gives the two webhook configurations.
 func Webhooks(cfg *config.Config, server Server, options Registration) (
 	*registrationv1.ValidatingWebhookConfiguration, *registrationv1.MutatingWebhookConfiguration,
 ) {
 	name := metav1.ObjectMeta{Name: Name}
-	if options.Entries == AddedEntries {
-		name.Name += "-additions"
-	}
 	validating := &registrationv1.ValidatingWebhookConfiguration{ObjectMeta: name}
 	validating.SetGroupVersionKind(registrationv1.SchemeGroupVersion.WithKind("ValidatingWebhookConfiguration"))
 	mutating := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: name}
 	mutating.SetGroupVersionKind(registrationv1.SchemeGroupVersion.WithKind("MutatingWebhookConfiguration"))
 	for _, e := range endpoints.Admissions {
 		for _, entry := range e.Entries(cfg) {
-			if options.Entries == GardenersEntries && entry.Added || options.Entries == AddedEntries && !entry.Added {
+			if options.Entries == GardenersEntries && entry.Added {
 				continue
 			}
-			hook := registrationv1.ValidatingWebhook{
-				Name: entry.Name + ".gardener.cloud", ClientConfig: server.client(e.Path), Rules: entry.Rules,
-				NamespaceSelector: e.NamespaceSelector, ObjectSelector: e.ObjectSelector, MatchConditions: entry.Conditions,
-				FailurePolicy: new(registrationv1.Fail), MatchPolicy: new(registrationv1.Equivalent),
-				SideEffects: new(registrationv1.SideEffectClassNone), TimeoutSeconds: new(int32(10)),
-				AdmissionReviewVersions: []string{"v1", "v1beta1"},
-			}
+			hook := e.Webhook(entry, server.client(e.Path))
 			if options.Repairable {
 				hook.MatchConditions = slices.Concat(entry.Conditions, repairConditions(e, entry, server.Namespace))
 			}

@@ -20,15 +20,21 @@ import (
 const HardeningUsage = "audit or enforce: the mode of every hardening rule that has none of its own in the " +
 	"configuration"
 
-// AddFlags gives a command the flags of a garden and its settings.
-func (o *Origin) AddFlags(command *cobra.Command) {
+// AddConnectionFlags gives a command the flags of a live garden.
+func (o *Origin) AddConnectionFlags(command *cobra.Command) {
 	command.PreRun = func(command *cobra.Command, _ []string) { o.prepare(command.InOrStdin(), command.ErrOrStderr()) }
+	flags := command.Flags()
+	flags.StringVar(&o.Kubeconfig, "kubeconfig", "", "read the live garden of this `FILE` (default: as kubectl finds it)")
+	flags.StringVar(&o.Context, "context", "", "the `NAME` of the kubeconfig's context")
+}
+
+// AddFlags gives a command the flags of any garden and its settings.
+func (o *Origin) AddFlags(command *cobra.Command) {
+	o.AddConnectionFlags(command)
 	flags := command.Flags()
 	flags.StringArrayVar(&o.Paths, "garden", nil,
 		"read the garden's objects from this `PATH`: a file, a folder or -; repeatable")
 	flags.BoolVar(&o.Sample, "sample", false, "use the embedded sample garden")
-	flags.StringVar(&o.Kubeconfig, "kubeconfig", "", "read the live garden of this `FILE` (default: as kubectl finds it)")
-	flags.StringVar(&o.Context, "context", "", "the `NAME` of the kubeconfig's context")
 	flags.StringVar(&o.ConfigPath, "config", "",
 		"a `FILE` with the server's limits and modes: its configuration, its ConfigMaps or the Garden resource")
 	flags.StringVar(&o.Overrides.Hardening, "hardening", "", HardeningUsage)

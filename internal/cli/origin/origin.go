@@ -2,6 +2,7 @@
 package origin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -93,7 +94,12 @@ func (o *Origin) open(ctx context.Context) (*endpoints.Set, error) {
 	if !garden.Garden.Complete() {
 		term.Warn(o.Stderr, "the garden does not serve every kind that Gardener v1.150 has; those count as empty")
 	}
-	return endpoints.New(cfg, garden.Garden, garden, logr.Discard()), nil
+	set := endpoints.New(cfg, garden.Garden, garden, logr.Discard())
+	set.Running = o.findRunning(ctx, garden)
+	if found := cmp.Or(set.Running.Server, set.Running.Guard); found != nil && o.ConfigPath+o.Overrides.Hardening == "" {
+		cfg.Settings = found.Settings
+	}
+	return set, nil
 }
 
 // Manifests gives nil for a live garden.

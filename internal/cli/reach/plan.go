@@ -15,6 +15,10 @@ import (
 func (r report) writePlan(p *term.Page) {
 	p.Heading("1. Cut access. Until then, the client can read whatever you rotate")
 	for _, access := range r.Plan.Access {
+		p.Line("  %s%s", access.Quarantine, map[bool]string{true: "  # done"}[access.Quarantined])
+	}
+	p.Line("  Then restart both API servers, to end open watches. With only the guard, reads go on: the swap stops them.")
+	for _, access := range r.Plan.Access {
 		writeAccess(p, access)
 	}
 	if len(r.Plan.OtherTokens) > 0 {
@@ -57,8 +61,8 @@ func (r report) writePlan(p *term.Page) {
 
 func writeAccess(p *term.Page, access query.Access) {
 	p.Line("  %s", query.Describe(access.Client))
-	p.Line("    The certificate of %s cannot be revoked, and can renew itself: "+
-		"shut that user out, and then rotate the garden's client CA.", access.User)
+	p.Line("    The certificate of %s cannot be revoked: keep the label until the garden's client CA is rotated.",
+		access.User)
 	remove := func(v graph.Vertex) {
 		p.Line("    kubectl -n %s delete %s %s --ignore-not-found", words.Quote(v.Namespace), strings.ToLower(v.Kind),
 			words.Quote(v.Name))

@@ -27,9 +27,9 @@ func (r report) WriteText(p *term.Page) {
 	present := slices.DeleteFunc(slices.Clone(r.Objects), func(object query.Reached) bool { return object.Absent })
 	more := ""
 	if len(r.Grants) > 0 {
-		more = ", and more by blanket grants"
+		more = ", and more by blanket permissions"
 	}
-	p.Lead(term.Bold, query.Describe(r.Client)+" reaches "+words.Counted(len(present), "object"), " by a path%s", more)
+	p.Lead(term.Bold, query.Describe(r.Client)+" reaches "+words.Counted(len(present), "object"), " by a path or a grant%s", more)
 	p.Caveats(r.Sentences()...)
 	p.Line("  User: %s", r.Identity)
 	if len(r.ChildSeeds) > 0 {
@@ -75,7 +75,9 @@ func (r report) writeObjects(p *term.Page, objects []query.Reached) {
 		var rows [][]string
 		for _, object := range groups[title] {
 			why := "its own"
-			if object.Link != (query.Hop{}) {
+			if object.Granted {
+				why = "granted: it only has to name it"
+			} else if object.Link != (query.Hop{}) {
 				why = object.Link.Cause() + words.OrElse(object.Through, ", through the child seed ", "")
 			}
 			rows = append(rows, []string{state.KeyOf(object.Vertex).String(), why})
@@ -89,7 +91,7 @@ func (r report) writeGrants(p *term.Page) {
 	for _, grant := range r.Blanket() {
 		rows = append(rows, []string{strings.Join(grant.Resources, ", ") + ": " + grant.Description})
 	}
-	p.Section("Blanket grants", rows, len(rows))
+	p.Section("Blanket permissions", rows, len(rows))
 }
 
 func (r report) writeUnenforced(p *term.Page) {

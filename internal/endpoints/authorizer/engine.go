@@ -29,6 +29,8 @@ type World struct {
 	Garden *state.Garden
 	Live   state.Live
 	Now    time.Time
+	// IgnoresQuarantine is for questions about what a client had.
+	IgnoresQuarantine bool
 }
 
 // question is a request by a recognised client.
@@ -42,6 +44,9 @@ type question struct {
 	object     graph.Vertex
 }
 
+// InQuarantine is what a client in quarantine is told.
+const InQuarantine = "this client is in quarantine"
+
 var errNotReady = errors.New("the garden's objects have not all been loaded yet")
 
 // Decide answers a request. Hardening modes are for the caller to apply.
@@ -52,6 +57,9 @@ func (a *Authorizer) Decide(ctx context.Context, world World, request *authoriza
 	}
 	if !world.Garden.Ready() {
 		return Result{Decision: failure(NotReady, errNotReady).Decision, Authorizer: a, Client: client}
+	}
+	if world.Garden.InQuarantine(request.User) && !world.IgnoresQuarantine {
+		return Result{Decision: noOpinion(Quarantined, InQuarantine).Decision, Authorizer: a, Client: client}
 	}
 	if a.Serves == gardener.Shoots && IsSeedExtensionToo(world, client) {
 		return decideForBoth(ctx, world, client, request.Attributes)

@@ -24,6 +24,7 @@ const (
 	NotAClient       = "not-a-client"
 	NotReady         = "not-ready"
 	Stale            = "stale"
+	Quarantined      = "quarantined"
 	NoRule           = "no-rule"
 	WrongNamespace   = "wrong-namespace"
 	WrongSubresource = "wrong-subresource"

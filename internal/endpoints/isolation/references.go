@@ -10,6 +10,7 @@ import (
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/telemetry"
+	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -87,7 +88,7 @@ func (g *grants) demand(field string, object graph.Vertex) {
 		if isOwnBucket(v) {
 			return ""
 		}
-		return MissingGrant(v, client, field, object)
+		return missingGrant(v, client, field, object)
 	}
 	if message := recheck(g.garden); message != "" {
 		finding := &judge.Finding{Rule: hardening.GrantedReferences, Message: message, Recheck: recheck}
@@ -102,28 +103,35 @@ func (g *grants) demand(field string, object graph.Vertex) {
 	}
 }
 
-// MissingGrant is empty if a client may name an object that it does not hold: by an annotation, because every seed has
-// a copy, or because an operator wrote it into the client's template. Else it says how to grant the object.
-func MissingGrant(v *state.View, client gardener.Client, field string, object graph.Vertex) string {
+// Grant reports whether a client may name an object that it does not hold: by an annotation, because every seed has a
+// copy, or because an operator wrote it into the client's template. If not, the command would grant it.
+func Grant(v *state.View, client gardener.Client, object graph.Vertex, byTemplate bool) (isGranted bool, command string) {
 	resource, key, stored := state.ResourceOf(object), state.KeyOf(object), &metadata{}
 	if resource != nil {
 		stored = liveMetadata(v, resource, key)
+		command = grantCommand(resource, key, client, stored.Annotations.Ours)
 	}
-	role := stored.Labels.Role
-	isDomain := resource == gardener.Secrets && key.Namespace == gardener.GardenNamespace && role != nil &&
+	return slices.ContainsFunc(client.Identities(), func(c gardener.Client) bool {
+		return stored.Annotations.Cover(c) || c.Kind == gardener.Seeds && IsForEverySeed(object, stored.Labels.Role) ||
+			byTemplate && slices.ContainsFunc(v.NamedFor(c), func(m state.Mention) bool { return m.Object == object })
+	}), command
+}
+
+// IsForEverySeed holds for the Secrets of the landscape's domains, given an object's role label.
+func IsForEverySeed(object graph.Vertex, role *string) bool {
+	return object.Kind == gardener.Secrets.Kind && object.Namespace == gardener.GardenNamespace && role != nil &&
 		(*role == "default-domain" || *role == "internal-domain")
-	if slices.ContainsFunc(client.Identities(), func(c gardener.Client) bool {
-		return stored.Annotations.Cover(c) || isDomain && c.Kind == gardener.Seeds || v.IsNamedFor(c, object)
-	}) {
+}
+
+func missingGrant(v *state.View, client gardener.Client, field string, object graph.Vertex) string {
+	isGranted, command := Grant(v, client, object, true)
+	if isGranted {
 		return ""
 	}
-	message := telemetry.Clip(fmt.Sprintf("%s leads to %s %s", field, object.Kind, key), 400) +
-		", which was not granted to " + client.Label()
-	if resource == nil {
-		return strings.Map(oneLine, message) + ". Only the template of its Gardenlet or ManagedSeed can grant that kind"
-	}
-	return strings.Map(oneLine, message) + ". An administrator can grant it: " +
-		GrantCommand(resource, key, client, stored.Annotations.Ours)
+	message := strings.Map(oneLine, telemetry.Clip(fmt.Sprintf("%s leads to %s %s", field, object.Kind, state.KeyOf(object)),
+		400)+", which was not granted to "+client.Label())
+	return message + words.OrElse(command, ". An administrator can grant it: ",
+		". Only the template of its Gardenlet or ManagedSeed can grant that kind")
 }
 
 // oneLine keeps a name that the client chose from passing for a line with a command of its own.
@@ -134,8 +142,8 @@ func oneLine(c rune) rune {
 	return c
 }
 
-// GrantCommand adds a client to an object's present grant annotation, which may be nil.
-func GrantCommand(resource *gardener.Resource, key gardener.Key, client gardener.Client, present *string) string {
+// grantCommand adds a client to an object's present grant annotation, which may be nil.
+func grantCommand(resource *gardener.Resource, key gardener.Key, client gardener.Client, present *string) string {
 	command := []string{"kubectl", "annotate", resource.String(), shellWord(key.Name)}
 	if resource.Namespaced {
 		command = append(command, "-n", shellWord(key.Namespace))

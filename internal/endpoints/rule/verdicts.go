@@ -42,6 +42,7 @@ const (
 	SizeExceeded        = "size-exceeded"
 	CountExceeded       = "count-exceeded"
 	Unlisted            = "unlisted"
+	Quarantined         = "quarantined"
 	NotOwn              = "not-own"
 	InvalidObject       = "invalid-object"
 	AlreadyBootstrapped = "already-bootstrapped"

@@ -1,5 +1,5 @@
-// Package shadow lets Gardener's own controller answer every request, and compares our answer with its.
-// Nothing on the way of an answer waits for our rules.
+// Package shadow lets Gardener's own controller answer, and compares our answer with its. Nothing on the way of its
+// answers waits for our rules.
 package shadow
 
 import (
@@ -62,6 +62,8 @@ type Shadow struct {
 	// allowedBefore holds hashes of questions that both sides allowed by a path. A new one takes an old one's place.
 	allowedBefore [1 << 16]atomic.Uint64
 	seed          maphash.Seed
+	// lacks says, by path, whether the child has been found to answer 404 there.
+	lacks sync.Map
 }
 
 // New prepares shadow mode. Call Start before it serves.
@@ -75,7 +77,7 @@ func New(options Options, set *endpoints.Set, log logr.Logger) *Shadow {
 		transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // see above
 			MaxIdleConnsPerHost: 128, IdleConnTimeout: 30 * time.Second, DisableCompression: true},
 	}
-	s.known = s.parsers()
+	s.known, set.InShadowMode = s.parsers(), true
 	s.proxy = &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.Host = "https", s.child.webhooks
@@ -126,7 +128,7 @@ func (s *Shadow) Stop() error {
 // Healthy gives the cause if the child's /healthz fails.
 func (s *Shadow) Healthy() error { return s.child.probe("/healthz") }
 
-// Ready gives the cause if the child's /readyz fails. Whether we are ready does not count.
+// Ready gives the cause if the child's /readyz fails.
 func (s *Shadow) Ready() error { return s.child.probe("/readyz") }
 
 // Handler passes every request on, with controller-runtime's webhook metrics for the paths that we know.
@@ -144,6 +146,10 @@ type exchange struct {
 func (s *Shadow) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost {
 		s.proxy.ServeHTTP(w, r)
+		return
+	}
+	if own := s.ownHandler(r); own != nil {
+		own.ServeHTTP(w, r)
 		return
 	}
 	x := &exchange{path: r.URL.Path, uri: r.URL.RequestURI(), answered: make(chan struct{})}

@@ -44,11 +44,11 @@ func (c *Cluster) followGardenerVersion(ctx context.Context) {
 func (c *Cluster) reportGardenerVersion(version string) {
 	switch {
 	case version == "":
-	case gardener.Supported(version):
+	case gardener.SupportedVersions.Has(version):
 		versionSupported.WithLabelValues(version).Set(1)
 	default:
 		versionSupported.WithLabelValues(version).Set(0)
 		telemetry.Warn(c.log, "This Gardener version is not supported", "version", version, "supported",
-			gardener.SupportedRange)
+			gardener.SupportedVersions.String())
 	}
 }

@@ -1,0 +1,78 @@
+package status
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/state"
+)
+
+// reviewSettings covers the rules and the users that no probe does.
+func (r *Report) reviewSettings(ctx context.Context, ev *query.Evaluator) {
+	if r.Unknown != "" {
+		r.doubt(errors.New(r.Unknown))
+	}
+	if r.Guard == nil && r.Server == nil {
+		r.doubt(errors.New("neither the guard nor a server of this release runs here, so only the probes can tell"))
+		return
+	}
+	fromGarden, err := ev.Garden.Settings()
+	if err != nil && fromGarden == nil {
+		add(&r.Problems, "The settings are not in force: %s", strings.Join(strings.Fields(err.Error()), " "))
+	} else {
+		r.doubt(err)
+	}
+	gardenlets, extensions := users(ctx, ev)
+	for _, running := range []*endpoints.Description{r.Guard, r.Server} {
+		if running == nil || running.Shadow && r.Guard != nil {
+			continue
+		}
+		settings := fromGarden.Over(running.Settings).Hardening
+		if audited := slices.DeleteFunc(hardening.Names(), func(rule hardening.Rule) bool {
+			return settings.ModeOf(rule) == hardening.Enforce
+		}); len(audited) > 0 {
+			add(&r.Problems, "These rules only audit: %s", strings.Trim(fmt.Sprint(audited), "[]"))
+		}
+		for _, e := range settings.Exceptions {
+			switch text := fmt.Sprintf("The exception to %s for %s", e.Rule, e.User); {
+			case e.IsBlanket() || slices.ContainsFunc(gardenlets, e.Covers):
+				add(&r.Problems, "%s covers a gardenlet, or every extension", text)
+			case e.Rule == hardening.KubeconfigReferences || slices.ContainsFunc(extensions, e.Covers):
+				add(&r.Notes, "%s is in force.", text)
+			default:
+				add(&r.Notes, "%s matches nobody. An extension's account ends in a random suffix.", text)
+			}
+		}
+	}
+	if r.Authorizes() && r.GardenerVersion != "" && !r.Server.Supports.Has(r.GardenerVersion) {
+		add(&r.Notes, "The server supports only Gardener %s.", r.Server.Supports)
+	}
+}
+
+func add(list *[]string, format string, values ...any) {
+	if text := fmt.Sprintf(format, values...); !slices.Contains(*list, text) {
+		*list = append(*list, text)
+	}
+}
+
+func users(ctx context.Context, ev *query.Evaluator) (gardenlets, extensions []string) {
+	for _, label := range append(query.Seeds(ev.Set), query.Shoots(ev.Set)...) {
+		names, _ := gardener.ByLabel(label).Users()
+		gardenlets = append(gardenlets, names...)
+	}
+	accounts, _ := ev.List(ctx, gardener.ServiceAccounts, state.Query{}) // the garden has just listed them
+	for _, account := range accounts {
+		if user := gardener.ServiceAccountPrefix + account.Namespace + ":" + account.Name; query.IsClient(
+			query.UsualIdentity(user)) {
+			extensions = append(extensions, user)
+		}
+	}
+	return gardenlets, extensions
+}
