@@ -83,7 +83,7 @@ func TestTheShadowTagIsGardenersImageAndOneLayer(t *testing.T) {
 		must(exec.Command("tar", "-xf", archive, "-C", folder).Output())
 		root := must(layout.ImageIndexFromPath(folder))
 		check(t, validate.Index(root))
-		if all := must(imagesIn(root, nil)); len(all) != 6+platforms {
+		if all := must(imagesIn(root, nil)); len(all) != 2+platforms {
 			t.Errorf("%s: the archive has %d images", source, len(all))
 		}
 		// This reads manifest.json, as docker load does.

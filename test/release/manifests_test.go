@@ -74,18 +74,6 @@ func TestManifestsPrintsGardenersRegistration(t *testing.T) {
 	}
 }
 
-func TestTheAddedEntriesAreTheRestUnderAnotherName(t *testing.T) {
-	hooks := func(entries, key string) []registrationv1.ValidatingWebhook {
-		printed := parse(t, run(t, rig.Binary(t), "manifests", "webhooks", "--entries="+entries))
-		return typed[registrationv1.ValidatingWebhookConfiguration](t, printed, key).Webhooks
-	}
-	added := hooks("added", validating+"-additions")
-	if len(added) == 0 || len(added)+len(hooks("gardener", validating)) != len(hooks("all", validating)) ||
-		slices.ContainsFunc(added, func(h registrationv1.ValidatingWebhook) bool { return h.MatchConditions == nil }) {
-		t.Errorf("the added entries are %+v", added)
-	}
-}
-
 func TestManifestsTakesOnlyCertificatesFromAFile(t *testing.T) {
 	pair := someCA(t)
 	messy := "\ufeff" + strings.ReplaceAll(string(pair.Certificate)+"# its key\n"+string(pair.Key), "\n", "\r\n")
@@ -97,6 +85,7 @@ func TestManifestsTakesOnlyCertificatesFromAFile(t *testing.T) {
 
 func TestManifestsRefusesMistakes(t *testing.T) {
 	for args, want := range map[string]string{
+		"--entries=added":                                 "install the guard",
 		"--url=http://a.example":                          "https://",
 		"--url=https://a.example?b":                       "query",
 		"--url=https://a.example --service":               "service",

@@ -14,7 +14,7 @@ import (
 )
 
 func TestChartGivesGardenersControllerWhatItNeeds(t *testing.T) {
-	printed := parse(t, run(t, rig.Binary(t), "manifests", "webhooks", "--entries=gardener"))
+	printed := parse(t, run(t, rig.Binary(t), "manifests", "webhooks"))
 	hooks := func(all objects) (names []any) {
 		for _, hook := range field(all[validating], "webhooks").([]any) {
 			names = append(names, hook.(map[string]any)["name"])
@@ -32,7 +32,7 @@ func TestChartGivesGardenersControllerWhatItNeeds(t *testing.T) {
 			t.Errorf("%s: the role is %v", values, role)
 		}
 		if difference := cmp.Diff(hooks(printed), hooks(all)); difference != "" {
-			t.Errorf("%s: the webhooks (-Gardener's +the chart's):\n%s", values, difference)
+			t.Errorf("%s: the webhooks (-ours +the chart's):\n%s", values, difference)
 		}
 	}
 }
