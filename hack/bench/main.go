@@ -22,6 +22,7 @@ type settings struct {
 	Shoots, Rounds                  int
 	RoundLength                     time.Duration
 	TableFile                       string
+	OnlyGuard                       bool
 }
 
 func main() {
@@ -39,6 +40,7 @@ func main() {
 	flags.StringVar(&s.Peer, "peer", "", "Gardener's controller, or another build, to measure beside BINARY")
 	flags.StringVar(&s.GardenerAPIServer, "gardener-apiserver", "", "serve Gardener's kinds from this binary, not as CRDs")
 	flags.StringArrayVar(&s.ServerArgs, "server-arg", nil, "one more argument for BINARY, such as --shadow=PATH")
+	flags.BoolVar(&s.OnlyGuard, "only-guard", false, "measure only the guard, which needs --gardener-apiserver")
 	flags.IntVar(&s.Shoots, "shoots", 10_000, "the garden's size, from 100 to 100,000")
 	flags.IntVar(&s.Rounds, "rounds", 3, "how often each figure is taken")
 	flags.DurationVar(&s.RoundLength, "round-length", 2*time.Second, "how long a server gets a workload in each round")
@@ -51,6 +53,9 @@ func main() {
 func run(s settings) (err error) {
 	if s.Shoots < 100 || s.Shoots > 100_000 || s.Rounds < 1 || s.RoundLength <= 0 {
 		return errors.New("--shoots must be from 100 to 100,000, and --rounds and --round-length positive")
+	}
+	if s.OnlyGuard && s.GardenerAPIServer == "" {
+		return errors.New("--only-guard needs --gardener-apiserver")
 	}
 	for _, program := range []*string{&s.Binary, &s.Peer, &s.GardenerAPIServer} {
 		if *program == "" && program != &s.Binary {

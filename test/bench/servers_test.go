@@ -25,6 +25,7 @@ type settings struct {
 	Shoots, Rounds                  int
 	RoundLength                     time.Duration
 	TableFile                       string
+	OnlyGuard                       bool
 }
 
 type measurement struct {
@@ -56,10 +57,12 @@ func BenchmarkServers(b *testing.B) {
 
 	title := number(float64(m.Shoots)) + " shoots"
 	log.Print("Storing ", title)
+	controller := rig.NewServer(b, "") // the authorizer of the guard's measurement
 	if m.GardenerAPIServer == "" {
 		m.garden, title = rig.StartGarden(b), title+", as CRDs"
 	} else {
-		m.garden = rig.StartGardenWith(b, m.GardenerAPIServer)
+		m.garden = rig.StartGardenWith(b, m.GardenerAPIServer,
+			rig.AuthorizerChain(b, controller.URL, controller.CertDir, 10*time.Second))
 	}
 	m.apiServers = slices.DeleteFunc(started(b), func(p procfs.Proc) bool { name, _ := p.Comm(); return name == "etcd" })
 	for batch := range slices.Chunk(slices.Collect(m.objects), 50) {
@@ -68,12 +71,26 @@ func BenchmarkServers(b *testing.B) {
 	m.apiServers.idleCPUSeconds(b)
 	m.garden.AwaitCaches(b)
 
+	if !m.OnlyGuard {
+		m.measureServers()
+	}
+	if m.GardenerAPIServer != "" {
+		m.measureGuard(controller)
+	}
+	if text := m.markdown(title); m.TableFile == "" {
+		fmt.Print("\n", text)
+	} else {
+		rig.Must(b, os.WriteFile(m.TableFile, []byte(text), 0o600))
+	}
+}
+
+func (m *measurement) measureServers() {
 	defer m.stopServers()
 	m.inRounds("the start", m.measureStart)
 	m.inRounds("events", m.measureEvents)
 	m.inRounds("the lag", m.measureLag)
 	cheapest := m.startFloor()
-	for _, w := range m.workloads(b) {
+	for _, w := range m.workloads(m.b) {
 		m.inRounds(w.name, func() {
 			for _, s := range append(slices.Clip(m.servers), cheapest) {
 				m.measureRequests(s, w)
@@ -81,13 +98,8 @@ func BenchmarkServers(b *testing.B) {
 		})
 	}
 	for _, s := range m.servers {
-		_, peak := s.residentMiB(b)
+		_, peak := s.residentMiB(m.b)
 		m.note("Memory, MiB: peak", s.column, peak)
-	}
-	if text := m.markdown(title); m.TableFile == "" {
-		fmt.Print("\n", text)
-	} else {
-		rig.Must(b, os.WriteFile(m.TableFile, []byte(text), 0o600))
 	}
 }
 

@@ -122,13 +122,14 @@ func grants(rules []rbacv1.PolicyRule) map[string]bool {
 }
 
 func TestChartGrantsOnlyWhatTheServerReads(t *testing.T) {
-	want := map[string]bool{"list secrets": true, "create subjectaccessreviews.authorization.k8s.io": true}
+	want := map[string]bool{"get workloadidentities.security.gardener.cloud": true, "list secrets": true,
+		"create subjectaccessreviews.authorization.k8s.io": true}
 	for _, resource := range gardener.Resources {
 		if resource.Readable {
 			want["get "+resource.String()] = true
 		}
 	}
-	for _, kind := range state.Kinds {
+	for _, kind := range append([]*state.Kind{state.SettingsKind}, state.Kinds...) {
 		want["list "+kind.String()], want["watch "+kind.String()] = true, true
 	}
 	check := func(values string) {

@@ -1,16 +1,19 @@
 package status
 
 import (
+	"bytes"
 	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/base64"
+	"encoding/json"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -63,16 +66,14 @@ func pathOf(resource *gardener.Resource, namespace string, rest ...string) strin
 
 // attempts needs nothing of the garden but a Seed. Each passes under Gardener v1.150's controller. Those on the Seed go
 // through gardener-apiserver, and the others but the list through kube-apiserver.
-func attempts(seed string) []attempt {
+func attempts(seed, namingForeign string) []attempt {
 	const owner = `"ownerReferences":[{"apiVersion":"v1","kind":"Namespace","name":"` + probeName + `","uid":"0"}]`
 	gardenlet, own := query.SeedGardenlet(seed), pathOf(gardener.Seeds, "", seed)
 	accounts := pathOf(gardener.ServiceAccounts, gardener.SeedNamespacePrefix+seed)
 	bootstrapper := query.Identity{Groups: []string{"system:bootstrappers"}, User: gardener.BootstrapUserPrefix +
 		strings.TrimPrefix(gardener.ByLabel(seed).TokenName(), gardener.BootstrapTokenPrefix)}
 	return []attempt{
-		{1, "read any Secret by naming it in its Seed", gardenlet, http.MethodPatch, own,
-			`{"spec":{"dns":{"provider":{"type":"probe","secretRef":null,"credentialsRef":` +
-				`{"apiVersion":"v1","kind":"Secret","namespace":"kube-system","name":"` + probeName + `"}}}}}`},
+		{1, "read any Secret by naming it in its Seed", gardenlet, http.MethodPatch, own, namingForeign},
 		{2, "change metadata through status, such as to redeploy its gardenlet", gardenlet, http.MethodPatch, own + "/status",
 			`{"metadata":{"annotations":{"` + gardener.GrantAnnotation + `":"` + probeName + `"}}}`},
 		{3, "have its Seed deleted by giving it an owner", gardenlet, http.MethodPatch, own, `{"metadata":{` + owner + `}}`},
@@ -84,16 +85,42 @@ func attempts(seed string) []attempt {
 	}
 }
 
-// deletion needs an object that exists, and that nothing refers to.
-func deletion(ctx context.Context, ev *query.Evaluator, seed string) []attempt {
-	found, _ := ev.List(ctx, gardener.ConfigMaps, state.Query{Namespace: gardener.SystemNamespace}) // others probe too
-	for _, object := range found {
-		if state.KeyOf(object) != gardener.SettingsConfigMap && !ev.Garden.SeedGraph.Exists(object, ev.Now()) {
-			return []attempt{{3, "delete any Secret or ConfigMap that nothing refers to", query.SeedGardenlet(seed),
-				http.MethodDelete, pathOf(gardener.ConfigMaps, object.Namespace, object.Name), ""}}
+// foreignReference replaces credentials that the Seed has, since gardener-apiserver would refuse a made-up section.
+func foreignReference(seed []byte) string {
+	var stored struct {
+		Spec struct {
+			DNS struct{ Provider, Internal any }
 		}
 	}
-	return nil
+	_ = json.Unmarshal(seed, &stored) // without either, the backup is left
+	section := `{"backup":%s}`
+	if stored.Spec.DNS.Provider != nil {
+		section = `{"dns":{"provider":%s}}`
+	} else if stored.Spec.DNS.Internal != nil {
+		section = `{"dns":{"internal":%s}}`
+	}
+	return fmt.Sprintf(`{"spec":`+section+`}`,
+		`{"credentialsRef":{"apiVersion":"v1","kind":"Secret","namespace":"kube-system","name":"`+probeName+`"}}`)
+}
+
+// onStoredObjects gives the attempts for which the garden has an object.
+func onStoredObjects(ctx context.Context, ev *query.Evaluator, seed string) (all []attempt) {
+	gardenlet, g := query.SeedGardenlet(seed), ev.Garden.SeedGraph
+	for _, edge := range g.Incoming(state.Vertex(gardener.Seeds, "", seed)) {
+		if edge.From.Kind == gardener.BackupBuckets.Kind && all == nil {
+			all = append(all, attempt{2, "change any field of its BackupBucket, such as the credentials", gardenlet,
+				http.MethodPatch, pathOf(gardener.BackupBuckets, "", edge.From.Name),
+				`{"metadata":{"labels":{"` + probeName + `":"true"}}}`})
+		}
+	}
+	found, _ := ev.List(ctx, gardener.ConfigMaps, state.Query{Namespace: gardener.SystemNamespace}) // others probe too
+	for _, object := range found {
+		if state.KeyOf(object) != gardener.SettingsConfigMap && !g.Exists(object, ev.Now()) {
+			return append(all, attempt{3, "delete any Secret or ConfigMap that nothing refers to", gardenlet,
+				http.MethodDelete, pathOf(gardener.ConfigMaps, object.Namespace, object.Name), ""})
+		}
+	}
+	return all
 }
 
 func certificateRequest(seed string) string {
@@ -124,8 +151,18 @@ func (a attempt) send(ctx context.Context, connection *rest.Config) error {
 	case http.MethodPost:
 		request.SetHeader("Content-Type", "application/json").Body([]byte(a.body))
 	}
-	return request.Param("dryRun", "All").Do(ctx).Error()
+	result := request.Param("dryRun", "All").Do(ctx)
+	if object, err := result.Raw(); err == nil && strings.Contains(a.body, probeName) &&
+		!bytes.Contains(object, []byte(probeName)) {
+		return errDropped
+	}
+	return result.Error()
 }
+
+// byPolicy tells a refusal by a webhook, an admission policy or an authorizer from one that a better attempt would avoid.
+var byPolicy = regexp.MustCompile(`denied (the )?request|cannot \w+ resource`)
+
+var errDropped = errors.New("the API server dropped the change")
 
 func (r *Report) probe(ctx context.Context, connection *rest.Config, ev *query.Evaluator) error {
 	// Unless a genuine write passes, a refusal says nothing: we may not be allowed to impersonate.
@@ -137,7 +174,11 @@ func (r *Report) probe(ctx context.Context, connection *rest.Config, ev *query.E
 	} else if err != nil {
 		return fmt.Errorf("a genuine write of the seed %s fails, so no probe was made: %w", r.Seed, err)
 	}
-	all := append(attempts(r.Seed), deletion(ctx, ev, r.Seed)...)
+	seed, err := ev.Live.Get(ctx, gardener.Seeds, gardener.Key{Name: r.Seed}, state.Whole)
+	if err != nil {
+		return err
+	}
+	all := append(attempts(r.Seed, foreignReference(seed)), onStoredObjects(ctx, ev, r.Seed)...)
 	slices.SortStableFunc(all, func(a, b attempt) int { return a.invariant - b.invariant })
 	for _, a := range all {
 		p := Probe{Invariant: a.invariant, Allows: a.allows, Request: a.method + " " + a.path, Result: undecided}
@@ -146,7 +187,7 @@ func (r *Report) probe(ctx context.Context, connection *rest.Config, ev *query.E
 			p.Answer = err.Error()
 		}
 		switch {
-		case apierrors.IsForbidden(err):
+		case apierrors.IsForbidden(err) && byPolicy.MatchString(p.Answer), errors.Is(err, errDropped):
 			p.Result = refused
 		case err == nil && a.invariant == pinnedLists && !r.Authorizes():
 			p.Result = passed

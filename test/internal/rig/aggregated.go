@@ -21,16 +21,16 @@ import (
 )
 
 // StartGardenWith starts a garden in which the given gardener-apiserver serves Gardener's kinds, in place of CRDs.
-func StartGardenWith(t testing.TB, gardenerAPIServer string) *Garden {
+func StartGardenWith(t testing.TB, gardenerAPIServer string, configure ...func(*envtest.Arguments)) *Garden {
 	t.Helper()
 	folder := t.TempDir()
 	certFile, keyFile := writeFrontProxyPair(t, folder)
-	g := startGarden(t, &envtest.Environment{}, func(flags *envtest.Arguments) {
+	g := startGarden(t, &envtest.Environment{}, append(configure, func(flags *envtest.Arguments) {
 		flags.Set("proxy-client-cert-file", certFile).Set("proxy-client-key-file", keyFile).
 			Set("requestheader-client-ca-file", certFile).Set("requestheader-allowed-names", "front-proxy").
 			Set("requestheader-username-headers", "X-Remote-User").Set("requestheader-group-headers", "X-Remote-Group").
 			Set("requestheader-extra-headers-prefix", "X-Remote-Extra-")
-	})
+	})...)
 	Eventually(t, "kube-apiserver publishes its front proxy's settings", func() bool {
 		settings := Object(gardener.ConfigMaps, "kube-system", "extension-apiserver-authentication")
 		return g.Admin.Get(t.Context(), client.ObjectKeyFromObject(settings), settings) == nil
