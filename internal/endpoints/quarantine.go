@@ -14,8 +14,8 @@ import (
 	"example.com/garden-admission/pkg/admission"
 )
 
-// Quarantine gives the refusals that hold at every endpoint and in every mode: of a user in quarantine, of a certificate
-// in such a user's name, and of a client that sets or lifts a quarantine.
+// Quarantine gives the refusals that hold at every endpoint and in every mode: of a user in quarantine, of a
+// certificate in such a user's name, and of a client that sets or lifts a quarantine.
 func (s *Set) Quarantine(r *admission.Request) (_ admission.Verdict, isRefused bool) {
 	_, isClient := gardener.AnyClient(r.User, r.Groups)
 	resource := gardener.ByPlural(r.Resource.Group, r.Resource.Resource)

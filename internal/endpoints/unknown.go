@@ -30,7 +30,8 @@ func (s *Set) unknownRequest(path string, request *admission.Request, refusalCod
 		return []any{"path", path, "resource", request.Resource.Resource, "group", request.Resource.Group,
 			"operation", string(request.Operation), "allowed", isAllowed}
 	})
-	if _, isClient := gardener.AnyClient(request.User, request.Groups); !isAllowed && (isClient || !isOnSettings(request)) {
+	_, isClient := gardener.AnyClient(request.User, request.Groups)
+	if !isAllowed && (isClient || !isOnSettings(request)) {
 		return admission.Deny(refusalCode, rule.Unlisted, "gardener-admission-controller has no rule for this request, "+
 			"and may be older than Gardener. To allow such requests unchecked, an administrator can set "+
 			"\"unknownRequests: allow\" under the key config.yaml of the ConfigMap "+gardener.SettingsConfigMap.String())

@@ -24,7 +24,7 @@ type Garden struct {
 	log    logr.Logger
 	tables map[*gardener.Resource]*table
 
-	// writing puts changes in one order. Its holder may read the tables without mu.
+	// writing serialises changes. Its holder may read the tables without mu.
 	writing   sync.Mutex
 	oddities  map[graph.Vertex]string // as last logged
 	statement statement               // reused
@@ -167,7 +167,7 @@ func (g *Garden) set(kind *Kind, object Trimmed) {
 	observeUpdate(kind.Resource, object.record == nil, started)
 }
 
-// restate puts a record's edges into both graphs, or takes them out if it is nil.
+// restate replaces a record's edges in both graphs, or removes them if it is nil. It returns the malformed fields.
 func (g *Garden) restate(resource *gardener.Resource, key gardener.Key, r record) (oddities []string) {
 	s := &g.statement
 	*s = statement{self: Vertex(resource, key.Namespace, key.Name), kind: KindOf(resource), garden: g,
@@ -187,7 +187,7 @@ func (g *Garden) write(to *graph.Graph, owner graph.Vertex, edges []graph.Edge, 
 		if err == nil {
 			return
 		}
-		g.log.Error(err, "An object's edges do not fit the graph, so it grants nothing", "object", owner.String())
+		g.log.Error(err, "An object's edges do not fit the graph, so it gives no access", "object", owner.String())
 	}
 	to.Remove(owner)
 }
@@ -199,7 +199,8 @@ func (g *Garden) reportOddities(object graph.Vertex, description string) {
 	case description != g.oddities[object]:
 		g.oddities[object] = description
 		oddObjects.WithLabelValues(object.Kind).Inc()
-		g.log.Info("An odd object states only its other edges", "object", object.String(), "oddity", description)
+		g.log.Info("Ignoring a malformed field of an object; its other references still count",
+			"object", object.String(), "problem", description)
 	}
 }
 

@@ -20,9 +20,10 @@ import (
 var now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 const (
-	anyName         = `"<a|b|c>"`
-	anyKey          = `{"namespace":"<garden|dev>","name":` + anyName + `}`
-	anyRef          = `{"apiVersion":"v1","kind":"<Secret|Secret|ConfigMap>","namespace":"<garden|dev>","name":` + anyName + `}`
+	anyName = `"<a|b|c>"`
+	anyKey  = `{"namespace":"<garden|dev>","name":` + anyName + `}`
+	anyRef  = `{"apiVersion":"v1","kind":"<Secret|Secret|ConfigMap>",` +
+		`"namespace":"<garden|dev>","name":` + anyName + `}`
 	anyMeta         = `"metadata":{"namespace":"<garden|dev>","name":` + anyName
 	renewal         = `,"annotations":{"gardener.cloud/operation":"<renew-kubeconfig|other|other>"}}`
 	gardenletConfig = `"config":{"kind":"<GardenletConfiguration|GardenletConfiguration|Other>","seedConfig":{"spec":` +

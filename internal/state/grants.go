@@ -86,7 +86,8 @@ func (v *View) NamedFor(client gardener.Client) []Mention {
 	if client.Kind == gardener.Shoots {
 		return names(gardener.Shoots, client.Key)
 	}
-	return append(names(gardener.ManagedSeeds, client.GardenletKey()), names(gardener.Gardenlets, client.GardenletKey())...)
+	key := client.GardenletKey()
+	return append(names(gardener.ManagedSeeds, key), names(gardener.Gardenlets, key)...)
 }
 
 func (a *Agent) apparentReferences() []Mention { return a.apparent }

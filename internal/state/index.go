@@ -31,7 +31,7 @@ const (
 var dependents = map[*gardener.Resource]Index{gardener.Namespaces: dependentsOfNamespace,
 	gardener.Seeds: dependentsOfSeed}
 
-// identified is a record that knows which object it is, as those of these indexes and of ownersOfToken do.
+// identified is a record that knows which object it is. Those in ownersOfToken and in the dependents' indexes do.
 type identified interface {
 	identify() (*gardener.Resource, gardener.Key)
 }

@@ -131,7 +131,7 @@ type wire interface {
 
 // record is an object as it is kept. It never changes, so readers need no lock to use it.
 type record interface {
-	// relate states the object's edges.
+	// relate adds the object's edges.
 	relate(*statement)
 }
 

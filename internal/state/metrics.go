@@ -20,7 +20,7 @@ var updateDuration = telemetry.Metrics.NewHistogramVec(prometheus.HistogramOpts{
 
 var oddObjects = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
 	Name: telemetry.Prefix + "odd_objects_total",
-	Help: "Stored objects with a reference or field that states no edge because it is malformed.",
+	Help: "Stored objects with a malformed reference or field, which is ignored.",
 }, []string{"kind"})
 
 func observeUpdate(resource *gardener.Resource, deleted bool, started time.Time) {

@@ -67,7 +67,8 @@ func (g *Garden) noteSettings() {
 	if now.broken == nil {
 		g.log.Info("Settings are in force", "configMap", SettingsKind.Only.String(), "settings", now.lastGood)
 	} else {
-		now.lastGood, now.broken = before.lastGood, fmt.Errorf("the ConfigMap %s is broken: %w", SettingsKind.Only, now.broken)
+		now.lastGood = before.lastGood
+		now.broken = fmt.Errorf("the ConfigMap %s is broken: %w", SettingsKind.Only, now.broken)
 		g.log.Error(now.broken, "The last good settings stay in force; without any, every rule is enforced")
 	}
 	g.settings.Store(now)

@@ -34,8 +34,8 @@ func ClientVertex(client gardener.Client) graph.Vertex {
 
 func seedVertex(name string) graph.Vertex { return Vertex(gardener.Seeds, "", name) }
 
-// layers orders the kinds so that nearly every edge leads to a later layer, and so is counted. A kind that no edge
-// leads to is in the first.
+// layers orders the kinds so that nearly every edge leads to a later layer; the graph indexes such edges, and has to
+// search along the others. A kind that no edge leads to is in the first layer.
 func layers() [][]string {
 	later := [][]string{
 		{"BackupBucket", "ControllerDeployment", "CredentialsBinding", "Gardenlet", "ManagedSeed", "Namespace",
@@ -77,7 +77,7 @@ const (
 	bothGraphs = seedGraph | shootGraph
 )
 
-// statement collects what one object states.
+// statement collects the edges that one object adds to the graphs.
 type statement struct {
 	self graph.Vertex
 	kind *Kind
@@ -85,12 +85,12 @@ type statement struct {
 	garden     *Garden
 	seedEdges  []graph.Edge
 	shootEdges []graph.Edge
-	// listed are the graphs that show the object even if it states no edge.
+	// listed are the graphs that show the object even if it adds no edge.
 	listed graphs
-	// oddities say where an edge is undefined.
+	// oddities describe the malformed references, which add no edge.
 	oddities []string
-	// describing keeps only the edges from the object itself, and collects references: the objects whose names the writer
-	// chose, and those that the object would let a client name.
+	// describing is set when the write policy asks about an object. Then only the edges that say whose the object is are
+	// kept, and references lists the other objects that it names.
 	describing bool
 	references []Mention
 }
@@ -128,7 +128,7 @@ func (s *statement) mentionsTemplate(field string, template seedReferences) {
 	}
 }
 
-// addDerived is add for an edge from an object whose name follows from the stating object's.
+// addDerived is add for an object whose name is derived from this one's, and so was not chosen by a writer.
 func (s *statement) addDerived(in graphs, edge graph.Edge) {
 	if !slices.Contains(s.kind.opens, edge.From.Kind) {
 		s.odd(edge.Field + " adds an edge from a " + edge.From.Kind + ", which its row in state.Kinds does not list")
@@ -145,7 +145,7 @@ func (s *statement) addDerived(in graphs, edge graph.Edge) {
 	}
 }
 
-// uses states that whoever may use the object may use that vertex.
+// uses adds the edge by which whoever may use the object may use that vertex.
 func (s *statement) uses(in graphs, field string, used graph.Vertex) {
 	s.add(in, graph.Edge{From: used, To: s.self, Field: field})
 }
@@ -162,7 +162,7 @@ func (s *statement) usesNamed(in graphs, field string, resource *gardener.Resour
 	}
 }
 
-// belongsTo states that whoever may use that vertex may use the object.
+// belongsTo adds the edge by which whoever may use that vertex may use the object.
 func (s *statement) belongsTo(in graphs, field string, user graph.Vertex) {
 	s.add(in, graph.Edge{From: s.self, To: user, Field: field})
 }
@@ -174,7 +174,7 @@ func (s *statement) onSeed(in graphs, field, seed string) {
 	}
 }
 
-// usesCredentials states a reference that must be to a Secret or a WorkloadIdentity.
+// usesCredentials adds the edge for a reference that must be to a Secret or a WorkloadIdentity.
 func (s *statement) usesCredentials(in graphs, field string, ref Reference) {
 	if resource := ref.among(gardener.Secrets, gardener.WorkloadIdentities); resource != nil {
 		s.uses(in, field, Vertex(resource, ref.Namespace, ref.Name))
@@ -183,7 +183,7 @@ func (s *statement) usesCredentials(in graphs, field string, ref Reference) {
 	}
 }
 
-// usesEitherRef states the credentialsRef of a section, or else the older secretRef.
+// usesEitherRef adds the edge for the credentialsRef of a section, or else the older secretRef.
 func (s *statement) usesEitherRef(in graphs, section string, c *Credentials) {
 	switch {
 	case c == nil:
@@ -196,7 +196,7 @@ func (s *statement) usesEitherRef(in graphs, section string, c *Credentials) {
 	}
 }
 
-// resourcesOf states the named resources that user may use.
+// resourcesOf adds the edges for the named resources that user may use.
 func (s *statement) resourcesOf(in graphs, field string, resources []namedResource, namespace string,
 	user graph.Vertex) {
 	for _, r := range resources {
@@ -207,7 +207,7 @@ func (s *statement) resourcesOf(in graphs, field string, resources []namedResour
 	}
 }
 
-// usesWhileBootstrapping states edges of the seed graph that hold only in the bootstrap window.
+// usesWhileBootstrapping adds edges of the seed graph that hold only in the bootstrap window.
 func (s *statement) usesWhileBootstrapping(opensAfter time.Time, field string, used ...graph.Vertex) {
 	for _, v := range used {
 		s.addDerived(seedGraph, graph.Edge{From: v, To: s.self, Field: field, OpensAfter: opensAfter})

@@ -47,7 +47,7 @@ func (g *Garden) UnseenUsers(ctx context.Context, live Live, in *graph.Graph, ob
 	return users
 }
 
-// describe gives what a record would state. The record may be nil.
+// describe gives a record's references and owners, and leaves the graphs alone. The record may be nil.
 func (g *Garden) describe(resource *gardener.Resource, key gardener.Key, r record) *statement {
 	s := &statement{self: Vertex(resource, key.Namespace, key.Name), kind: KindOf(resource), garden: g, describing: true}
 	if r != nil {

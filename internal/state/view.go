@@ -23,7 +23,7 @@ type View struct {
 	// Discreet keeps names out of Absent, for when they come from a Secret's value.
 	Discreet bool
 
-	// answers are the live reads that the view has been given, and wanted those that could change what it told.
+	// answers are the results of live reads. wanted are the reads that could change a look-up's result.
 	answers map[read]*answer
 	wanted  []read
 }

@@ -29,11 +29,12 @@ type routineWrite struct {
 var routineWrites = []routineWrite{
 	{"Shoot status", "status", rig.Object(gardener.Shoots, bigProject, "c0"),
 		`{"status":{"lastOperation":{"description":"step %d"}}}`},
-	{"Lease", "", rig.Object(gardener.Leases, gardener.SeedLeaseNamespace, seedName(0)), `{"spec":{"holderIdentity":"%d"}}`},
+	{"Lease", "", rig.Object(gardener.Leases, gardener.SeedLeaseNamespace, seedName(0)),
+		`{"spec":{"holderIdentity":"%d"}}`},
 	{"Secret", "", rig.Object(gardener.Secrets, bigProject, "c0.monitoring"), `{"stringData":{"password":"%d"}}`},
 }
 
-// measureGuard compares a gardenlet's writes with the guard to those without it, which stand in the column of the floor.
+// measureGuard compares a gardenlet's writes with the guard to those without it, shown as the floor.
 // The peer, or else our server, has gardener-operator's registrations in both cases.
 func (m *measurement) measureGuard(controller *rig.Server) {
 	b, ctx, admin := m.b, m.b.Context(), m.garden.Admin

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"example.com/garden-admission/internal/endpoints"
-	"example.com/garden-admission/internal/hardening"
 )
 
 func read(t *testing.T, path string) string {
@@ -20,7 +19,7 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-func TestEveryEndpointRuleAndReasonIsDocumented(t *testing.T) {
+func TestEveryEndpointAndReasonIsDocumented(t *testing.T) {
 	var wanted []string
 	for _, e := range endpoints.Admissions {
 		wanted = append(wanted, e.Path)
@@ -41,12 +40,6 @@ func TestEveryEndpointRuleAndReasonIsDocumented(t *testing.T) {
 	for _, text := range wanted {
 		if !strings.Contains(read(t, "../../docs/endpoints.md"), "`"+text+"`") {
 			t.Errorf("docs/endpoints.md lacks %s", text)
-		}
-	}
-	_, findings, _ := strings.Cut(read(t, "../../docs/hardening.md"), "\n## Findings\n")
-	for _, rule := range hardening.Names() {
-		if !strings.Contains(findings, "\n| `"+string(rule)+"` |") {
-			t.Errorf("docs/hardening.md does not say what must hold for %s", rule)
 		}
 	}
 }

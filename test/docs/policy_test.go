@@ -9,7 +9,8 @@ import (
 )
 
 func policy() string {
-	text := "\nIn every create and update, the object " + says(isolation.Everywhere) + ".\n" + policyTable(isolation.Table) +
+	text := "\nIn every create and update, the object " + says(isolation.Everywhere) + ".\n" +
+		policyTable(isolation.Table) +
 		"\ngardenadm stores a self-hosted Shoot as its owner wrote it, and may write only these:\n" +
 		policyTable(isolation.GardenadmTable) +
 		"\nA bootstrapper's CertificateSigningRequest " + says(isolation.Bootstrappers.Create) + ".\n\n" +

@@ -192,7 +192,8 @@ func (s *scene) install() (args []string, configuration string) {
 		}
 		rig.Must(t, s.Admin.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict")))
 	}
-	if !strings.Contains(monitoring, "GardenAdmissionGuardNotEnforcing") || !strings.Contains(monitoring, "ServiceMonitor") ||
+	if !strings.Contains(monitoring, "GardenAdmissionGuardNotEnforcing") ||
+		!strings.Contains(monitoring, "ServiceMonitor") ||
 		strings.Contains(monitoring, `\"gardener-admission-controller`) {
 		t.Errorf("the monitoring is not the guard's own: %s", monitoring)
 	}
@@ -254,7 +255,8 @@ func (s *scene) checkStatus(guard *rig.Server) {
 		s.t.Errorf("the probes raise %v findings", after-before)
 	}
 	var report status.Report
-	rig.Must(s.t, json.Unmarshal([]byte(run(s.t, rig.Binary(s.t), "status", "--kubeconfig", s.kubeconfig, "-o=json")), &report))
+	output := run(s.t, rig.Binary(s.t), "status", "--kubeconfig", s.kubeconfig, "-o=json")
+	rig.Must(s.t, json.Unmarshal([]byte(output), &report))
 	if report.Isolated != "yes" || len(report.Probes) < 6 || len(report.ToReview) == 0 || report.Guard == nil {
 		s.t.Errorf("got %+v", report)
 	}
@@ -322,8 +324,10 @@ func (s *scene) checkQuarantine() {
 			`{"metadata":{"labels":{"garden-admission/quarantine":`+value+`}}}`)
 	}
 	rig.Must(s.t, label(s.Admin, `""`))
-	rig.Eventually(s.t, "a heartbeat is refused", func() bool { return strings.Contains(fmt.Sprint(s.heartbeat()), "quarantine") })
+	rig.Eventually(s.t, "a heartbeat is refused",
+		func() bool { return strings.Contains(fmt.Sprint(s.heartbeat()), "quarantine") })
 	s.status(0, "In quarantine: aws-eu.", "their reads go on")
 	rig.Must(s.t, label(s.Admin, "null"))
-	rig.Eventually(s.t, "the entry is gone", func() bool { return len(s.registration().Webhooks) == 1 && s.heartbeat() == nil })
+	rig.Eventually(s.t, "the entry is gone",
+		func() bool { return len(s.registration().Webhooks) == 1 && s.heartbeat() == nil })
 }

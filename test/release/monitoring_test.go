@@ -147,10 +147,14 @@ func TestMonitoringFitsARunningServer(t *testing.T) {
 
 	documented, served := map[string]string{}, map[string]string{}
 	manual := string(read(t, controlplane.Root(), "docs", "monitoring.md"))
-	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (\\w+) \\|([^|]*)\\|").FindAllStringSubmatch(manual,
-		-1) {
-		labels := regexp.MustCompile(`\w+`).FindAllString(row[3], -1)
-		documented[row[1]] = fmt.Sprint(row[2], slices.Sorted(slices.Values(labels)))
+	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\|([^|]*)\\|").FindAllStringSubmatch(manual, -1) {
+		labels, kind := regexp.MustCompile(`\w+`).FindAllString(row[2], -1), "gauge"
+		if strings.HasSuffix(row[1], "_total") {
+			kind = "counter"
+		} else if strings.HasSuffix(row[1], "_duration_seconds") {
+			kind = "histogram"
+		}
+		documented[row[1]] = fmt.Sprint(kind, slices.Sorted(slices.Values(labels)))
 	}
 	for _, metric := range regexp.MustCompile(`# TYPE `+telemetry.Prefix+`(\w+) (\w+)`).FindAllStringSubmatch(page, -1) {
 		series := metrics[telemetry.Prefix+metric[1]]

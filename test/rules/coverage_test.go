@@ -127,7 +127,8 @@ func (c ruleCase) isSent(t *testing.T) bool {
 func TestOurRegistrationsSendWhatARuleRefuses(t *testing.T) {
 	for _, c := range allCases(t) {
 		isRefused := c.Finding != "" || strings.HasPrefix(c.Want, "403") && strings.HasPrefix(c.Ask, "CREATE")
-		if c.To != "" && c.To[0] != '/' && c.To != endpoints.ResourceSize && isRefused && !c.isSent(t) && !c.isRefusedByThePolicy(t) {
+		if c.To != "" && c.To[0] != '/' && c.To != endpoints.ResourceSize && isRefused &&
+			!c.isSent(t) && !c.isRefusedByThePolicy(t) {
 			t.Errorf("no entry sends %v", c)
 		}
 	}

@@ -81,7 +81,7 @@ func GuardCommand() *cobra.Command {
 	for _, name := range []string{"config", "url", "namespace"} {
 		cobra.CheckErr(command.MarkFlagRequired(name))
 	}
-	for _, name := range []string{"unknown-requests", "max-staleness"} { // idle here, but an image's entrypoint may have them
+	for _, name := range []string{"unknown-requests", "max-staleness"} { // unused, but an entrypoint may pass them
 		cobra.CheckErr(command.Flags().MarkHidden(name))
 	}
 	return command

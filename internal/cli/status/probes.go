@@ -159,7 +159,7 @@ func (a attempt) send(ctx context.Context, connection *rest.Config) error {
 	return result.Error()
 }
 
-// byPolicy tells a refusal by a webhook, an admission policy or an authorizer from one that a better attempt would avoid.
+// byPolicy tells a refusal by a webhook, an admission policy or an authorizer from one that another try could avoid.
 var byPolicy = regexp.MustCompile(`denied (the )?request|cannot \w+ resource`)
 
 var errDropped = errors.New("the API server dropped the change")

@@ -14,10 +14,9 @@ const mostRows = 20
 
 // WriteText implements term.Report.
 func (r *Report) WriteText(p *term.Page) {
-	code := r.ExitCode()
-	p.Lead([...]term.Colour{term.Green, term.Red, term.Yellow}[code],
-		[...]string{"The seeds are isolated", "The seeds are NOT isolated", "Cannot tell whether the seeds are isolated"}[code],
-		"")
+	verdicts := []string{"The seeds are isolated", "The seeds are NOT isolated",
+		"Cannot tell whether the seeds are isolated"}
+	p.Lead([]term.Colour{term.Green, term.Red, term.Yellow}[r.ExitCode()], verdicts[r.ExitCode()], "")
 	guard, authorizers := "not installed", "Gardener's, or an older release of ours"
 	if r.Guard != nil {
 		guard = r.Guard.Version
@@ -37,7 +36,8 @@ func (r *Report) WriteText(p *term.Page) {
 		p.Section(title, rows, len(rows))
 	}
 	sentences("Problems", r.Problems)
-	writeReferences(p, "Stored references that a client may have planted. Remove each, or grant it", r.Planted, len(r.Planted))
+	writeReferences(p, "Stored references that a client may have planted. Remove each, or grant it", r.Planted,
+		len(r.Planted))
 	sentences("Not checked", r.Doubts)
 
 	var probes, grants [][]string

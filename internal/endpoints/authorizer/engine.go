@@ -197,7 +197,7 @@ func (q *question) byReach(ctx context.Context, reach graph.Reach) answer {
 	}
 	given := allow(PathFound)
 	if reach == graph.Guarded {
-		given = q.objectToGuard(given)
+		given = q.distrustPath(given)
 	}
 	return q.underPolicy(createsOnlyTokens(q, given))
 }
@@ -240,8 +240,8 @@ func (q *question) reachesUnseen(ctx context.Context) bool {
 	})
 }
 
-// objectToGuard names the rule that distrusts the first edge of the object's path. Guards are only on such edges.
-func (q *question) objectToGuard(given answer) answer {
+// distrustPath adds a finding for a path that starts with a field which the client writes itself.
+func (q *question) distrustPath(given answer) answer {
 	for _, edge := range q.authorizer.Graph(q.Garden).Outgoing(q.object) {
 		if edge.Guard != "" && q.reach(edge.To) != graph.Unreachable {
 			return given.unless(false, hardening.Rule(edge.Guard),

@@ -32,7 +32,7 @@ var Seed = &Authorizer{
 			Specials: []Special{ownBootstrapBinding}},
 		{Resource: gardener.ClusterRoleBindings, Role: gardener.Extension, Path: get},
 		{Resource: gardener.ConfigMaps, Always: create, Path: verbs(read, write, remove), Specials: []Special{
-			grant(get, gardener.PublicNamespace, gardener.InfoConfigMap),
+			may(get, gardener.PublicNamespace, gardener.InfoConfigMap),
 		}},
 		{Resource: gardener.ControllerDeployments, Path: read},
 		{Resource: gardener.ControllerInstallations, Path: verbs(read, write), Subresources: status,
@@ -55,18 +55,18 @@ var Seed = &Authorizer{
 		{Resource: gardener.Projects, Path: read},
 		{Resource: gardener.SecretBindings, Path: read},
 		{Resource: gardener.Secrets, Always: create, Path: verbs(get, write, remove), Specials: []Special{
-			grant(read, "seed-<seed>", ""), ownBootstrapToken,
+			may(read, "seed-<seed>", ""), ownBootstrapToken,
 		}},
 		{Resource: gardener.Seeds, Always: create, Path: verbs(read, write, remove), Subresources: status,
 			Selector: seedLabel},
 		{Resource: gardener.ServiceAccounts, Role: gardener.Gardenlet, Always: create, Path: verbs(get, write),
 			Specials: []Special{
-				grant(remove, gardener.GardenNamespace, gardener.BootstrapAccountPrefix+"<seed>"), grant(nil, "seed-<seed>", ""),
+				may(remove, gardener.GardenNamespace, gardener.BootstrapAccountPrefix+"<seed>"), may(nil, "seed-<seed>", ""),
 			}},
 		{Resource: gardener.ServiceAccounts, Role: gardener.Extension, Path: get},
 		{Resource: gardener.Shoots, Path: verbs(read, write), Subresources: statusFinalizers, Selector: seedLabel,
 			Specials: []Special{
-				grant(get, gardener.GardenNamespace, "<seed>"),
+				may(get, gardener.GardenNamespace, "<seed>"),
 			}},
 		{Resource: gardener.ShootStates, Always: create, Path: verbs(read, write, remove), Subresources: metadata},
 		identityMetadata, identities,

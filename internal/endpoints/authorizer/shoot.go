@@ -53,10 +53,10 @@ var Shoot = &Authorizer{
 		{Resource: gardener.Seeds, Always: listing, Path: verbs(get, remove), Specials: []Special{ownSeed}},
 		{Resource: gardener.ServiceAccounts, Role: gardener.Gardenlet, Always: create, Path: verbs(get, write),
 			Specials: []Special{
-				grant(nil, "<ns>", gardener.ExtensionAccountPrefix+"<shoot>--*"),
+				may(nil, "<ns>", gardener.ExtensionAccountPrefix+"<shoot>--*"),
 			}},
 		{Resource: gardener.ServiceAccounts, Role: gardener.Extension, Path: get},
-		{Resource: gardener.Shoots, Path: write, Subresources: status, Specials: []Special{grant(read, "<ns>", "<shoot>")}},
+		{Resource: gardener.Shoots, Path: write, Subresources: status, Specials: []Special{may(read, "<ns>", "<shoot>")}},
 		{Resource: gardener.ShootStates, Always: create, Path: verbs(read, patch), Subresources: metadata},
 		identityMetadata, identities,
 	}, gardenadmRows...),

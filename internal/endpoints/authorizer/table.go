@@ -104,9 +104,9 @@ var (
 
 func verbs(groups ...[]string) []string { return slices.Concat(groups...) }
 
-// grant allows verbs, or any if there are none, on one object or, without a name, in a namespace.
+// may allows verbs, or any if there are none, on one object or, without a name, in a namespace.
 // A name that ends in * is a prefix.
-func grant(allowed []string, namespace, name Pattern) Special {
+func may(allowed []string, namespace, name Pattern) Special {
 	what, where := "every verb", " in `"+namespace+"`"
 	if allowed != nil {
 		what = strings.Join(allowed, ", ")

@@ -64,7 +64,7 @@ var unreservedName = Check{"is not named after another Seed's UID", theName, fun
 		"the BackupBucket's name is reserved")
 }}
 
-var movesWithItsShoot = Check{"`spec` only to move to its own bucket, or to its Shoot's seed", theObjects, func(w *write) {
+var movesWithItsShoot = Check{"`spec` only to move to its own bucket or its Shoot's seed", theObjects, func(w *write) {
 	entry, old := state.As[state.BackupEntry](w.new.trimmed), state.As[state.BackupEntry](w.old.trimmed)
 	client, shoot := w.client, gardener.Key{Namespace: w.key.Namespace, Name: old.OwningShoot()}
 	w.insist(shoot.Name == "" || entry.OwningShoot() == shoot.Name, hardening.OwnObjects,
@@ -112,7 +112,7 @@ var onlyFinalizers = map[*gardener.Resource][]fields{
 	gardener.Secrets: {always, providerLabels}, gardener.WorkloadIdentities: {always, extensionLabels},
 }
 
-var producedOrBackupCredentials = Check{"is its own; or is its buckets' credentials, and only finalizers change", theName,
+var producedOrBackupCredentials = Check{"is its own, or its buckets' credentials with only finalizers changed", theName,
 	func(w *write) {
 		if w.known == theObjects && !owns(w.garden, w.client, w.subject) &&
 			w.unlistedChange(onlyFinalizers[w.resource], "", w.new.raw, w.old.raw) != "" {

@@ -17,7 +17,8 @@ var plainMarks = Check{"gets no grant annotation, and no Secret type or role lab
 	func(w *write) {
 		grants, before := w.new.Metadata.Annotations.Grants, w.old.Metadata.Annotations.Grants
 		w.insist(isUnsetOrSame(grants.Ours, before.Ours) && isUnsetOrSame(grants.Gardeners, before.Gardeners),
-			hardening.PlainSecrets, "a client may not set the annotation "+gardener.GrantAnnotation+" or seed.gardener.cloud/names")
+			hardening.PlainSecrets,
+			"a client may not set the annotation "+gardener.GrantAnnotation+" or seed.gardener.cloud/names")
 		if !w.resource.HoldsData() {
 			return
 		}
@@ -61,9 +62,8 @@ var isOwnersSecret = Check{"is no ServiceAccount's token and no bucket's generat
 const forceRedeploy, renewKubeconfig = "force-redeploy", "renew-kubeconfig"
 
 var requestsNoOperation = Check{"requests no redeployment or renewal", theObjects, func(w *write) {
-	operation := w.new.Metadata.Annotations.Operation
-	w.insist(operation == w.old.Metadata.Annotations.Operation || operation != forceRedeploy && operation != renewKubeconfig,
-		hardening.NoSelfManagement,
+	operation, old := w.new.Metadata.Annotations.Operation, w.old.Metadata.Annotations.Operation
+	w.insist(operation == old || operation != forceRedeploy && operation != renewKubeconfig, hardening.NoSelfManagement,
 		"a client may not set the annotation gardener.cloud/operation to force-redeploy or renew-kubeconfig")
 }}
 
@@ -78,7 +78,7 @@ var isNoManagedSeed = Check{"is not for a managed seed", theUser, func(w *write)
 
 // deploysNothing keeps gardener-operator from applying the Gardenlet's chart, to the runtime cluster or with a
 // kubeconfig.
-var deploysNothing = Check{"comes after its Seed, with no kubeconfig and no `force-redeploy`", theObjects, func(w *write) {
+var deploysNothing = Check{"follows its Seed, with no kubeconfig or `force-redeploy`", theObjects, func(w *write) {
 	var gardenlet struct {
 		KubeconfigSecretRef *state.Named `json:"kubeconfigSecretRef"`
 	}

@@ -219,7 +219,8 @@ var usualOwners = Check{"gets no owner but the one that a gardenlet gives it", t
 		kinds = w.row.Owners
 	}
 	client, s := w.client, w.subject
-	w.require(hardening.OwnObjects, "a client may not give this "+s.resource.Kind+" these owners", func(v *state.View) bool {
+	message := "a client may not give this " + s.resource.Kind + " these owners"
+	w.require(hardening.OwnObjects, message, func(v *state.View) bool {
 		if len(added) != 1 {
 			return len(added) == 0 && kinds != nil
 		}
@@ -268,7 +269,8 @@ var isDeletedChild = Check{"is the Seed of its ManagedSeed, which is being delet
 var labelledAsNamed = Check{"has the labels of the Shoot that it is named after", theObjects, func(w *write) {
 	labels, before := w.new.Metadata.Labels, w.old.Metadata.Labels
 	labelled := gardener.Key{Namespace: labels.ShootNamespace, Name: labels.ShootName}
-	if w.operation == admissionv1.Update && labelled == (gardener.Key{Namespace: before.ShootNamespace, Name: before.ShootName}) {
+	if w.operation == admissionv1.Update &&
+		labelled == (gardener.Key{Namespace: before.ShootNamespace, Name: before.ShootName}) {
 		return
 	}
 	shoot := w.garden.ShootOfIssuerSecret(w.key.Name)

@@ -105,7 +105,7 @@ func (g *grants) demand(field string, object graph.Vertex) {
 
 // Grant reports whether a client may name an object that it does not hold: by an annotation, because every seed has a
 // copy, or because an operator wrote it into the client's template. If not, the command would grant it.
-func Grant(v *state.View, client gardener.Client, object graph.Vertex, byTemplate bool) (isGranted bool, command string) {
+func Grant(v *state.View, client gardener.Client, object graph.Vertex, byTemplate bool) (_ bool, command string) {
 	resource, key, stored := state.ResourceOf(object), state.KeyOf(object), &metadata{}
 	if resource != nil {
 		stored = liveMetadata(v, resource, key)
@@ -128,8 +128,8 @@ func missingGrant(v *state.View, client gardener.Client, field string, object gr
 	if isGranted {
 		return ""
 	}
-	message := strings.Map(oneLine, telemetry.Clip(fmt.Sprintf("%s leads to %s %s", field, object.Kind, state.KeyOf(object)),
-		400)+", which was not granted to "+client.Label())
+	reference := fmt.Sprintf("%s leads to %s %s", field, object.Kind, state.KeyOf(object))
+	message := strings.Map(oneLine, telemetry.Clip(reference, 400)+", which was not granted to "+client.Label())
 	return message + words.OrElse(command, ". An administrator can grant it: ",
 		". Only the template of its Gardenlet or ManagedSeed can grant that kind")
 }
@@ -144,20 +144,20 @@ func oneLine(c rune) rune {
 
 // grantCommand adds a client to an object's present grant annotation, which may be nil.
 func grantCommand(resource *gardener.Resource, key gardener.Key, client gardener.Client, present *string) string {
-	command := []string{"kubectl", "annotate", resource.String(), shellWord(key.Name)}
+	command := []string{"kubectl", "annotate", resource.String(), plainName(key.Name)}
 	if resource.Namespaced {
-		command = append(command, "-n", shellWord(key.Namespace))
+		command = append(command, "-n", plainName(key.Namespace))
 	}
 	if present != nil {
 		command = append(command, "--overwrite")
 	}
-	others := slices.DeleteFunc(state.Listed(present), func(name string) bool { return shellWord(name) != name })
+	others := slices.DeleteFunc(state.Listed(present), func(name string) bool { return plainName(name) != name })
 	return strings.Join(command, " ") + " " + gardener.GrantAnnotation + "=" +
-		strings.Join(append(others, shellWord(client.Label())), ",")
+		strings.Join(append(others, plainName(client.Label())), ",")
 }
 
-// shellWord keeps a name that the client chose from becoming a command, or a flag, in an administrator's shell.
-func shellWord(name string) string {
+// plainName replaces a name that no object can have: quoting would not keep it from passing for a flag, or for advice.
+func plainName(name string) string {
 	if name == "" || name[0] == '-' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789.-/") != "" {
 		return "NAME"
 	}

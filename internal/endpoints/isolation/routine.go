@@ -15,7 +15,8 @@ type Routine struct {
 }
 
 var inCEL = strings.NewReplacer(
-	"USER", "request.userInfo.username", "NAMESPACE", "request.?namespace.orValue('')", "NAME", "request.?name.orValue('')",
+	"USER", "request.userInfo.username",
+	"NAMESPACE", "request.?namespace.orValue('')", "NAME", "request.?name.orValue('')",
 	"SEED_USER", "'"+gardener.SeedUserPrefix+"'", "SHOOT_USER", "'"+gardener.ShootUserPrefix+"'",
 	"ACCOUNT_USER", "'"+gardener.ServiceAccountPrefix+"'", "SELF_HOSTED", "'"+gardener.SelfHostedPrefix+"'").Replace
 
@@ -31,7 +32,8 @@ var heartbeats = &Routine{"a client's write of its own Lease", inCEL("request.op
 
 var statusReports = &Routine{
 	"a seed's write of its Shoot's `status` that keeps annotations, owners and `status.seedName`",
-	inCEL("request.?subResource.orValue('') == 'status' && USER == SEED_USER + oldObject.?spec.?seedName.orValue('') && ") +
+	inCEL("request.?subResource.orValue('') == 'status' && "+
+		"USER == SEED_USER + oldObject.?spec.?seedName.orValue('') && ") +
 		unchanged(".metadata.?annotations", ".metadata.?ownerReferences", ".?status.?seedName")}
 
 func unchanged(fields ...string) string {
