@@ -3,42 +3,56 @@ package query
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/source/auditlog"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
-// Audit is what kube-apiserver's audit logs show of a client and its child seeds.
+// Audit is what audit logs show of a client and its child seeds.
 type Audit struct {
-	Logs []auditlog.Summary `json:"logs"`
-	// Requests counts those of the client, and Refused the ones among them that were forbidden.
-	Requests int `json:"requests"`
-	Refused  int `json:"refused"`
+	*auditlog.Summary
+	// Refused counts the client's requests that were forbidden, and DryRuns those that asked for nothing to be stored.
+	Refused int `json:"refused"`
+	DryRuns int `json:"dryRuns"`
 	// Writes has every object that it wrote. Events are one entry.
 	Writes []Write `json:"writes"`
 
 	uses map[target]*Use
+	// creates holds a create that lacks the object's name. It holds nil once an event of that request has the name.
+	creates map[uint64]*auditlog.Event
+	// maybeDeleted are the objects of deletes that only look like dry runs.
+	maybeDeleted sets.Set[string]
 	// byCredential sums up the uses of each credential. One without a name is a list of a namespace, or of all.
 	byCredential map[graph.Vertex]*Use
 }
 
 // target is what a request was for. A list has no name, and perhaps no namespace.
-type target struct{ group, resource, subresource, namespace, name, labelSelector string }
+type target struct {
+	group, resource, subresource, namespace, name, labelSelector string
+	isUnnamedCreate                                              bool
+}
+
+// dryRun stands for the verb of a dry run, which writes nothing but returns the object.
+const dryRun = "dry run"
 
 // Use sums up the requests for one object that were carried out.
 type Use struct {
 	Verbs []string  `json:"verbs"`
 	Wrote bool      `json:"wrote"`
 	Last  time.Time `json:"last"`
+	// Findings are the hardening rules in audit mode that objected to a write.
+	Findings []hardening.Rule `json:"findings,omitempty"`
 }
 
 // Write is an object that was written.
@@ -55,59 +69,53 @@ func (u *Use) with(other *Use) *Use {
 	if u == nil || other == nil {
 		return cmp.Or(u, other)
 	}
-	sum := &Use{slices.Concat(u.Verbs, other.Verbs), u.Wrote || other.Wrote, u.Last}
-	slices.Sort(sum.Verbs)
-	if sum.Verbs = slices.Compact(sum.Verbs); other.Last.After(u.Last) {
+	sum := &Use{union(u.Verbs, other.Verbs), u.Wrote || other.Wrote, u.Last, union(u.Findings, other.Findings)}
+	if other.Last.After(u.Last) {
 		sum.Last = other.Last
 	}
 	return sum
 }
 
-// ReadAudit reads logs, of which - is stdin. It gives nil for none.
-func (ev *Evaluator) ReadAudit(r *Reach, paths []string, stdin io.Reader) (*Audit, error) {
+func union[T cmp.Ordered](a, b []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+// ReadAuditLogs reads files and folders, of which - is stdin. It gives nil for none.
+func (ev *Evaluator) ReadAuditLogs(r *Reach, paths []string, stdin io.Reader) (_ *Audit, err error) {
 	if len(paths) == 0 {
 		ev.caveat("This is the garden as it is now. What the client could read earlier, only an audit log shows.")
 		return nil, nil
 	}
-	a := &Audit{Writes: []Write{}, uses: map[target]*Use{}, byCredential: map[graph.Vertex]*Use{}}
-	clients, sawSecretRead := r.compromised(), false
-	for _, path := range paths {
-		log, err := auditlog.ReadFile(path, stdin, func(e *auditlog.Event) error {
-			sawSecretRead = sawSecretRead || e.Verb == "get" && e.Resource == gardener.Secrets.Plural
-			if ev.actsFor(clients, Identity{e.User, e.Groups}) {
-				a.add(e)
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-		if a.Logs = append(a.Logs, log); log.BadLines > 0 {
-			ev.caveat(fmt.Sprintf("%s of %s could not be read; the first is %s.", words.Counted(log.BadLines, "line"), path,
-				log.FirstBadLines[0]))
-		}
+	a := &Audit{Writes: []Write{}, uses: map[target]*Use{}, creates: map[uint64]*auditlog.Event{},
+		maybeDeleted: sets.Set[string]{}, byCredential: map[graph.Vertex]*Use{}}
+	clients := r.compromised()
+	reader := auditlog.Reader{Stdin: stdin, Whose: "this client", Each: a.add,
+		Wanted: func(user string, groups []string) bool { return ev.actsFor(clients, Identity{user, groups}) }}
+	if a.Summary, err = reader.Read(paths); err != nil {
+		return nil, err
 	}
+	ev.caveat(a.Caveats...)
 	ev.caveat("A credential that is not in the audit log may have been read before it starts, or in the seed itself.")
-	if a.Requests == 0 {
-		ev.caveat("The audit log holds no request of this client. Does the audit policy leave it out?")
-	} else if !sawSecretRead {
-		ev.caveat("The audit log holds no get of a Secret by anyone. Does the audit policy leave reads out?")
+	if len(a.maybeDeleted) > 0 {
+		ev.caveat("A delete's body, which the log lacks, overrides a dry run in its URL. Check that these still exist: " +
+			strings.Join(sets.List(a.maybeDeleted), ", "))
 	}
+	ev.caveat(a.addUnnamedCreates())
 	for t, use := range a.uses {
 		if use.Wrote {
-			key := gardener.Key{Namespace: t.namespace, Name: t.name}
-			writes := Use{slices.DeleteFunc(slices.Clone(use.Verbs), isRead), true, use.Last}
-			a.Writes = append(a.Writes, Write{t.group, t.resource, t.subresource, key, writes})
+			write := Write{t.group, t.resource, t.subresource, gardener.Key{Namespace: t.namespace, Name: t.name}, *use}
+			write.Verbs = slices.DeleteFunc(slices.Clone(use.Verbs), isRead)
+			a.Writes = append(a.Writes, write)
 		}
 	}
 	slices.SortFunc(a.Writes, func(a, b Write) int {
 		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Group, b.Group),
-			cmp.Compare(a.Subresource, b.Subresource), cmp.Compare(a.String(), b.String()))
+			cmp.Compare(a.Subresource, b.Subresource), cmp.Compare(a.String(), b.String()), a.Last.Compare(b.Last))
 	})
 	return a, nil
 }
 
-// actsFor reports whether a user is one of the logins that the first step of a plan cuts.
+// actsFor reports whether a user is a gardenlet, an extension or a bootstrapper of one of the clients.
 func (ev *Evaluator) actsFor(clients []graph.Vertex, who Identity) bool {
 	for _, role := range ev.rolesOf(who) {
 		if slices.Contains(clients, role.target()) {
@@ -123,24 +131,67 @@ func (ev *Evaluator) actsFor(clients []graph.Vertex, who Identity) bool {
 	})
 }
 
-func (a *Audit) add(e *auditlog.Event) {
-	if a.Requests++; e.Code == http.StatusForbidden {
+// add looks at a request's further events too, so that a reused auditID hides nothing.
+func (a *Audit) add(e *auditlog.Event) error {
+	if !e.Repeat && e.Code == http.StatusForbidden {
 		a.Refused++
+	} else if !e.Repeat && e.DryRun {
+		a.DryRuns++
 	}
 	// A request that timed out, or that the log has no answer to, may have been carried out.
-	if !e.Succeeded() && (!e.Authorized() || e.Code > 0 && e.Code < http.StatusInternalServerError) {
-		return
+	mayHaveRun := e.Code == 0 && e.Decision != "forbid" || e.Code >= http.StatusInternalServerError && e.Authorized()
+	switch isCreate := e.Verb == "create" && e.Subresource == ""; {
+	case !e.Succeeded() && !mayHaveRun, isCreate && (e.DryRun || strings.HasSuffix(e.Resource, "reviews")):
+	case !isCreate || e.Resource == gardener.Events.Plural:
+		a.addUse(e)
+	case e.ObjectName != "":
+		a.creates[e.ID] = nil
+		a.addUse(e)
+	default:
+		if _, isKnown := a.creates[e.ID]; !isKnown {
+			a.creates[e.ID] = e
+		}
 	}
-	t := target{e.Group, e.Resource, e.Subresource, e.Namespace, e.ObjectName, ""}
+	return nil
+}
+
+func (a *Audit) addUse(e *auditlog.Event) {
+	t := target{e.Group, e.Resource, e.Subresource, e.Namespace, e.ObjectName, "", e.Verb == "create" && e.ObjectName == ""}
 	if e.Resource == gardener.Events.Plural {
-		t.namespace, t.name = "", "" // or memory would grow with the log
+		t = target{group: e.Group, resource: e.Resource} // or memory would grow with the log
 	} else if e.LabelSelector != nil && t.name == "" {
 		t.labelSelector = e.LabelSelector.RawSelector
 	}
-	a.uses[t] = a.uses[t].with(&Use{[]string{e.Verb}, !isRead(e.Verb), e.Time})
+	verb := e.Verb
+	if e.DryRun {
+		verb = dryRun
+	}
+	if e.MaybeReal {
+		a.maybeDeleted.Insert(e.Resource + " " + gardener.Key{Namespace: e.Namespace, Name: e.Name}.String())
+	}
+	a.uses[t] = a.uses[t].with(&Use{[]string{verb}, !isRead(verb), e.Time, union(e.Findings, nil)})
 }
 
-func isRead(verb string) bool { return verb == "get" || slices.Contains(listing, verb) }
+func isRead(verb string) bool { return verb == dryRun || auditlog.IsRead(verb) }
+
+// addUnnamedCreates adds the creates that no event named, and gives a caveat that says why that can be.
+func (a *Audit) addUnnamedCreates() string {
+	count, ofGardener := 0, ""
+	for _, e := range a.creates {
+		if e == nil {
+			continue
+		}
+		a.addUse(e)
+		if count++; e.IsForGardener() {
+			ofGardener = "For Gardener's kinds only gardener-apiserver's log has it, not kube-apiserver's. "
+		}
+	}
+	if count == 0 {
+		return ""
+	}
+	return "The name is missing for " + words.Counted(count, "created object") + ". " + ofGardener +
+		"A name made by generateName is logged only at the level RequestResponse."
+}
 
 // credentialKind is nil unless the target yields credentials.
 func (t target) credentialKind() *gardener.Resource {
@@ -158,7 +209,7 @@ func (ev *Evaluator) obtained(ctx context.Context, a *Audit) (found []graph.Vert
 	}
 	for t, use := range a.uses {
 		kind := t.credentialKind()
-		if kind == nil || t.name == "" && slices.Equal(use.Verbs, []string{"create"}) {
+		if kind == nil || t.isUnnamedCreate {
 			continue
 		}
 		v := state.Vertex(kind, t.namespace, t.name)

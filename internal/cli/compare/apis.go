@@ -53,7 +53,7 @@ func discover(garden *origin.Origin) (apis []api, undiscovered []string, err err
 	return apis, undiscovered, nil
 }
 
-// withKnown adds what some rule speaks of, with every verb and the subresources that Gardener's kinds have.
+// withKnown adds the resources that we have rules for, with every verb, and the subresources of Gardener's kinds.
 func withKnown(served []api) []api {
 	byName := map[string]*api{}
 	add := func(a api) {
@@ -83,8 +83,8 @@ func withKnown(served []api) []api {
 		addKnown(gardener.Shoots, subresource)
 	}
 	for _, e := range endpoints.Authorizations {
-		for _, grant := range difference.Grants(e.Authorizer) {
-			addKnown(grant.Resource, grant.Subresource, grant.Verb)
+		for _, allowed := range difference.Grants(e.Authorizer) {
+			addKnown(allowed.Resource, allowed.Subresource, allowed.Verb)
 		}
 	}
 	var all []api

@@ -11,7 +11,7 @@ import (
 	"example.com/garden-admission/internal/query"
 )
 
-// To learn whether the garden follows a sort of path, so many objects are looked at, and so many of them asked about.
+// followsSuchPaths looks at no more objects than mostCandidates, and asks the garden about no more than mostProbes.
 const (
 	mostCandidates = 500
 	mostProbes     = 10
@@ -33,8 +33,8 @@ func (c *comparer) causeOf(ctx context.Context, a *answered) (difference.Cause, 
 	return difference.OfAuthorization(c.set, a.Request(), a.ours, follows), err
 }
 
-// causeOfAudited is for what the garden refuses and one of our rules only audits. The garden enforces that rule, unless
-// it does not even let the client read the object.
+// causeOfAudited is for a request that the garden refuses, and that we allow with a finding of a rule in audit mode.
+// That rule is taken as the cause, unless the two sides also differ on a plain get of the object.
 func (c *comparer) causeOfAudited(ctx context.Context, a *answered) (_ difference.Cause, err error) {
 	if a.ours.Reason == authorizer.PathFound && a.Verb != "get" {
 		read := &answered{question: a.question}
@@ -65,7 +65,7 @@ func (c *comparer) shapeOf(p permission, result authorizer.Result) pathShape {
 }
 
 // followsSuchPaths reports whether the garden allows the same on another object, with a path of the same shape.
-// That tells an edge that it has lost from a rule that it does not have.
+// If so, Gardener's controller has the rule, and has only lost an edge of this object.
 func (c *comparer) followsSuchPaths(ctx context.Context, a *answered) (bool, error) {
 	if a.ours.Reason != authorizer.PathFound || a.Subresource == "metadata" {
 		return false, nil
@@ -91,8 +91,8 @@ func (c *comparer) followsSuchPaths(ctx context.Context, a *answered) (bool, err
 	return follows, nil
 }
 
-// causeOfDelete is for a delete that only the garden allows. It does so for an object of which it has lost every edge,
-// and then it also refuses the object to its owner.
+// causeOfDelete is for a delete that only the garden allows. Gardener's controller lets any client delete an object
+// whose edges it has lost. In that case it also refuses the object's owner, so we ask as the owner.
 func (c *comparer) causeOfDelete(ctx context.Context, q question) (difference.Cause, error) {
 	q.permission.role = gardener.Gardenlet
 	for _, verb := range []string{"get", "patch"} { // some kinds may be read by anyone

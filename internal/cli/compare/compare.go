@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/garden-admission/internal/cli/origin"
-	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/difference"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
@@ -51,7 +50,7 @@ type Coverage struct {
 	// Resources holds subresources too, as resource/subresource. WithoutRule are those that no rule speaks of.
 	Resources   []string `json:"resources"`
 	WithoutRule []string `json:"withoutRule"`
-	// Gaps word what was not compared.
+	// Gaps are sentences that say what was not compared.
 	Gaps []string `json:"gaps"`
 }
 
@@ -99,29 +98,19 @@ type comparer struct {
 	set      *endpoints.Set
 	reviewer query.Reviewer
 	sampler  *sampler
-	meter    *term.Progress
-	// followed remembers whether the garden follows a path of some shape.
+	// followed caches the results of followsSuchPaths.
 	followed map[pathShape]bool
 }
 
 // compare asks a live garden and ourselves the same questions. A SubjectAccessReview changes nothing.
-func compare(ctx context.Context, garden *origin.Origin, o options) (*Comparison, error) {
-	only, err := garden.Asker.Identity()
-	if err != nil {
-		return nil, err
-	}
-	set, err := garden.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	c := newComparer(set, o, term.NewProgress(garden.Stderr))
-	defer c.meter.Clear()
+func compare(ctx context.Context, garden *origin.Origin, set *endpoints.Set, o options) (*Comparison, error) {
+	c := newComparer(set, o)
 	c.Record, c.Live = newRecord(ctx, garden, set), garden.Manifests() == nil
 	if !c.Live {
 		c.reviewer = standIn(set)
 		c.Hints = append(c.Hints,
 			"No live garden was asked. Our own audit mode stood in for it, so only hardening rules can show.")
-		return c.Comparison, c.run(ctx, nil, only)
+		return c.Comparison, c.run(ctx, nil)
 	}
 	served, undiscovered, err := discover(garden)
 	if err != nil {
@@ -131,13 +120,12 @@ func compare(ctx context.Context, garden *origin.Origin, o options) (*Comparison
 	if c.reviewer, err = garden.Reviewer(o.rate); err != nil {
 		return nil, err
 	}
-	return c.Comparison, c.run(ctx, served, only)
+	return c.Comparison, c.run(ctx, served)
 }
 
-func newComparer(set *endpoints.Set, o options, meter *term.Progress) *comparer {
+func newComparer(set *endpoints.Set, o options) *comparer {
 	return &comparer{Comparison: &Comparison{Groups: []CauseGroup{}, Hints: []string{},
-		Coverage: Coverage{WithoutRule: []string{}}, options: o}, set: set, meter: meter,
-		followed: map[pathShape]bool{}}
+		Coverage: Coverage{WithoutRule: []string{}}, options: o}, set: set, followed: map[pathShape]bool{}}
 }
 
 func (c *comparer) gapIf(holds bool, format string, values ...any) {
@@ -146,8 +134,8 @@ func (c *comparer) gapIf(holds bool, format string, values ...any) {
 	}
 }
 
-func (c *comparer) run(ctx context.Context, served []api, only *query.Identity) error {
-	c.sampler = newSampler(ctx, query.NewEvaluator(c.set), served, only)
+func (c *comparer) run(ctx context.Context, served []api) error {
+	c.sampler = newSampler(ctx, query.NewEvaluator(c.set), served, c.options.only)
 	sorts := len(c.sampler.sorts)
 	if sorts == 0 {
 		return errors.New(
@@ -190,7 +178,7 @@ func (c *comparer) askBoth(ctx context.Context, all []*answered) error {
 		if ctx.Err() != nil {
 			break
 		}
-		c.meter.Show("Asking question %d of %d", i+1, len(all))
+		c.options.meter.Show("Asking question %d of %d", i+1, len(all))
 		group.Go(func() (err error) {
 			a.theirs, err = c.askGarden(ctx, a.Question)
 			mu.Lock()
@@ -214,8 +202,8 @@ func (c *comparer) askGarden(ctx context.Context, q query.Question) (Answer, err
 
 func allowedByWebhook(a *answered) bool { return a.theirs.Allowed && !a.theirs.isByRBAC() }
 
-// withoutUnusedAuthorizer leaves out the shoots' clients where there is none, and kube-apiserver has no authorizer for
-// them.
+// withoutUnusedAuthorizer drops the questions of shoots' clients if the garden has no self-hosted shoot and allows
+// those clients nothing. kube-apiserver is then not set up to ask the shoot authorizer.
 func (c *comparer) withoutUnusedAuthorizer(all []*answered) []*answered {
 	isShoots := func(a *answered) bool { return a.permission.authorizer == authorizer.Shoot }
 	if c.sampler.only != nil || !slices.ContainsFunc(all, isShoots) || slices.ContainsFunc(all, func(a *answered) bool {

@@ -45,7 +45,8 @@ func newRecord(ctx context.Context, garden *origin.Origin, set *endpoints.Set) R
 	version, err := state.GardenerVersion(ctx, query.NewEvaluator(set).Live)
 	record := Record{
 		Time: time.Now().UTC().Truncate(time.Second), OurVersion: telemetry.Version(),
-		Version: VersionCheck{Gardener: version, Supported: gardener.SupportedVersions.Has(version), Range: gardener.SupportedVersions.String()},
+		Version: VersionCheck{Gardener: version, Supported: gardener.SupportedVersions.Has(version),
+			Range: gardener.SupportedVersions.String()},
 		Enforced: slices.DeleteFunc(hardening.Names(), func(rule hardening.Rule) bool {
 			return set.Hardening().ModeOf(rule) != hardening.Enforce
 		}),
@@ -61,7 +62,7 @@ func newRecord(ctx context.Context, garden *origin.Origin, set *endpoints.Set) R
 	return record
 }
 
-// standIn is ourselves in audit mode, whose verdicts are those of Gardener's controller, the corrections apart.
+// standIn answers in place of a live garden. In audit mode we decide as Gardener's controller, but for the corrections.
 func standIn(set *endpoints.Set) query.Reviewer {
 	ev := query.NewEvaluator(set.WithHardening(hardening.Settings{Mode: hardening.Audit}))
 	var mu sync.Mutex

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/garden-admission/internal/cli/origin"
-	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/difference"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
@@ -24,6 +23,8 @@ import (
 	"example.com/garden-admission/internal/source/auditlog"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/telemetry"
+	"example.com/garden-admission/internal/words"
+	"example.com/garden-admission/pkg/graph"
 )
 
 // mostSorts bounds how many sorts of request a cause lists, whatever a log holds. The rest is only counted.
@@ -41,27 +42,26 @@ var (
 // Replay is what we would answer today to the requests in audit logs.
 type Replay struct {
 	Record
-	Logs []Log `json:"logs"`
+	*auditlog.Summary
+	Caveats []string `json:"caveats"`
 	// Replayed counts the clients' requests that a webhook decided; ByRBAC and Undecided count their others.
 	Replayed  int `json:"replayed"`
 	ByRBAC    int `json:"byRBAC"`
 	Undecided int `json:"undecided"`
 	// Agreed counts those with the same answer, to which no hardening rule objects.
 	Agreed int `json:"agreed"`
-	// Groups are the differences that hold whatever has changed, and MayHaveChanged the others.
+	// Groups are the differences that do not depend on the garden's objects, and MayHaveChanged the others.
 	Groups         []*RequestGroup `json:"groups"`
 	MayHaveChanged []*RequestGroup `json:"mayHaveChanged"`
-	// JudgedRules are the hardening rules that a log can try. UnjudgedRules need the objects, which it lacks.
-	JudgedRules   []hardening.Rule `json:"judgedRules"`
-	UnjudgedRules []hardening.Rule `json:"unjudgedRules"`
+	// JudgedRules are the hardening rules that a logged request put to the test, and UntouchedRules those that none did.
+	// UnjudgedRules need the written objects, which a log lacks.
+	JudgedRules    []hardening.Rule `json:"judgedRules"`
+	UntouchedRules []hardening.Rule `json:"untouchedRules"`
+	UnjudgedRules  []hardening.Rule `json:"unjudgedRules"`
 
 	options options
-}
-
-// Log is what one file held.
-type Log struct {
-	Path string `json:"path"`
-	auditlog.Summary
+	// lostDecisions counts the requests that succeeded, so that an authorizer must have decided, yet have no decision.
+	lostDecisions int
 }
 
 // RequestGroup is the requests that have one cause.
@@ -78,7 +78,7 @@ type requestSort struct {
 	reason  string
 }
 
-// Requests counts those of a sort, and gives the first.
+// Requests counts the requests that differ only in their client and object, and gives the first of them.
 type Requests struct {
 	Count int `json:"count"`
 	Difference
@@ -88,68 +88,60 @@ type Requests struct {
 
 type replayer struct {
 	*Replay
-	set    *endpoints.Set
-	only   *query.Identity
-	path   string
-	groups map[difference.Cause]*RequestGroup
+	set     *endpoints.Set
+	groups  map[difference.Cause]*RequestGroup
+	touched map[hardening.Rule]bool
+	// gone caches isGone, since a log repeats names.
+	gone map[graph.Vertex]bool
 }
 
-func replay(ctx context.Context, garden *origin.Origin, o options) (*Replay, error) {
-	only, err := garden.Asker.Identity()
-	if err != nil {
+func replay(ctx context.Context, garden *origin.Origin, set *endpoints.Set, o options) (_ *Replay, err error) {
+	r := &replayer{&Replay{Record: newRecord(ctx, garden, set), options: o}, set, map[difference.Cause]*RequestGroup{},
+		map[hardening.Rule]bool{}, map[graph.Vertex]bool{}}
+	reader := auditlog.Reader{Stdin: garden.Stdin, Whose: "the clients",
+		Wanted: func(user string, groups []string) bool { return r.authorizerOf(user, groups) != nil },
+		Each:   func(e *auditlog.Event) error { return r.add(ctx, e) }}
+	if r.Summary, err = reader.Read(o.auditLogs); err != nil {
 		return nil, err
 	}
-	set, err := garden.Open(ctx, o.auditLogs...)
-	if err != nil {
-		return nil, err
-	}
-	r := &replayer{&Replay{Record: newRecord(ctx, garden, set), options: o}, set, only, "",
-		map[difference.Cause]*RequestGroup{}}
-	meter := term.NewProgress(garden.Stderr)
-	defer meter.Clear()
-	for _, r.path = range o.auditLogs {
-		summary, err := auditlog.ReadFile(r.path, garden.Stdin, func(e *auditlog.Event) error {
-			meter.Show("Reading %s: line %d", r.path, e.Line)
-			return r.add(ctx, e)
-		})
-		if err != nil {
-			return nil, err
-		}
-		r.Logs = append(r.Logs, Log{r.path, summary})
+	r.Caveats = append([]string{}, r.Summary.Caveats...)
+	if r.lostDecisions > 0 {
+		r.Caveats = slices.Insert(r.Caveats, 0, fmt.Sprintf("The annotation %s is missing from %s. If a shipper "+
+			"replaced its dots, restore them with: %s", auditlog.DecisionKey,
+			words.Counted(r.lostDecisions, "successful request"), auditlog.RestoreKeysCommand))
 	}
 	if r.Replayed == 0 {
-		if i := slices.IndexFunc(r.Logs, func(log Log) bool { return log.BadLines > 0 }); i >= 0 {
-			return nil, fmt.Errorf("no request of a client could be read; %s, %s", r.Logs[i].Path, r.Logs[i].FirstBadLines[0])
-		}
-		return nil, errors.New("the log holds no request of a client that a webhook decided; the audit policy must log " +
-			"the group " + gardener.SeedsGroup + " at the level Metadata or above")
+		return nil, errors.New("the log holds no request that a webhook decided. " + cmp.Or(append(r.Caveats,
+			"RBAC allowed them, or no authorizer was asked.")...))
 	}
 	r.finish()
 	return r.Replay, nil
 }
 
-// clientOf gives the first authorizer that knows the user, unless another Seed's or Shoot's clients are asked for.
-func (r *replayer) clientOf(e *auditlog.Event) (*authorizer.Authorizer, gardener.Client) {
+// authorizerOf gives the first authorizer that knows the user. It gives nil for a client that the flags leave out.
+func (r *replayer) authorizerOf(user string, groups []string) *authorizer.Authorizer {
 	for _, endpoint := range endpoints.Authorizations {
-		client, isClient := endpoint.Authorizer.Identify(e.User, e.Groups)
-		if isClient && r.only != nil {
-			wanted, _ := endpoint.Authorizer.Identify(r.only.User, r.only.Groups)
+		client, isClient := endpoint.Authorizer.Identify(user, groups)
+		if only := r.options.only; isClient && only != nil {
+			wanted, _ := endpoint.Authorizer.Identify(only.User, only.Groups)
 			isClient = client == wanted || wanted.Role == gardener.Gardenlet && client.Key == wanted.Key
 		}
 		if isClient {
-			return endpoint.Authorizer, client
+			return endpoint.Authorizer
 		}
 	}
-	return nil, gardener.Client{}
+	return nil
 }
 
 func (r *replayer) add(ctx context.Context, e *auditlog.Event) error {
-	a, client := r.clientOf(e)
+	r.options.meter.Show("Reading %s: line %d", e.Path, e.Line)
 	switch {
-	case a == nil:
+	case e.Repeat:
 		return nil
 	case e.Decision == "":
-		r.Undecided++
+		if r.Undecided++; e.Succeeded() {
+			r.lostDecisions++
+		}
 		return nil
 	case e.Authorized() && auditlog.ByRBAC(e.Reason):
 		r.ByRBAC++
@@ -158,19 +150,45 @@ func (r *replayer) add(ctx context.Context, e *auditlog.Event) error {
 	r.Replayed++
 	// The authorizer itself is asked, since it gives every rule's finding whatever the modes are.
 	world := authorizer.World{Garden: r.set.Garden, Live: withoutObjects{r.set.Live}, Now: e.Time}
-	ours := a.Decide(ctx, world, &e.Request)
+	ours := r.authorizerOf(e.User, e.Groups).Decide(ctx, world, &e.Request)
 	if ours.Outcome == authorization.Failed {
 		return errors.New("cannot decide: " + ours.Message)
+	}
+	for _, rule := range rulesTouchedBy(e, ours) {
+		r.touched[rule] = true
 	}
 	causes := r.causesOf(ctx, e, ours)
 	if len(causes) == 0 {
 		r.Agreed++
 	}
 	for _, cause := range causes {
-		r.count(cause, e, permission{a, client.Role, e.Verb, schema.GroupResource{Group: e.Group, Resource: e.Resource},
-			e.Subresource}, ours)
+		r.count(cause, e, ours)
 	}
 	return nil
+}
+
+// rulesTouchedBy names the rules that had a request to judge. A rule that is missing here never counts as tried.
+func rulesTouchedBy(e *auditlog.Event, ours authorizer.Result) (rules []hardening.Rule) {
+	for _, finding := range ours.Findings {
+		rules = append(rules, finding.Rule)
+	}
+	isSecret, role := e.Resource == gardener.Secrets.Plural && ours.Reason == authorizer.PathFound, ours.Client.Role
+	for rule, applies := range map[hardening.Rule]bool{
+		hardening.PinnedSelectors:    ours.Reason == authorizer.SelectorMet,
+		hardening.GeneratedSecret:    isSecret && e.Verb == "get",
+		hardening.AccountSecrets:     isSecret && e.Verb == "get",
+		hardening.ReadOnlyReferences: isSecret && !auditlog.IsRead(e.Verb),
+		hardening.RelatedDeletes:     e.Verb == "delete",
+		hardening.IdentityTokens:     e.Resource == gardener.WorkloadIdentities.Plural && e.Verb == "create",
+		hardening.GardenadmScope:     role == gardener.Gardenadm && !auditlog.IsRead(e.Verb),
+		hardening.ExtensionLeases: role == gardener.Extension && ours.Authorizer == authorizer.Shoot &&
+			e.Resource == gardener.Leases.Plural && strings.HasPrefix(e.Verb, "delete"),
+	} {
+		if applies && ours.Outcome == authorization.Allowed {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
 }
 
 func (r *replayer) causesOf(ctx context.Context, e *auditlog.Event,
@@ -201,11 +219,15 @@ func (r *replayer) causesOf(ctx context.Context, e *auditlog.Event,
 	return causes
 }
 
-// isGone also holds if that cannot be told.
+// isGone reports whether the request's object no longer exists, or cannot be read.
 func (r *replayer) isGone(ctx context.Context, e *auditlog.Event) bool {
-	_, err := query.NewEvaluator(r.set).Live.Get(ctx, gardener.ByPlural(e.Group, e.Resource),
-		gardener.Key{Namespace: e.Namespace, Name: e.Name}, state.MetadataOnly)
-	return err != nil
+	resource := gardener.ByPlural(e.Group, e.Resource)
+	object := state.Vertex(resource, e.Namespace, e.Name)
+	if _, isKnown := r.gone[object]; !isKnown {
+		_, err := query.NewEvaluator(r.set).Live.Get(ctx, resource, state.KeyOf(object), state.MetadataOnly)
+		r.gone[object] = err != nil
+	}
+	return r.gone[object]
 }
 
 // withoutObjects spares the garden a read for each line of a log: what it holds now does not tell what it held then.
@@ -215,7 +237,9 @@ func (withoutObjects) Get(context.Context, *gardener.Resource, gardener.Key, sta
 	return nil, state.ErrNotFound
 }
 
-func (r *replayer) count(cause difference.Cause, e *auditlog.Event, p permission, ours authorizer.Result) {
+func (r *replayer) count(cause difference.Cause, e *auditlog.Event, ours authorizer.Result) {
+	p := permission{ours.Authorizer, ours.Client.Role, e.Verb,
+		schema.GroupResource{Group: e.Group, Resource: e.Resource}, e.Subresource}
 	if r.groups[cause] == nil {
 		r.groups[cause] = &RequestGroup{Cause: cause, bySort: map[requestSort]*Requests{}}
 	}
@@ -229,7 +253,7 @@ func (r *replayer) count(cause difference.Cause, e *auditlog.Event, p permission
 		if e.FieldSelector != nil {
 			action.FieldSelector = e.FieldSelector.RawSelector
 		}
-		group.bySort[sort] = &Requests{Path: r.path, Line: e.Line, Difference: Difference{
+		group.bySort[sort] = &Requests{Path: e.Path, Line: e.Line, Difference: Difference{
 			query.Question{Identity: query.Identity{User: e.User, Groups: e.Groups}, Action: action},
 			Answer{Allowed: e.Authorized(), Reason: telemetry.Clip(e.Reason, 1<<10)},
 			Answer{Allowed: ours.Outcome == authorization.Allowed && cause.Sort != difference.Hardening, Reason: ours.Reason},
@@ -253,11 +277,15 @@ func (r *replayer) finish() {
 			r.Groups = append(r.Groups, group)
 		}
 	}
+	r.JudgedRules, r.UntouchedRules = []hardening.Rule{}, []hardening.Rule{}
 	for _, rule := range hardening.Rules {
-		if rule.InAuthorizers {
-			r.JudgedRules = append(r.JudgedRules, rule.Name)
-		} else {
+		switch {
+		case !rule.InAuthorizers:
 			r.UnjudgedRules = append(r.UnjudgedRules, rule.Name)
+		case r.touched[rule.Name]:
+			r.JudgedRules = append(r.JudgedRules, rule.Name)
+		default:
+			r.UntouchedRules = append(r.UntouchedRules, rule.Name)
 		}
 	}
 }

@@ -76,7 +76,7 @@ type sampler struct {
 func newSampler(ctx context.Context, ev *query.Evaluator, served []api, only *query.Identity) *sampler {
 	s := &sampler{Evaluator: ev, only: only, random: rand.New(rand.NewPCG(1, 1)),
 		own: map[*authorizer.Authorizer]map[schema.GroupResource][]target{}}
-	// A graph knows only the Secrets that something refers to. Without the others, the rest still holds.
+	// The graphs lack Secrets that nothing refers to. If listing fails, those are just not asked about.
 	secrets, _ := ev.List(ctx, gardener.Secrets, state.Query{Limit: mostSecrets})
 	apis := withKnown(served)
 	for _, e := range endpoints.Authorizations {
@@ -153,7 +153,8 @@ func (s *sampler) addSorts(a *authorizer.Authorizer, clients []gardener.Key, rol
 	}
 }
 
-// addPermission takes real objects, of which the client's own come first, and a client for all other targets.
+// addPermission adds a sort for each list of real objects, of which the first holds the clients' own. It adds further
+// sorts for made-up names and selectors, which the given client asks about.
 func (s *sampler) addPermission(p permission, api api, client gardener.Key, objects [][]target) {
 	isListing := p.verb == "list" || p.verb == "watch"
 	isNamed := p.subresource != "" || p.verb != "create" && p.verb != "deletecollection"
@@ -162,7 +163,7 @@ func (s *sampler) addPermission(p permission, api api, client gardener.Key, obje
 			s.sorts = append(s.sorts, sort{p, targets})
 		}
 	}
-	// A grant that we do not know is likeliest in these namespaces, and for an object that is named after the client.
+	// A permission that we do not know is likeliest in these namespaces, and for an object that is named after the client.
 	name, namespaces := client.Name, []string{""}
 	if isListing || !isNamed {
 		name = ""
@@ -202,7 +203,7 @@ func (s *sampler) addPermission(p permission, api api, client gardener.Key, obje
 	}
 }
 
-// selecting lists with the client's own selector, with another client's, and with one that is too loose.
+// selecting gives lists with the client's own selector, with another client's, and with one that is too loose.
 func selecting(row authorizer.Row, who gardener.Client) (targets []target) {
 	other := gardener.Client{Key: gardener.Key{Namespace: "another", Name: "another"}}
 	selectors := []string{row.Selector.Text().For(who), row.Selector.Text().For(other)}
@@ -244,7 +245,7 @@ func (s *sampler) question(p permission, t target) question {
 	return question{query.Question{Identity: *cmp.Or(s.only, new(query.UsualIdentity(user))), Action: action}, p}
 }
 
-// draw gives up to most questions: one of each sort, and then further objects under the verbs that tell most.
+// draw gives up to most questions: one of each sort, and then a get, patch or delete of further objects.
 func (s *sampler) draw(most int) (questions []question) {
 	var deep []sort
 	for i, sort := range shuffled(s, s.sorts) {

@@ -12,7 +12,7 @@ import (
 	"example.com/garden-admission/internal/words"
 )
 
-// So many differences of a cause are shown: more of those that need a look.
+// The most differences that are shown for one cause.
 const (
 	mostExplained   = 3
 	mostUnexplained = 20
@@ -60,7 +60,7 @@ func (r *Replay) ExitCode() int {
 	switch {
 	case r.Version.fails(), slices.ContainsFunc(r.Groups, func(g *RequestGroup) bool { return r.options.fails(g.Cause) }):
 		return 1
-	case slices.ContainsFunc(r.Logs, func(log Log) bool { return log.BadLines > 0 }):
+	case r.HasBadLines() || r.lostDecisions > 0:
 		return 2
 	}
 	return 0
@@ -79,31 +79,27 @@ func (r *Replay) WriteText(p *term.Page) {
 	}
 	headline(p, differences, unexplained, words.Counted(r.Replayed, "replayed request")+
 		words.IfAny(uncertain, ", apart from %d for which the garden may have changed"))
+	p.Caveats(r.Caveats...)
 	p.Line("  %d agreed; left out %d that RBAC allowed%s", r.Agreed, r.ByRBAC,
 		words.IfAny(r.Undecided, " and %d that no authorizer decided"))
-	for _, log := range r.Logs {
-		p.Line("  %s: %s, from %s to %s", log.Path, words.Counted(log.Lines, "line"), log.From.Format(time.RFC3339),
-			log.To.Format(time.RFC3339))
-		if log.BadLines > 0 {
-			p.Lead(term.Yellow, "  "+words.Counted(log.BadLines, "line")+" could not be read", "")
-		}
-		for _, bad := range log.FirstBadLines {
-			p.Line("    %s", bad)
-		}
+	for _, line := range r.Describe() {
+		p.Line("  %s", line)
 	}
 	r.write(p)
-	for _, group := range slices.Concat(r.Groups, r.MayHaveChanged) {
+	groups := slices.Concat(r.Groups, r.MayHaveChanged)
+	for _, group := range groups {
 		writeGroup(p, group.Cause, group.Count, len(group.Requests), func(i int) (Difference, string) {
 			sort := group.Requests[i]
 			return sort.Difference, fmt.Sprintf(" (%d of this sort; first in %s:%d)", sort.Count, sort.Path, sort.Line)
 		})
 	}
 	silent := slices.DeleteFunc(slices.Clone(r.JudgedRules), func(rule hardening.Rule) bool {
-		return slices.ContainsFunc(slices.Concat(r.Groups, r.MayHaveChanged), func(g *RequestGroup) bool {
+		return r.Findings[rule] > 0 || slices.ContainsFunc(groups, func(g *RequestGroup) bool {
 			return g.Name == string(rule)
 		})
 	})
-	p.Notes(words.OrElse(joined(silent), "As the garden is now, these rules object to no request: ", ""),
+	p.Notes(words.OrElse(joined(silent), "As the garden is now, these rules object to no request in the log: ", ""),
+		words.OrElse(joined(r.UntouchedRules), "No logged request touched these rules, so they were not tried: ", ""),
 		"These rules judge objects, which a log lacks, so only audit mode can try them: "+joined(r.UnjudgedRules))
 }
 

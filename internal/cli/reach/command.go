@@ -32,11 +32,16 @@ func Command() *cobra.Command {
 			"reach --seed aws-eu --verb get --resource secrets --sample",
 			"reach --sample",
 		),
-		Args: cobra.NoArgs,
+	}
+	command.Args = func(command *cobra.Command, arguments []string) error {
+		if len(logs) > 0 { // a shell's pattern gives the further files as arguments
+			return nil
+		}
+		return cobra.NoArgs(command, arguments)
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&logs, "audit-log", nil,
-		"mark what was read and written according to this `FILE` of kube-apiserver, or -; repeatable")
+		"mark what was read and written according to these `FILES` or folders of both API servers, or -")
 	flags.BoolVar(&listObjects, "objects", false, "list every object, after the plan")
 	flags.StringVar(&verb, "verb", "", "list only what this `VERB` is allowed on")
 	flags.StringVar(&resource, "resource", "", "list only this `RESOURCE`")
@@ -44,7 +49,8 @@ func Command() *cobra.Command {
 	term.CompleteWith(command, "resource", query.ResourceNames()...)
 	garden.AddAskerFlags(command)
 	garden.AddFlags(command)
-	term.Answer(command, func(ctx context.Context, _ []string) (term.Report, error) {
+	term.Answer(command, func(ctx context.Context, moreLogs []string) (term.Report, error) {
+		logs = append(logs, moreLogs...)
 		scope, scopeErr := query.ParseScope(verb, resource)
 		narrowed := scope != query.Scope{}
 		who, whoErr := garden.Asker.Identity()
@@ -73,8 +79,8 @@ func Command() *cobra.Command {
 		if ev.LeaveOutAbsent(ctx, r.Reach); narrowed {
 			return r, nil
 		}
-		if r.Audit, err = ev.ReadAudit(r.Reach, logs, garden.Stdin); err == nil {
-			r.Plan, err = ev.Plan(ctx, r.Reach, r.Audit)
+		if r.AuditLog, err = ev.ReadAuditLogs(r.Reach, logs, garden.Stdin); err == nil {
+			r.Plan, err = ev.Plan(ctx, r.Reach, r.AuditLog)
 		}
 		return r, err
 	})

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/source/auditlog"
 	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
@@ -104,15 +106,17 @@ func (r report) writeCredentials(p *term.Page, credentials []*query.Credential, 
 
 func (r report) describeUse(c *query.Credential) string {
 	switch {
-	case r.Audit == nil:
+	case r.AuditLog == nil:
 		return ""
+	case c.Use == nil && slices.Contains(r.AuditLog.NotLogged, auditlog.SecretReads):
+		return "reads were not logged"
 	case c.Use == nil:
 		return "not in the audit log"
 	}
-	return mark(c) + " (" + strings.Join(c.Use.Verbs, ", ") + "), last at " + when(c.Use.Last)
+	return mark(c) + " (" + strings.Join(c.Use.Verbs, ", ") + "), last at " + c.Use.Last.Format(time.RFC3339)
 }
 
-// mark counts a WorkloadIdentity's token, which is asked for with a create, as read.
+// mark says READ for a WorkloadIdentity, although its token is fetched with the verb create.
 func mark(c *query.Credential) string {
 	if c.Use.Wrote && c.Kind != gardener.WorkloadIdentities.Kind {
 		return "WRITTEN"

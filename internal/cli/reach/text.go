@@ -1,9 +1,9 @@
 package reach
 
 import (
+	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/query"
@@ -13,9 +13,9 @@ import (
 
 type report struct {
 	*query.Reach
-	// Plan is nil if the answer is narrowed, and Audit without a log.
-	Plan  *query.Plan  `json:"plan,omitempty"`
-	Audit *query.Audit `json:"audit,omitempty"`
+	// Plan is nil if the answer is narrowed, and AuditLog without a log.
+	Plan     *query.Plan  `json:"plan,omitempty"`
+	AuditLog *query.Audit `json:"audit,omitempty"`
 
 	listObjects bool
 }
@@ -39,18 +39,22 @@ func (r report) WriteText(p *term.Page) {
 	if absent := len(r.Objects) - len(present); absent > 0 {
 		p.Line("  Left out, being referred to but absent: %s", words.Counted(absent, "object"))
 	}
-	if r.Audit != nil {
-		r.writeLogs(p)
+	if log := r.AuditLog; log != nil {
+		for _, line := range log.Describe() {
+			p.Line("  %s", line)
+		}
+		p.Line("  The client's own requests: %d; forbidden: %d%s", log.Requests, log.Refused,
+			words.IfAny(log.DryRuns, "; dry runs, which wrote nothing: %d"))
 	}
 	if r.Plan != nil {
 		r.writePlan(p)
 	}
-	if r.Audit != nil {
+	if r.AuditLog != nil {
 		r.writeWrites(p)
 	}
 	r.writeUnenforced(p)
 	r.writeObjects(p, present)
-	r.writeGrants(p)
+	r.writeBlanketPermissions(p)
 	if r.Plan == nil {
 		p.Heading("Credentials to rotate, of those within --verb and --resource: %d", len(r.Credentials))
 		for _, v := range r.Credentials {
@@ -86,10 +90,10 @@ func (r report) writeObjects(p *term.Page, objects []query.Reached) {
 	}
 }
 
-func (r report) writeGrants(p *term.Page) {
+func (r report) writeBlanketPermissions(p *term.Page) {
 	var rows [][]string
-	for _, grant := range r.Blanket() {
-		rows = append(rows, []string{strings.Join(grant.Resources, ", ") + ": " + grant.Description})
+	for _, permission := range r.Blanket() {
+		rows = append(rows, []string{strings.Join(permission.Resources, ", ") + ": " + permission.Description})
 	}
 	p.Section("Blanket permissions", rows, len(rows))
 }
@@ -103,26 +107,29 @@ func (r report) writeUnenforced(p *term.Page) {
 	p.Section("Hardening rules that are not enforced, and what that leaves open", rows, len(rows))
 }
 
-func (r report) writeLogs(p *term.Page) {
-	for _, log := range r.Audit.Logs {
-		span := ""
-		if !log.From.IsZero() {
-			span = ", from " + when(log.From) + " to " + when(log.To)
-		}
-		p.Line("  Audit log: %s%s", words.Counted(log.Requests, "request"), span)
-	}
-	p.Line("  The client's own requests: %d; forbidden: %d", r.Audit.Requests, r.Audit.Refused)
-}
-
-func when(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-
+// writeWrites abridges only updates and patches that no rule objected to, of which a genuine gardenlet makes many.
 func (r report) writeWrites(p *term.Page) {
-	titles, groups := words.GroupBy(r.Audit.Writes, func(w query.Write) string {
+	titles, groups := words.GroupBy(r.AuditLog.Writes, func(w query.Write) string {
 		return w.Resource + words.OrElse(w.Subresource, "/", "") + ": " + strings.Join(w.Verbs, ", ")
 	})
-	p.Heading("What it wrote, according to the audit log: %s", words.Counted(len(r.Audit.Writes), "object"))
+	p.Heading("What it wrote, according to the audit log: %s", words.Counted(len(r.AuditLog.Writes), "object"))
 	for _, title := range titles {
-		names, _ := words.GroupBy(groups[title], func(w query.Write) string { return w.String() })
-		p.Line("  %s%s", title, words.OrElse(words.Some(names), " of ", ""))
+		var routine []string
+		for _, w := range groups[title] {
+			name := w.String()
+			if w.Name == "" {
+				name = "objects that the log does not name" + words.OrElse(w.Namespace, ", in ", "")
+			}
+			if len(w.Findings) > 0 {
+				p.Line("  %s of %s  OBJECTED TO by %s", title, name, strings.Trim(fmt.Sprint(w.Findings), "[]"))
+			} else if slices.Contains(w.Verbs, "create") || slices.Contains(w.Verbs, "delete") {
+				p.Line("  %s of %s", title, name)
+			} else {
+				routine = append(routine, name)
+			}
+		}
+		if len(routine) > 0 {
+			p.Line("  %s of %s", title, words.Some(routine))
+		}
 	}
 }

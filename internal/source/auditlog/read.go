@@ -1,212 +1,162 @@
-// Package auditlog streams kube-apiserver's audit log, in constant memory.
+// Package auditlog reads the audit logs of kube-apiserver and gardener-apiserver. It streams them, and keeps only a
+// hash of each request that it passes on.
 package auditlog
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/hardening"
 )
 
-const (
-	longestLine   = 16 << 20
-	mostNamed     = 10
-	mostUnderway  = 100_000
-	gzipSignature = "\x1f\x8b"
-)
+// Reader passes on the answered requests of some users, in the order of the logs. It leaves out operators' probes.
+type Reader struct {
+	Stdin io.Reader
+	// Whose names the wanted users in a sentence, such as "this client".
+	Whose  string
+	Wanted func(user string, groups []string) bool
+	Each   func(*Event) error
 
-// Summary says what a log held.
-type Summary struct {
-	Lines int `json:"lines"`
-	// Requests counts the events that were passed on. From and To are the times of the earliest and the latest.
-	Requests int       `json:"requests"`
-	From     time.Time `json:"from,omitzero"`
-	To       time.Time `json:"to,omitzero"`
-	// BadLines counts the lines that could not be read, and FirstBadLines names some of them.
-	BadLines      int       `json:"badLines"`
-	FirstBadLines []BadLine `json:"firstBadLines,omitempty"`
+	summary *Summary
+	file    *File
+	seed    maphash.Seed
+	seen    map[uint64]struct{}
+	// sorts says which of usualRequests were seen.
+	sorts [len(usualRequests)]bool
 }
 
-// BadLine is a line that could not be read. Its cause never quotes it: a log may hold Secrets.
-type BadLine struct {
-	Line  int    `json:"line"`
-	Cause string `json:"cause"`
+// Read reads files and folders, of which - is Stdin. It fails if they hold no event at all, or if Each fails.
+func (r *Reader) Read(paths []string) (*Summary, error) {
+	r.summary = &Summary{Findings: map[hardening.Rule]int{}}
+	r.seed, r.seen = maphash.MakeSeed(), map[uint64]struct{}{}
+	for _, path := range paths {
+		if err := r.readPath(path); err != nil {
+			return nil, fmt.Errorf("audit log: %w", err)
+		}
+	}
+	r.finish()
+	if r.summary.From.IsZero() {
+		return nil, errors.New("no audit event could be read. " + cmp.Or(append(r.summary.Unread(), "The folder is empty.")...))
+	}
+	return r.summary, nil
 }
 
-func (b BadLine) String() string { return fmt.Sprintf("line %d: %s", b.Line, b.Cause) }
-
-// ReadFile is Read for a path, where - is stdin.
-func ReadFile(path string, stdin io.Reader, each func(*Event) error) (Summary, error) {
-	source := stdin
-	if path != "-" {
+func (r *Reader) readPath(root string) error {
+	if root == "-" {
+		return r.readStream(root, r.Stdin)
+	}
+	if info, err := os.Stat(root); err == nil && info.IsDir() {
+		root += string(filepath.Separator) // or a link to a folder is not followed
+	}
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch isHidden := err == nil && path != root && strings.HasPrefix(entry.Name(), "."); {
+		case isHidden && entry.IsDir():
+			return filepath.SkipDir
+		case err != nil || isHidden || entry.IsDir():
+			return err
+		}
 		file, err := os.Open(path)
 		if err != nil {
-			return Summary{}, fmt.Errorf("audit log: %w", err)
+			return err
 		}
 		defer file.Close()
-		source = file
-	}
-	summary, err := Read(source, each)
-	if err != nil {
-		err = fmt.Errorf("audit log %s: %w", path, err)
-	}
-	return summary, err
+		return r.readStream(path, file)
+	})
 }
 
-// Read calls each once per answered request for a resource, in the order of the log. The log is JSON lines, gzipped
-// or not, each an Event or an EventList. It fails if the log breaks off or holds no event, or if each fails.
-func Read(source io.Reader, each func(*Event) error) (Summary, error) {
-	lines, err := open(source)
-	if err != nil {
-		return Summary{}, err
-	}
-	r := &reader{each: each, underway: map[uint64]bool{}, seed: maphash.MakeSeed()}
-	var line []byte
-	for {
-		if line, err = nextLine(lines, line[:0]); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return r.Summary, fmt.Errorf("reading line %d: %w", r.Lines+1, err)
-		}
-		r.Lines++
-		if err := r.line(line); err != nil {
-			return r.Summary, err
-		}
-	}
-	switch {
-	case r.sawEvent:
-		return r.Summary, nil
-	case r.BadLines > 0:
-		return r.Summary, fmt.Errorf("it holds no audit event; expected one JSON object a line (%s)", r.FirstBadLines[0])
-	}
-	return r.Summary, errors.New("it is empty")
+func (r *Reader) readStream(path string, source io.Reader) (err error) {
+	r.file = &File{Path: path}
+	r.summary.Files = append(r.summary.Files, r.file)
+	r.file.Lines, err = eachValue(source, r.readValue)
+	return err
 }
 
-func open(source io.Reader) (*bufio.Reader, error) {
-	buffered := bufio.NewReader(source)
-	source = buffered
-	if start, _ := buffered.Peek(len(gzipSignature)); string(start) == gzipSignature { // an error comes again
-		unzipped, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, err
-		}
-		source = unzipped
+func (r *Reader) readValue(line int, value []byte, problem error) error {
+	var logged record
+	if problem == nil && value[0] == '{' {
+		problem = decode.Into(value, &logged)
 	}
-	return bufio.NewReaderSize(transform.NewReader(source, unicode.BOMOverride(encoding.Nop.NewDecoder())), 64<<10), nil
-}
-
-// nextLine appends a line to buffer, but stops appending once it is longer than longestLine.
-func nextLine(lines *bufio.Reader, buffer []byte) ([]byte, error) {
-	for {
-		part, err := lines.ReadSlice('\n')
-		if len(buffer) <= longestLine {
-			buffer = append(buffer, part...)
-		}
-		if errors.Is(err, io.EOF) && len(buffer) > 0 {
-			return buffer, nil
-		} else if !errors.Is(err, bufio.ErrBufferFull) {
-			return buffer, err
-		}
-	}
-}
-
-type reader struct {
-	Summary
-	each     func(*Event) error
-	sawEvent bool
-	// underway holds the IDs of watches, which are logged when they start and again when they end.
-	underway map[uint64]bool
-	seed     maphash.Seed
-}
-
-func (r *reader) bad(cause string) {
-	if r.BadLines++; r.BadLines <= mostNamed {
-		r.FirstBadLines = append(r.FirstBadLines, BadLine{r.Lines, cause})
-	}
-}
-
-func (r *reader) line(line []byte) error {
-	records, err := parse(line)
-	for i := range records {
-		event, failure := r.event(&records[i])
-		if failure != nil {
-			err = failure
-		} else if event != nil {
-			r.count(event)
-			if err := r.each(event); err != nil {
+	if problem == nil && logged.Items != nil {
+		for _, item := range logged.Items {
+			if err := r.readValue(line, item, nil); err != nil {
 				return err
 			}
 		}
+		return nil
 	}
-	if err != nil {
-		r.bad(err.Error())
+	var e *Event
+	if problem == nil {
+		e, problem = r.wantedEvent(&logged)
 	}
-	return nil
+	if problem != nil {
+		r.file.addBadLine(line, problem)
+	}
+	if e == nil {
+		return nil
+	}
+	e.Path, e.Line = r.file.Path, line
+	r.identify(e, cmp.Or(logged.AuditID, logged.Received))
+	r.count(e)
+	return r.Each(e)
 }
 
-func parse(line []byte) ([]record, error) {
-	if len(line) > longestLine {
-		return nil, fmt.Errorf("it is longer than %d MiB", longestLine>>20)
-	}
-	if len(bytes.TrimSpace(line)) == 0 {
-		return nil, nil
-	}
-	var single record
-	if err := decode.Into(line, &single); err != nil {
+func (r *Reader) wantedEvent(logged *record) (*Event, error) {
+	received, err := logged.validate()
+	if err != nil {
 		return nil, err
 	}
-	if single.Stage != "" {
-		return []record{single}, nil
+	r.file.include(received)
+	r.summary.include(received)
+	who := cmp.Or(logged.ImpersonatedUser, logged.User)
+	if logged.Stage == "RequestReceived" || len(who.Extra.Hypothetical) > 0 || !r.Wanted(who.Username, who.Groups) {
+		return nil, nil
 	}
-	var list struct {
-		Items []record `json:"items"`
+	e, err := logged.event(who)
+	if e != nil {
+		e.Time = received
 	}
-	if err := decode.Into(line, &list); err != nil || list.Items == nil {
-		return nil, errNoEvent
-	}
-	return list.Items, nil
+	return e, err
 }
 
-var errNoEvent = errors.New("it is not an audit event")
-
-// event gives nil for the stages of a request that add nothing.
-func (r *reader) event(logged *record) (*Event, error) {
-	if logged.Stage == "" || logged.Verb == "" {
-		return nil, errNoEvent
+// identify recognises a request at a later stage, in an overlapping file, or in the other API server's log, where its
+// time differs a little. A client can choose the auditID, so that alone would let it hide one request behind another.
+func (r *Reader) identify(e *Event, auditID string) {
+	type identity struct {
+		auditID, user, request, decision string
+		minute                           int64
 	}
-	r.sawEvent = true
-	// A client can choose its request's ID, so the ID alone would let it hide one request behind another.
-	switch id := maphash.Comparable(r.seed, [...]string{logged.AuditID, logged.Received, logged.RequestURI}); {
-	case logged.Stage == "RequestReceived":
-		return nil, nil
-	case logged.Stage == "ResponseStarted":
-		if len(r.underway) >= mostUnderway { // some then count twice, and none is lost
-			clear(r.underway)
+	request := e.String()
+	for _, shift := range []time.Duration{-time.Minute, time.Minute, 0} {
+		e.ID = maphash.Comparable(r.seed, identity{auditID, e.User, request, e.Decision, e.Time.Add(shift).Unix() / 60})
+		if _, e.Repeat = r.seen[e.ID]; e.Repeat {
+			return
 		}
-		r.underway[id] = true
-	case r.underway[id]:
-		delete(r.underway, id)
-		return nil, nil
 	}
-	return logged.event(r.Lines)
+	r.seen[e.ID] = struct{}{}
 }
 
-func (r *reader) count(e *Event) {
-	if r.Requests++; r.Requests == 1 || e.Time.Before(r.From) {
-		r.From = e.Time
+func (r *Reader) count(e *Event) {
+	if !e.Repeat {
+		r.file.Requests++
+		r.summary.Requests++
 	}
-	if e.Time.After(r.To) {
-		r.To = e.Time
+	for i, usual := range usualRequests {
+		r.sorts[i] = r.sorts[i] || usual.matches(e)
+	}
+	for _, rule := range e.Findings {
+		id := e.ID ^ maphash.String(r.seed, string(rule))
+		if _, isCounted := r.seen[id]; !isCounted {
+			r.seen[id] = struct{}{}
+			r.summary.Findings[rule]++
+		}
 	}
 }
