@@ -30,11 +30,6 @@ type options struct {
 	meter *term.Progress
 }
 
-// fails reports whether a difference leads to exit code 1.
-func (o options) fails(cause difference.Cause) bool {
-	return o.failOn == anyDifference || cause.Sort == difference.Unexplained
-}
-
 // Command gives the subcommand.
 func Command() *cobra.Command {
 	var (

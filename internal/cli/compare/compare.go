@@ -11,15 +11,15 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"example.com/garden-admission/internal/cli/origin"
-	"example.com/garden-admission/internal/difference"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/query"
-	"example.com/garden-admission/internal/source/auditlog"
 	"example.com/garden-admission/internal/words"
 )
 
@@ -32,15 +32,10 @@ type Comparison struct {
 	// Live is false for manifests, where a stand-in was asked.
 	Live bool `json:"live"`
 	// Asked is the sum of ByRBAC, Agreed and the differences. Settled counts those that agreed only when asked again.
-	Asked    int          `json:"asked"`
-	ByRBAC   int          `json:"byRBAC"`
-	Agreed   int          `json:"agreed"`
-	Settled  int          `json:"settled"`
-	Groups   []CauseGroup `json:"groups"`
-	Coverage Coverage     `json:"coverage"`
-	Hints    []string     `json:"hints"`
-
-	options options
+	Asked    int      `json:"asked"`
+	Settled  int      `json:"settled"`
+	Coverage Coverage `json:"coverage"`
+	Hints    []string `json:"hints"`
 }
 
 // Coverage says what the compared questions were about.
@@ -53,29 +48,6 @@ type Coverage struct {
 	// Gaps are sentences that say what was not compared.
 	Gaps []string `json:"gaps"`
 }
-
-// CauseGroup is the differences that have one cause.
-type CauseGroup struct {
-	difference.Cause
-	Differences []Difference `json:"differences"`
-}
-
-// Difference is a question with two answers.
-type Difference struct {
-	Question query.Question `json:"question"`
-	Garden   Answer         `json:"incumbent"`
-	Ours     Answer         `json:"ours"`
-}
-
-// Answer has our reason code, or the garden's text.
-type Answer struct {
-	Allowed bool   `json:"allowed"`
-	Reason  string `json:"reason"`
-	// Failed says that the side could not decide.
-	Failed bool `json:"failed,omitempty"`
-}
-
-func (a Answer) isByRBAC() bool { return a.Allowed && auditlog.ByRBAC(a.Reason) }
 
 // answered is a question that both sides have answered.
 type answered struct {
@@ -104,9 +76,8 @@ type comparer struct {
 
 // compare asks a live garden and ourselves the same questions. A SubjectAccessReview changes nothing.
 func compare(ctx context.Context, garden *origin.Origin, set *endpoints.Set, o options) (*Comparison, error) {
-	c := newComparer(set, o)
-	c.Record, c.Live = newRecord(ctx, garden, set), garden.Manifests() == nil
-	if !c.Live {
+	c := newComparer(set, newRecord(ctx, garden, set, o))
+	if c.Live = garden.Manifests() == nil; !c.Live {
 		c.reviewer = standIn(set)
 		c.Hints = append(c.Hints,
 			"No live garden was asked. Our own audit mode stood in for it, so only hardening rules can show.")
@@ -123,9 +94,23 @@ func compare(ctx context.Context, garden *origin.Origin, set *endpoints.Set, o o
 	return c.Comparison, c.run(ctx, served)
 }
 
-func newComparer(set *endpoints.Set, o options) *comparer {
-	return &comparer{Comparison: &Comparison{Groups: []CauseGroup{}, Hints: []string{},
-		Coverage: Coverage{WithoutRule: []string{}}, options: o}, set: set, followed: map[pathShape]bool{}}
+func newComparer(set *endpoints.Set, record Record) *comparer {
+	return &comparer{set: set, followed: map[pathShape]bool{},
+		Comparison: &Comparison{Record: record, Hints: []string{}, Coverage: Coverage{WithoutRule: []string{}}}}
+}
+
+// standIn answers in place of a live garden. In audit mode we decide as Gardener's controller, but for the corrections.
+func standIn(set *endpoints.Set) query.Reviewer {
+	ev := query.NewEvaluator(set.WithHardening(hardening.Settings{Mode: hardening.Audit}))
+	var mu sync.Mutex
+	return func(ctx context.Context, q query.Question) (authorizationv1.SubjectAccessReviewStatus, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		result, err := ev.Ask(ctx, q)
+		return authorizationv1.SubjectAccessReviewStatus{
+			Allowed: result.Outcome == authorization.Allowed, Reason: result.Message,
+		}, err
+	}
 }
 
 func (c *comparer) gapIf(holds bool, format string, values ...any) {
@@ -233,18 +218,14 @@ func (c *comparer) sum(ctx context.Context, all []*answered) error {
 			if err != nil {
 				return err
 			}
-			i := slices.IndexFunc(c.Groups, func(g CauseGroup) bool { return g.Cause == cause })
-			if i < 0 {
-				i, c.Groups = len(c.Groups), append(c.Groups, CauseGroup{Cause: cause})
-			}
-			c.Groups[i].Differences = append(c.Groups[i].Differences, Difference{a.Question, a.theirs, a.ourAnswer()})
+			group := count(&c.Groups, cause)
+			group.Differences = append(group.Differences, Difference{a.Question, a.theirs, a.ourAnswer()})
 		}
 		c.Coverage.add(a.permission)
 	}
 	if c.ByRBAC == c.Asked {
 		return errors.New("RBAC allows every question, so the garden's authorizers were never asked")
 	}
-	slices.SortFunc(c.Groups, func(a, b CauseGroup) int { return difference.Compare(a.Cause, b.Cause) })
 	if len(c.Groups) > 0 && !slices.ContainsFunc(all, allowedByWebhook) {
 		c.Hints = append(c.Hints,
 			"The garden's authorizers allowed nothing. Are they ready, and does kube-apiserver ask them?")

@@ -71,11 +71,11 @@ func except(garden query.Reviewer, given status, parts ...string) query.Reviewer
 }
 
 func run(t *testing.T, manifests string, garden query.Reviewer) *Comparison {
-	c := newComparer(gardenOf(t, manifests), options{failOn: difference.Unexplained}, term.NewProgress(io.Discard))
+	c := newComparer(gardenOf(t, manifests), Record{options: options{failOn: difference.Unexplained,
+		meter: term.NewProgress(io.Discard)}})
 	c.Live, c.reviewer = true, garden
 	news := schema.GroupResource{Group: gardener.CoreGroup, Resource: "novelties"}
-	if err := c.run(t.Context(), []api{{news, "", true, []string{"watch"}}, {news, "scale", true, []string{"patch"}}},
-		nil); err != nil {
+	if err := c.run(t.Context(), []api{{news, "", true, []string{"watch"}}, {news, "scale", true, []string{"patch"}}}); err != nil {
 		t.Fatal(err)
 	}
 	return c.Comparison
@@ -129,7 +129,7 @@ func TestDifferencesAreGroupedByCause(t *testing.T) {
 	}
 }
 
-func TestEveryGrantIsAskedAboutByEveryKindOfClient(t *testing.T) {
+func TestEveryPermissionIsAskedAboutByEveryKindOfClient(t *testing.T) {
 	asked := map[permission]bool{}
 	s := newSampler(t.Context(), query.NewEvaluator(gardenOf(t, small)), nil, nil)
 	for _, q := range s.draw(len(s.sorts)) {

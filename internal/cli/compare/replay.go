@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -44,35 +43,23 @@ type Replay struct {
 	Record
 	*auditlog.Summary
 	Caveats []string `json:"caveats"`
-	// Replayed counts the clients' requests that a webhook decided; ByRBAC and Undecided count their others.
+	// Replayed counts the clients' requests that a webhook decided, and Undecided those that no authorizer did.
 	Replayed  int `json:"replayed"`
-	ByRBAC    int `json:"byRBAC"`
 	Undecided int `json:"undecided"`
-	// Agreed counts those with the same answer, to which no hardening rule objects.
-	Agreed int `json:"agreed"`
-	// Groups are the differences that do not depend on the garden's objects, and MayHaveChanged the others.
-	Groups         []*RequestGroup `json:"groups"`
-	MayHaveChanged []*RequestGroup `json:"mayHaveChanged"`
+	// MayHaveChanged are the differences that depend on the garden's objects. They are not among Groups.
+	MayHaveChanged []*CauseGroup `json:"mayHaveChanged"`
 	// JudgedRules are the hardening rules that a logged request put to the test, and UntouchedRules those that none did.
 	// UnjudgedRules need the written objects, which a log lacks.
 	JudgedRules    []hardening.Rule `json:"judgedRules"`
 	UntouchedRules []hardening.Rule `json:"untouchedRules"`
 	UnjudgedRules  []hardening.Rule `json:"unjudgedRules"`
 
-	options options
 	// lostDecisions counts the requests that succeeded, so that an authorizer must have decided, yet have no decision.
 	lostDecisions int
 }
 
-// RequestGroup is the requests that have one cause.
-type RequestGroup struct {
-	difference.Cause
-	Count    int         `json:"count"`
-	Requests []*Requests `json:"requests"`
-	bySort   map[requestSort]*Requests
-}
-
 type requestSort struct {
+	cause difference.Cause
 	permission
 	allowed bool
 	reason  string
@@ -89,15 +76,15 @@ type Requests struct {
 type replayer struct {
 	*Replay
 	set     *endpoints.Set
-	groups  map[difference.Cause]*RequestGroup
+	bySort  map[requestSort]*Requests
 	touched map[hardening.Rule]bool
 	// gone caches isGone, since a log repeats names.
 	gone map[graph.Vertex]bool
 }
 
 func replay(ctx context.Context, garden *origin.Origin, set *endpoints.Set, o options) (_ *Replay, err error) {
-	r := &replayer{&Replay{Record: newRecord(ctx, garden, set), options: o}, set, map[difference.Cause]*RequestGroup{},
-		map[hardening.Rule]bool{}, map[graph.Vertex]bool{}}
+	r := &replayer{&Replay{Record: newRecord(ctx, garden, set, o), MayHaveChanged: []*CauseGroup{}}, set,
+		map[requestSort]*Requests{}, map[hardening.Rule]bool{}, map[graph.Vertex]bool{}}
 	reader := auditlog.Reader{Stdin: garden.Stdin, Whose: "the clients",
 		Wanted: func(user string, groups []string) bool { return r.authorizerOf(user, groups) != nil },
 		Each:   func(e *auditlog.Event) error { return r.add(ctx, e) }}
@@ -240,11 +227,12 @@ func (withoutObjects) Get(context.Context, *gardener.Resource, gardener.Key, sta
 func (r *replayer) count(cause difference.Cause, e *auditlog.Event, ours authorizer.Result) {
 	p := permission{ours.Authorizer, ours.Client.Role, e.Verb,
 		schema.GroupResource{Group: e.Group, Resource: e.Resource}, e.Subresource}
-	if r.groups[cause] == nil {
-		r.groups[cause] = &RequestGroup{Cause: cause, bySort: map[requestSort]*Requests{}}
+	groups := &r.Groups
+	if cause.Sort == changed {
+		groups = &r.MayHaveChanged
 	}
-	group, sort := r.groups[cause], requestSort{p, e.Authorized(), ours.Reason}
-	if group.Count++; group.bySort[sort] == nil && len(group.bySort) < mostSorts {
+	group, sort := count(groups, cause), requestSort{cause, p, e.Authorized(), ours.Reason}
+	if r.bySort[sort] == nil && len(group.Requests) < mostSorts {
 		action := query.Action{Verb: e.Verb, Group: e.Group, Resource: e.Resource, Subresource: e.Subresource,
 			Namespace: e.Namespace, Name: e.Name}
 		if e.LabelSelector != nil {
@@ -253,29 +241,21 @@ func (r *replayer) count(cause difference.Cause, e *auditlog.Event, ours authori
 		if e.FieldSelector != nil {
 			action.FieldSelector = e.FieldSelector.RawSelector
 		}
-		group.bySort[sort] = &Requests{Path: e.Path, Line: e.Line, Difference: Difference{
+		r.bySort[sort] = &Requests{Path: e.Path, Line: e.Line, Difference: Difference{
 			query.Question{Identity: query.Identity{User: e.User, Groups: e.Groups}, Action: action},
 			Answer{Allowed: e.Authorized(), Reason: telemetry.Clip(e.Reason, 1<<10)},
 			Answer{Allowed: ours.Outcome == authorization.Allowed && cause.Sort != difference.Hardening, Reason: ours.Reason},
 		}}
+		group.Requests = append(group.Requests, r.bySort[sort])
 	}
-	if requests := group.bySort[sort]; requests != nil {
+	if requests := r.bySort[sort]; requests != nil {
 		requests.Count++
 	}
 }
 
 func (r *replayer) finish() {
-	r.Groups, r.MayHaveChanged = []*RequestGroup{}, []*RequestGroup{}
-	for _, cause := range slices.SortedFunc(maps.Keys(r.groups), difference.Compare) {
-		group := r.groups[cause]
-		group.Requests = slices.SortedFunc(maps.Values(group.bySort), func(a, b *Requests) int {
-			return cmp.Or(b.Count-a.Count, strings.Compare(a.Path, b.Path), a.Line-b.Line)
-		})
-		if cause.Sort == changed {
-			r.MayHaveChanged = append(r.MayHaveChanged, group)
-		} else {
-			r.Groups = append(r.Groups, group)
-		}
+	for _, group := range slices.Concat(r.Groups, r.MayHaveChanged) {
+		slices.SortStableFunc(group.Requests, func(a, b *Requests) int { return b.Count - a.Count })
 	}
 	r.JudgedRules, r.UntouchedRules = []hardening.Rule{}, []hardening.Rule{}
 	for _, rule := range hardening.Rules {

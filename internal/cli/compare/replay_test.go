@@ -2,14 +2,18 @@ package compare
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"example.com/garden-admission/internal/cli/origin"
+	"example.com/garden-admission/internal/cli/term"
 )
 
 func logged(seed, verb, uri, decision, reason string, code int) string {
-	return fmt.Sprintf(`{"stage":"ResponseComplete","verb":%q,"requestURI":%q,"responseStatus":{"code":%d},`+
+	return fmt.Sprintf(`{"auditID":"ID","stage":"ResponseComplete","verb":%q,"requestURI":%q,"responseStatus":{"code":%d},`+
 		`"user":{"username":"gardener.cloud:system:seed:%s","groups":["gardener.cloud:system:seeds"]},`+
 		`"requestReceivedTimestamp":"2026-01-01T00:00:00Z","annotations":{"authorization.k8s.io/decision":%q,`+
 		`"authorization.k8s.io/reason":%q}}`+"\n", verb, uri, code, seed, decision, reason)
@@ -22,12 +26,20 @@ const (
 
 func replayOf(t *testing.T, seed, log string) (*Replay, error) {
 	path := filepath.Join(t.TempDir(), "audit.log")
+	for i := range strings.Count(log, `"ID"`) {
+		log = strings.Replace(log, `"ID"`, fmt.Sprintf(`"%d"`, i), 1)
+	}
 	if err := os.WriteFile(path, []byte(log), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	garden := originOf(small + "--- {apiVersion: v1, kind: Secret, metadata: {namespace: garden-p, name: unused}}\n")
-	garden.Asker.Seed = seed
-	return replay(t.Context(), garden, options{failOn: anyDifference, auditLogs: []string{path}})
+	set, err := garden.Open(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	only, _ := origin.Asker{Seed: seed}.Identity()
+	return replay(t.Context(), garden, set, options{failOn: anyDifference, auditLogs: []string{path}, only: only,
+		meter: term.NewProgress(io.Discard)})
 }
 
 func TestAReplayKeepsWhatMayHaveChangedApart(t *testing.T) {
@@ -64,13 +76,32 @@ func TestAReplayKeepsWhatMayHaveChangedApart(t *testing.T) {
 	}
 }
 
+func TestOnlyRulesThatARequestTouchedCountAsTried(t *testing.T) {
+	for line, want := range map[string]string{
+		logged("a", "patch", "/apis/core.gardener.cloud/v1beta1/seeds/a", "allow", "", 200):              "",
+		logged("a", "list", shoots, "forbid", "", 403):                                                   "",
+		logged("a", "list", shoots+"?labelSelector=name.seed.gardener.cloud/a%3Dtrue", "allow", "", 200): "pinned-selectors",
+		logged("a", "get", secrets+"s", "allow", "", 200):                                                "generated-secret, account-secrets",
+		logged("a", "patch", secrets+"s", "allow", "", 200):                                              "read-only-references",
+		logged("a", "delete", secrets+"never", "allow", "", 404):                                         "related-deletes",
+	} {
+		r, err := replayOf(t, "", line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := joined(r.JudgedRules); got != want || len(r.JudgedRules)+len(r.UntouchedRules) != 8 {
+			t.Errorf("%s: got %q, and %q untouched", line, got, r.UntouchedRules)
+		}
+	}
+}
+
 func TestAReplayOfNothingIsNoAllClear(t *testing.T) {
 	if _, err := replayOf(t, "b", logged("a", "get", secrets+"s", "allow", "", 200)); err == nil ||
 		!strings.Contains(err.Error(), "audit policy") {
 		t.Errorf("got %v", err)
 	}
 	undated := strings.Replace(logged("a", "get", secrets+"s", "allow", "", 200), "2026-01-01", "today", 1)
-	if _, err := replayOf(t, "", undated); err == nil || !strings.Contains(err.Error(), "line 1: its requestReceived") {
+	if _, err := replayOf(t, "", undated); err == nil || !strings.Contains(err.Error(), "Line 1: its requestReceived") {
 		t.Errorf("got %v", err)
 	}
 }
