@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
@@ -117,7 +118,9 @@ func (r report) writeWrites(p *term.Page) {
 		var routine []string
 		for _, w := range groups[title] {
 			name := w.String()
-			if w.Name == "" {
+			if w.Resource == gardener.Events.Plural {
+				name = "any number, which are not listed"
+			} else if w.Name == "" {
 				name = "objects that the log does not name" + words.OrElse(w.Namespace, ", in ", "")
 			}
 			if len(w.Findings) > 0 {

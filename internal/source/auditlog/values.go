@@ -47,8 +47,10 @@ func eachValue(source io.Reader, visit func(line int, value []byte, err error) e
 			value, err = decoder.ReadValue()
 		}
 		unread := decoder.UnreadBuffer()
-		if err != nil {
+		if err != nil && decoder.StackDepth() > 0 {
 			unread = bytes.TrimLeft(unread, ", \t\r\n")
+		} else if err != nil {
+			unread = bytes.TrimLeft(unread, " \t\r\n")
 		}
 		line := 1 + in.lines - bytes.Count(unread, newline) - bytes.Count(value, newline)
 		_, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
