@@ -156,7 +156,8 @@ func (a *Audit) add(e *auditlog.Event) error {
 }
 
 func (a *Audit) addUse(e *auditlog.Event) {
-	t := target{e.Group, e.Resource, e.Subresource, e.Namespace, e.ObjectName, "", e.Verb == "create" && e.ObjectName == ""}
+	t := target{e.Group, e.Resource, e.Subresource, e.Namespace, e.ObjectName, "",
+		e.Verb == "create" && e.ObjectName == ""}
 	if e.Resource == gardener.Events.Plural {
 		t = target{group: e.Group, resource: e.Resource} // or memory would grow with the log
 	} else if e.LabelSelector != nil && t.name == "" {

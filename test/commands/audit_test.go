@@ -30,7 +30,8 @@ func TestReachNamesWhatWasCreated(t *testing.T) {
 	var kube, aggregated string
 	for i := range 13 { // more than an abridged list has
 		kube += loggedEvent(i, "create", coreAPI+"/backupbuckets", "")
-		aggregated += loggedEvent(i, "create", coreAPI+"/backupbuckets", fmt.Sprintf(`,"objectRef":{"name":"loot-%c"}`, 'a'+i))
+		aggregated += loggedEvent(i, "create", coreAPI+"/backupbuckets",
+			fmt.Sprintf(`,"objectRef":{"name":"loot-%c"}`, 'a'+i))
 	}
 	aggregated = strings.Replace(aggregated, `"allow"`, `"allow","client-writes.gardener.cloud/matching-buckets":"x"`, 1)
 	kube += loggedEvent(20, "create", secrets,

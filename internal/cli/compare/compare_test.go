@@ -75,7 +75,8 @@ func run(t *testing.T, manifests string, garden query.Reviewer) *Comparison {
 		meter: term.NewProgress(io.Discard)}})
 	c.Live, c.reviewer = true, garden
 	news := schema.GroupResource{Group: gardener.CoreGroup, Resource: "novelties"}
-	if err := c.run(t.Context(), []api{{news, "", true, []string{"watch"}}, {news, "scale", true, []string{"patch"}}}); err != nil {
+	served := []api{{news, "", true, []string{"watch"}}, {news, "scale", true, []string{"patch"}}}
+	if err := c.run(t.Context(), served); err != nil {
 		t.Fatal(err)
 	}
 	return c.Comparison

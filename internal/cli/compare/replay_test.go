@@ -13,7 +13,8 @@ import (
 )
 
 func logged(seed, verb, uri, decision, reason string, code int) string {
-	return fmt.Sprintf(`{"auditID":"ID","stage":"ResponseComplete","verb":%q,"requestURI":%q,"responseStatus":{"code":%d},`+
+	return fmt.Sprintf(`{"auditID":"ID","stage":"ResponseComplete","verb":%q,"requestURI":%q,`+
+		`"responseStatus":{"code":%d},`+
 		`"user":{"username":"gardener.cloud:system:seed:%s","groups":["gardener.cloud:system:seeds"]},`+
 		`"requestReceivedTimestamp":"2026-01-01T00:00:00Z","annotations":{"authorization.k8s.io/decision":%q,`+
 		`"authorization.k8s.io/reason":%q}}`+"\n", verb, uri, code, seed, decision, reason)
@@ -77,13 +78,15 @@ func TestAReplayKeepsWhatMayHaveChangedApart(t *testing.T) {
 }
 
 func TestOnlyRulesThatARequestTouchedCountAsTried(t *testing.T) {
+	const pinned = shoots + "?labelSelector=name.seed.gardener.cloud/a%3Dtrue"
+	const ownSeed = "/apis/core.gardener.cloud/v1beta1/seeds/a"
 	for line, want := range map[string]string{
-		logged("a", "patch", "/apis/core.gardener.cloud/v1beta1/seeds/a", "allow", "", 200):              "",
-		logged("a", "list", shoots, "forbid", "", 403):                                                   "",
-		logged("a", "list", shoots+"?labelSelector=name.seed.gardener.cloud/a%3Dtrue", "allow", "", 200): "pinned-selectors",
-		logged("a", "get", secrets+"s", "allow", "", 200):                                                "generated-secret, account-secrets",
-		logged("a", "patch", secrets+"s", "allow", "", 200):                                              "read-only-references",
-		logged("a", "delete", secrets+"never", "allow", "", 404):                                         "related-deletes",
+		logged("a", "patch", ownSeed, "allow", "", 200):          "",
+		logged("a", "list", shoots, "forbid", "", 403):           "",
+		logged("a", "list", pinned, "allow", "", 200):            "pinned-selectors",
+		logged("a", "get", secrets+"s", "allow", "", 200):        "generated-secret, account-secrets",
+		logged("a", "patch", secrets+"s", "allow", "", 200):      "read-only-references",
+		logged("a", "delete", secrets+"never", "allow", "", 404): "related-deletes",
 	} {
 		r, err := replayOf(t, "", line)
 		if err != nil {

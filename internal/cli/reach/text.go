@@ -30,7 +30,8 @@ func (r report) WriteText(p *term.Page) {
 	if len(r.Grants) > 0 {
 		more = ", and more by blanket permissions"
 	}
-	p.Lead(term.Bold, query.Describe(r.Client)+" reaches "+words.Counted(len(present), "object"), " by a path or a grant%s", more)
+	p.Lead(term.Bold, query.Describe(r.Client)+" reaches "+words.Counted(len(present), "object"),
+		" by a path or a grant%s", more)
 	p.Caveats(r.Sentences()...)
 	p.Line("  User: %s", r.Identity)
 	if len(r.ChildSeeds) > 0 {
@@ -123,11 +124,12 @@ func (r report) writeWrites(p *term.Page) {
 			} else if w.Name == "" {
 				name = "objects that the log does not name" + words.OrElse(w.Namespace, ", in ", "")
 			}
-			if len(w.Findings) > 0 {
+			switch {
+			case len(w.Findings) > 0:
 				p.Line("  %s of %s  OBJECTED TO by %s", title, name, strings.Trim(fmt.Sprint(w.Findings), "[]"))
-			} else if slices.Contains(w.Verbs, "create") || slices.Contains(w.Verbs, "delete") {
+			case slices.Contains(w.Verbs, "create"), slices.Contains(w.Verbs, "delete"):
 				p.Line("  %s of %s", title, name)
-			} else {
+			default:
 				routine = append(routine, name)
 			}
 		}

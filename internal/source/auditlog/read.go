@@ -45,7 +45,8 @@ func (r *Reader) Read(paths []string) (*Summary, error) {
 	}
 	r.finish()
 	if r.summary.From.IsZero() {
-		return nil, errors.New("no audit event could be read. " + cmp.Or(append(r.summary.Unread(), "The folder is empty.")...))
+		cause := cmp.Or(append(r.summary.Unread(), "The folder is empty.")...)
+		return nil, errors.New("no audit event could be read. " + cause)
 	}
 	return r.summary, nil
 }

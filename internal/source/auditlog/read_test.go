@@ -84,7 +84,7 @@ func zipped(text string) string {
 }
 
 func asArray(lines string) string {
-	return "[" + strings.Join(slices.DeleteFunc(strings.Split(lines, "\n"), func(s string) bool { return s == "" }), ",") + "]"
+	return "[" + strings.Join(strings.Fields(lines), ",") + "]"
 }
 
 func indented(text string) string {
@@ -118,10 +118,11 @@ func TestEachRequestComesOnceInEveryForm(t *testing.T) {
 }
 
 func TestAFolderOfOverlappingFilesIsOneLog(t *testing.T) {
+	before, after, _ := strings.Cut(log, get)
 	folder, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
 	err := errors.Join(os.Mkdir(folder+"/old", 0o700), os.Mkdir(folder+"/.git", 0o700), os.Symlink(folder, link))
 	for name, content := range map[string]string{
-		"a.log": log[:strings.Index(log, get)+len(get)], "old/b.gz": zipped(log[strings.Index(log, get):]),
+		"a.log": before + get, "old/b.gz": zipped(get + after),
 		"empty": "", ".hidden": "x", ".git/config": "x",
 	} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
