@@ -17,42 +17,41 @@ func Compare(a, b Vertex) int {
 	return cmp.Compare(a.Name, b.Name)
 }
 
-// Vertices lists, in order, the owners and existing vertices that keep accepts. keep must not call the graph.
+// Vertices lists, in order, the owners and existing vertices that keep accepts. It holds the lock only to copy a few
+// hundred at a time, so a slow keep delays no write. A vertex that comes or goes meanwhile may or may not be listed.
 func (g *Graph) Vertices(now time.Time, keep func(Vertex) bool) []Vertex {
-	found := g.collect(now, keep)
+	var found, batch []Vertex
+	for first, more := none+1, true; more; first += blockSize {
+		batch, more = g.appendBlock(batch[:0], first, now)
+		for _, v := range batch {
+			if keep(v) {
+				found = append(found, v)
+			}
+		}
+	}
 	slices.SortFunc(found, Compare)
 	return slices.Compact(found)
 }
 
-func (g *Graph) collect(now time.Time, keep func(Vertex) bool) []Vertex {
+func (g *Graph) appendBlock(batch []Vertex, first id, now time.Time) (_ []Vertex, more bool) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
-	var found []Vertex
-	for i := none + 1; i <= g.vertices.last; i++ {
-		v := g.vertices.at(i) // a released one has neither edges nor a statement
-		if (v.isOwner || g.hasOpenEdge(v, now)) && keep(v.Vertex) {
-			found = append(found, v.Vertex)
+	for i := first; i < first+blockSize && i <= g.vertices.last; i++ {
+		v := g.vertices.at(i) // an unused place has no edges and is no owner
+		if v.isOwner || g.hasOpenEdge(v, now) {
+			batch = append(batch, v.Vertex)
 		}
 		for _, c := range g.companionsOf(v) {
-			if companion := c.hopTo(v.Vertex).From; keep(companion) {
-				found = append(found, companion)
-			}
+			batch = append(batch, c.hopTo(v.Vertex).From)
 		}
 	}
-	return found
+	return batch, first+blockSize <= g.vertices.last
 }
 
-// Outgoing lists every statement of an edge from v, open or not, ordered by its end.
+// Outgoing lists the edges from v, open or not, once for each object that adds them, ordered by their end.
 func (g *Graph) Outgoing(v Vertex) []Hop {
-	g.mu.RLock()
-	hops := g.outgoing(v)
-	g.mu.RUnlock()
-	slices.SortFunc(hops, compareHops)
-	return hops
-}
-
-func (g *Graph) outgoing(v Vertex) []Hop {
 	var hops []Hop
+	g.mu.RLock()
 	if i, found := g.find(v); found {
 		stored := g.vertices.at(i)
 		for _, head := range [...]id{stored.plainOut, stored.lateOut} {
@@ -64,10 +63,12 @@ func (g *Graph) outgoing(v Vertex) []Hop {
 	for owner, c := range g.ownersOf(v) {
 		hops = append(hops, c.hopTo(g.vertices.at(owner).Vertex))
 	}
+	g.mu.RUnlock()
+	slices.SortFunc(hops, compareHops)
 	return hops
 }
 
-// Incoming lists every statement of an edge to v, open or not, ordered by its start.
+// Incoming lists the edges to v, open or not, once for each object that adds them, ordered by their start.
 func (g *Graph) Incoming(v Vertex) []Hop {
 	var hops []Hop
 	g.mu.RLock()

@@ -19,7 +19,7 @@ func (c Companion) hopTo(owner Vertex) Hop {
 	return Hop{Edge: Edge{From: from, To: owner, Field: c.Field}, Owner: owner}
 }
 
-// ownersOf yields the present owners whose companion v is.
+// ownersOf yields the objects in the graph of which v is a companion.
 func (g *Graph) ownersOf(v Vertex) iter.Seq2[id, Companion] {
 	return func(yield func(id, Companion) bool) {
 		for _, c := range g.companions[v.Kind] {

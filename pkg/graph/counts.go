@@ -2,7 +2,7 @@ package graph
 
 import "slices"
 
-// count is the number of a vertex's plain edges from whose end plain edges lead to the anchor.
+// count says how many of a vertex's plain edges start a path of plain edges to one anchor.
 type count struct {
 	anchor id
 	edges  int32
@@ -25,7 +25,8 @@ func (g *Graph) countEdge(from, to id, delta int32) {
 	}
 }
 
-// adjust tells a vertex's predecessors only when it gains or loses the anchor.
+// adjust changes a count. Those of the vertex's predecessors change only if it gains its first path to the anchor, or
+// loses its last.
 func (g *Graph) adjust(i, anchor id, delta int32) {
 	v := g.vertices.at(i)
 	at, found := v.findCount(anchor)

@@ -29,7 +29,7 @@ func (v Vertex) String() string {
 // Edge points from an object towards whoever may use it.
 type Edge struct {
 	From, To Vertex
-	// Field says what states the edge. Like Guard it is interned for good, so it must come from a fixed set.
+	// Field names the field that adds the edge. Like Guard it is never freed, so it must come from a fixed set.
 	Field string
 	// Guard, if set, names a rule that distrusts the edge.
 	Guard string
@@ -42,7 +42,7 @@ func (e Edge) Open(now time.Time) bool {
 	return e.OpensAfter.IsZero() || now.After(e.OpensAfter)
 }
 
-// Hop is an edge and the object that states it.
+// Hop is an edge and its owner: the object that adds it.
 type Hop struct {
 	Edge
 	Owner Vertex
@@ -91,8 +91,8 @@ func New(layout Layout) *Graph {
 	return g
 }
 
-// Replace makes edges all that owner states, in one step. An edge lives while any owner states it.
-// If an edge does not fit the layout, nothing changes.
+// Replace sets the edges that an object adds, in one step. Several objects can add the same edge, which is removed when
+// the last of them drops it. If an edge does not fit the layout, nothing changes.
 func (g *Graph) Replace(owner Vertex, edges []Edge) error {
 	if _, known := g.layers[owner.Kind]; !known {
 		return fmt.Errorf("the layout has no kind %q", owner.Kind)
@@ -108,7 +108,7 @@ func (g *Graph) Replace(owner Vertex, edges []Edge) error {
 	v := g.vertices.at(ownerID)
 	previous := v.stated
 	v.stated, v.isOwner = none, true
-	// Adding first keeps the counts of what stays above zero, so that they do not propagate.
+	// Adding before removing keeps an unchanged edge's counts above zero, so that no predecessor has to be updated.
 	for _, e := range edges {
 		g.addEdge(ownerID, e)
 	}
@@ -116,7 +116,7 @@ func (g *Graph) Replace(owner Vertex, edges []Edge) error {
 	return nil
 }
 
-// Remove withdraws owner and all that it states.
+// Remove removes an object and the edges that it adds.
 func (g *Graph) Remove(owner Vertex) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

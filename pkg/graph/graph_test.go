@@ -183,3 +183,24 @@ func TestAnEdgeThatStaysIsNeverSeenMissing(t *testing.T) {
 		}
 	}
 }
+
+func TestAListDoesNotHoldTheLockWhileItFilters(t *testing.T) {
+	g, seed := New(layout), Vertex{Kind: "Seed", Name: "s"}
+	const entries = 2*blockSize + 1
+	for i := range entries {
+		entry := Vertex{Kind: "Entry", Name: fmt.Sprint(i)}
+		if err := g.Replace(entry, []Edge{{From: entry, To: seed}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	listed := g.Vertices(noon, func(v Vertex) bool {
+		if !g.mu.TryLock() {
+			t.Fatal("a write would have to wait")
+		}
+		g.mu.Unlock()
+		return v != seed
+	})
+	if len(listed) != entries {
+		t.Errorf("%d of %d are listed", len(listed), entries)
+	}
+}

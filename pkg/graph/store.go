@@ -2,7 +2,7 @@ package graph
 
 import "iter"
 
-// vertex holds the heads of the lists that run through its edges.
+// vertex holds the first edge of each of its linked lists.
 type vertex struct {
 	Vertex
 	counts                []count // sorted by anchor
@@ -12,7 +12,7 @@ type vertex struct {
 	isOwner               bool
 }
 
-// edge holds no pointer, so the garbage collector never reads it. Each statement of an edge is stored on its own.
+// edge holds no pointer, so the garbage collector never reads it. It is stored once for each owner.
 type edge struct {
 	from, to, owner id
 	links           [2]link // by direction
@@ -66,7 +66,7 @@ func (g *Graph) addEdge(ownerID id, e Edge) {
 	}
 }
 
-// removeEdges removes a statement, given its first edge.
+// removeEdges removes all of one owner's edges, given the first.
 func (g *Graph) removeEdges(i id) {
 	for i != none {
 		e := *g.edges.at(i)
