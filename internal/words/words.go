@@ -22,12 +22,18 @@ func Printable(text string) string {
 	return out.String()
 }
 
-// Counted is for nouns whose plural adds an s.
+// Counted words a number of things, as in "2 BackupEntries".
 func Counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
+	switch stem, endsInRy := strings.CutSuffix(noun, "ry"); {
+	case n == 1:
+	case endsInRy:
+		noun = stem + "ries"
+	case strings.HasSuffix(noun, "s"):
+		noun += "es"
+	default:
+		noun += "s"
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // Abridge keeps the first of many, and counts the rest.
