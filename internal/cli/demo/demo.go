@@ -2,7 +2,6 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,7 +20,6 @@ import (
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/endpoints"
-	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/server"
 	"example.com/garden-admission/internal/telemetry"
 	"example.com/garden-admission/internal/words"
@@ -30,6 +29,7 @@ import (
 func Command() *cobra.Command {
 	var garden origin.Origin
 	var listener config.HTTPSListener
+	var withCurl bool
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Serve a sample garden on loopback, and print requests to try",
@@ -39,7 +39,7 @@ func Command() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			garden.Sample, garden.Stdin, garden.Stderr = len(garden.Paths) == 0, command.InOrStdin(), command.ErrOrStderr()
-			return run(term.UntilSignal(), &garden, listener, command.OutOrStdout())
+			return run(term.UntilSignal(), &garden, listener, withCurl, command.OutOrStdout())
 		},
 	}
 	flags := command.Flags()
@@ -50,6 +50,7 @@ func Command() *cobra.Command {
 	flags.StringVar(&garden.Overrides.Hardening, "hardening", "", origin.HardeningUsage)
 	flags.StringVar(&listener.BindAddress, "address", "127.0.0.1", "the address to listen on")
 	flags.IntVar(&listener.Port, "port", 0, "the port to listen on; 0 picks a free one")
+	flags.BoolVar(&withCurl, "curl", false, "print a curl line for every request of the table")
 	command.MarkFlagsMutuallyExclusive("garden", "sample")
 	return command
 }
@@ -61,7 +62,8 @@ var tinyLimit = config.Limit{
 }
 
 // run serves until ctx ends.
-func run(ctx context.Context, garden *origin.Origin, listener config.HTTPSListener, out io.Writer) error {
+func run(ctx context.Context, garden *origin.Origin, listener config.HTTPSListener, withCurl bool,
+	out io.Writer) error {
 	log := telemetry.SetupLog(garden.Stderr, "error", "text")
 	cfg, err := garden.Config()
 	if err != nil {
@@ -88,38 +90,46 @@ func run(ctx context.Context, garden *origin.Origin, listener config.HTTPSListen
 	cfg.Server.HealthProbes, cfg.Server.Metrics, cfg.Server.EnableDebugHandlers = nil, nil, true
 	if garden.ConfigPath == "" {
 		cfg.Server.ResourceAdmission.Limits = []config.Limit{tinyLimit}
-		cfg.Hardening.Rules = map[hardening.Rule]hardening.Mode{
-			hardening.ReadOnlyReferences: cmp.Or(cfg.Hardening.Mode, hardening.Enforce),
-		}
 	}
 	s := &server.Server{
 		Endpoints: endpoints.New(cfg, snapshot.Garden, snapshot, log), Log: log,
 		Pending: func() error { return nil },
 		Listening: func(address net.Addr) {
 			base := "https://" + net.JoinHostPort(listener.BindAddress, fmt.Sprint(address.(*net.TCPAddr).Port))
-			fmt.Fprint(out, instructions(base, files.ServerCertPath, garden.Sample && garden.ConfigPath == ""))
+			fmt.Fprint(out, instructions(base, files.ServerCertPath, garden.Sample && garden.ConfigPath == "", withCurl))
 		},
 	}
 	return s.Run(ctx)
 }
 
-func instructions(base, certificatePath string, asShipped bool) string {
+// instructions fit on one screen, unless withCurl.
+func instructions(base, certificatePath string, asShipped, withCurl bool) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Serving on %s\n", base)
+	where := ""
+	if !asShipped {
+		where = " on the sample garden"
+	}
+	fmt.Fprintf(&text, "Serving on %s\n\n", base)
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "ALLOWED%s\tREFUSED%[1]s\n", where)
 	for _, e := range examples {
-		fmt.Fprintf(&text, "\n# %s\n", e.path)
-		for _, request := range []struct {
-			verdict string
-			example
-		}{{"allowed", e.allowed}, {"refused", e.refused}} {
-			if !asShipped {
-				request.verdict += " on the sample garden"
-			}
-			fmt.Fprintf(&text, "# %s: %s\ncurl -s --cacert %s -H 'Content-Type: application/json' %s -d %s\n",
-				request.verdict, request.title, words.Quote(certificatePath), base+e.path, words.Quote(request.body))
+		fmt.Fprintf(table, "%s\t%s\n", e.allowed.title, e.refused.title)
+	}
+	table.Flush()
+	curl := func(verdict, path string, e example) {
+		fmt.Fprintf(&text, "\n# %s%s: %s\ncurl -s --cacert %s -H 'Content-Type: application/json' %s -d %s\n",
+			verdict, where, e.title, words.Quote(certificatePath), base+path, words.Quote(e.body))
+	}
+	for i, e := range examples {
+		if withCurl || i == 0 {
+			curl("allowed", e.path, e.allowed)
+		}
+		if withCurl {
+			curl("refused", e.path, e.refused)
 		}
 	}
-	fmt.Fprintf(&text, "\nPaste a line into another terminal. Also on %s: /debug/resource-dependency-graph, /metrics "+
-		"and /readyz.\nCtrl-C stops the server.\n", base)
+	fmt.Fprintf(&text, "\nPaste a curl line into another terminal; demo --curl prints one for every request.\n"+
+		"The explorer is at %s/debug/resource-dependency-graph, beside /metrics and /readyz.\n"+
+		"Ctrl-C stops the server.\n", base)
 	return text.String()
 }

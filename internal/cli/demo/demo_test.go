@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +20,7 @@ func TestEveryPrintedLineGetsThePromisedVerdict(t *testing.T) {
 	printed, out := io.Pipe()
 	go func() {
 		garden := &origin.Origin{Sample: true, Stderr: io.Discard}
-		out.CloseWithError(run(ctx, garden, config.HTTPSListener{BindAddress: "127.0.0.1"}, out))
+		out.CloseWithError(run(ctx, garden, config.HTTPSListener{BindAddress: "127.0.0.1"}, true, out))
 	}()
 
 	lines, heading, tried := bufio.NewScanner(printed), "", map[string]int{}
@@ -46,5 +47,14 @@ func TestEveryPrintedLineGetsThePromisedVerdict(t *testing.T) {
 	}
 	if want := 2 * (len(endpoints.Admissions) + len(endpoints.Authorizations)); len(tried) != want {
 		t.Errorf("the lines cover %d of %d pairs of endpoint and verdict", len(tried), want)
+	}
+}
+
+func TestTheTableFitsOnOneScreen(t *testing.T) {
+	table, rest, _ := strings.Cut(instructions("https://127.0.0.1:12345", "tls.crt", true, false), "\n# ")
+	lines := strings.Split(table, "\n")
+	if len(lines) > 24 || slices.ContainsFunc(lines, func(line string) bool { return len(line) > 80 }) ||
+		strings.Count(rest, "\ncurl ") != 1 {
+		t.Errorf("got\n%s\n%s", table, rest)
 	}
 }
