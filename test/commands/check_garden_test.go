@@ -1,6 +1,7 @@
 package commands_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -92,6 +93,12 @@ func TestCheckOnALiveGarden(t *testing.T) {
 	checkAgainstStoredObjects(t, "--kubeconfig "+kubeconfig)
 
 	term := newTerminal(t)
+	gate := regexp.MustCompile("`(-o json \\| jq .*?)`").FindStringSubmatch(page(t, "recipes.md"))[1]
+	sealed := object("SealedSecret", "name: s, namespace: garden-demo", "")
+	for more, code := range map[string]int{"": 0, sealed: 1} {
+		term.write("m.yaml", auditPolicy("audit", "None")+more)
+		term.expect("gac check -f m.yaml --kubeconfig "+kubeconfig+" "+gate, code)
+	}
 	term.write("m.yaml", auditPolicy("audit", "None")+object("Secret", "name: a, namespace: garden-other", ""))
 	term.expect("gac check -f m.yaml --kubeconfig "+kubeconfig, 2, "Not checked: objects in other namespaces",
 		"1 allowed, 0 refused, 1 undecided", "forbidden")

@@ -44,9 +44,10 @@ func TestCheck(t *testing.T) {
 	check(object("Secret", "name: k", unsafe), "-n seed-aws-eu", 0, "seed-aws-eu/k")
 	check(object("Namespace", "name: odd, labels: {gardener.cloud/role: project}", "")+object("Secret",
 		"name: k, namespace: odd", unsafe), "", 1, "!not found")
-	check(object("Secret", "name: k, namespace: garden-shop",
-		"stringData: {kubeconfig: 'clusters: [{name: c, cluster: {certificate-authority: x}}]'}"), "", 0,
-		"warning: hardening rule kubeconfig-references")
+	readsAFile := object("Secret", "name: k, namespace: garden-shop",
+		"stringData: {kubeconfig: 'clusters: [{name: c, cluster: {certificate-authority: x}}]'}")
+	check(readsAFile, "", 1, "hardening-kubeconfig-references")
+	check(readsAFile, "--hardening audit", 0, "warning: hardening rule kubeconfig-references")
 	check(object("Namespace", "name: garden-shop", ""), "--operation delete", 1, "DELETE Namespace garden-shop")
 	check(object("ShootState", "name: gone, namespace: garden-shop", ""), "--seed aws-eu", 1,
 		"not found: Shoot garden-shop/gone", "Asked as gardener.cloud:system:seed:aws-eu")

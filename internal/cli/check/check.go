@@ -36,6 +36,8 @@ type Checked struct {
 type Omission struct {
 	What string `json:"what"`
 	Why  string `json:"why"`
+	// InFiles says that it is a part of the submitted files, and not of the garden or its settings.
+	InFiles bool `json:"inFiles"`
 }
 
 // Result is the verdict on one object.

@@ -65,7 +65,7 @@ func ReadSubmission(options Options) (*Submission, error) {
 	default:
 		return nil, fmt.Errorf("the operation is CREATE, UPDATE or DELETE, not %q", options.Operation)
 	}
-	if err := manifest.PathsNoting(options.Paths, options.Stdin, s.leaveOut)(s.add); err != nil {
+	if err := manifest.PathsNoting(options.Paths, options.Stdin, s.skip)(s.add); err != nil {
 		return nil, err
 	}
 	if len(s.requests) == 0 {
@@ -79,8 +79,12 @@ func (s *submitted) key() gardener.Key { return gardener.Key{Namespace: s.Namesp
 func (s *submitted) describe() string  { return s.Kind.Kind + " " + s.key().String() }
 func (s *submitted) identity() string  { return s.Kind.Group + " " + s.describe() }
 
+// skip notes a part of the submitted files that is not checked.
+func (s *Submission) skip(what, why string) { s.leftOut = append(s.leftOut, Omission{what, why, true}) }
+
+// leaveOut notes what the verdicts lack of the garden or its settings.
 func (s *Submission) leaveOut(what, why string) {
-	if omission := (Omission{what, why}); len(s.leftOut) == 0 || s.leftOut[len(s.leftOut)-1] != omission {
+	if omission := (Omission{What: what, Why: why}); len(s.leftOut) == 0 || s.leftOut[len(s.leftOut)-1] != omission {
 		s.leftOut = append(s.leftOut, omission)
 	}
 }
@@ -97,18 +101,18 @@ func (s *Submission) add(document manifest.Document) error {
 			what, s.encrypted = request.describe()+" in "+what, append(s.encrypted, request)
 		}
 		s.skipped++
-		s.leaveOut(what, "encrypted, as by SOPS; check the decrypted form")
+		s.skip(what, "encrypted, as by SOPS; check the decrypted form")
 		return nil
 	case err != nil:
 		return err
 	case request == nil:
 		s.skipped++
-		s.leaveOut(document.Position(), "no object, for lack of a kind or a name")
+		s.skip(document.Position(), "no object, for lack of a kind or a name")
 		return nil
 	case document.MeantKind() != nil:
-		s.leaveOut(document.Position(), "a misspelt kind or apiVersion, which no rule applies to")
+		s.skip(document.Position(), "a misspelt kind or apiVersion, which no rule applies to")
 	case document.Type.Kind == "SealedSecret" || document.Type.Kind == "ExternalSecret":
-		s.leaveOut("the Secret that "+request.describe()+" stands for", "its values are encrypted or kept elsewhere")
+		s.skip("the Secret that "+request.describe()+" stands for", "its values are encrypted or kept elsewhere")
 	}
 	if who := s.options.Who; who != nil {
 		request.User, request.Groups = who.User, who.Groups
@@ -125,7 +129,7 @@ func (s *Submission) add(document manifest.Document) error {
 func (s *Submission) addOld(document manifest.Document) error {
 	old, err := s.options.parse(document)
 	if isEncrypted(document.JSON) {
-		s.leaveOut("the old version in "+document.Position(), "encrypted, as by SOPS")
+		s.skip("the old version in "+document.Position(), "encrypted, as by SOPS")
 		return nil
 	} else if old != nil && err == nil {
 		for _, request := range s.byIdentity[old.identity()] {
