@@ -51,11 +51,11 @@ func (v *view) showAudience(ctx context.Context, set *endpoints.Set) error {
 
 func (v *view) audienceOf(found *query.Audience, action query.Action) *audience {
 	a := &audience{Verb: action.Verb, Notes: found.Sentences()}
-	own := slices.DeleteFunc(slices.Clone(found.Gardenlets), func(p query.Permission) bool {
+	own := slices.DeleteFunc(slices.Clone(found.Gardenlets), func(p query.Grounds) bool {
 		return p.Client.Kind != v.Serves.Kind
 	})
 	a.More, a.Elsewhere = max(0, len(own)-mostClients), len(found.Gardenlets)-len(own)
-	rules, allowed := words.GroupBy(own[:len(own)-a.More], func(p query.Permission) string {
+	rules, allowed := words.GroupBy(own[:len(own)-a.More], func(p query.Grounds) string {
 		if p.Finding != nil {
 			return p.Rule + ", until the hardening rule " + p.Finding.Rule + " is enforced"
 		}

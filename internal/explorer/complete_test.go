@@ -29,7 +29,7 @@ func TestEveryObjectsPageNamesEverySeedThatMayGetIt(t *testing.T) {
 		var want []string
 		for _, seed := range query.Seeds(s.set) {
 			question := query.Question{Identity: query.SeedGardenlet(seed), Action: query.ActionOn("get", v)}
-			if answer, err := ev.Explain(t.Context(), question); err != nil || answer.Allowed {
+			if answer, err := ev.Explain(t.Context(), question); err != nil || answer.Allowed || answer.Granted {
 				want = append(want, "Seed "+seed)
 			}
 		}
@@ -37,9 +37,9 @@ func TestEveryObjectsPageNamesEverySeedThatMayGetIt(t *testing.T) {
 		slices.Sort(got)
 		same(t, v.String(), got, want...)
 	}
-	dns := s.get(t, "kind=Secret&name=dns-credentials&may=delete")
+	dns := s.get(t, "kind=Secret&name=checkout.ssh-keypair&may=delete")
 	same(t, "a seed's link", s.get(t, dns.href(t, "#audience .vertex")).texts(".asked"),
-		"gardener.cloud:system:seed:aws-eu: delete secrets dns-credentials in garden-shop")
+		"gardener.cloud:system:seed:aws-eu: delete secrets checkout.ssh-keypair in garden-shop")
 }
 
 func TestALongListOfClientsSaysThatItIsCut(t *testing.T) {
@@ -69,7 +69,7 @@ func TestADrawingIsMarkedExactlyIfItIsCutOff(t *testing.T) {
 	same(t, "a whole drawing", s.get(t, "kind=Secret&name=gcp-credentials&hops=3").texts("#cut-off"))
 }
 
-func TestAReachHoldsGrandchildrenAndBlanketGrants(t *testing.T) {
+func TestAReachHoldsGrandchildrenAndBlanketPermissions(t *testing.T) {
 	var objects []string
 	for parent, child := range map[string]string{"root": "child", "child": "grandchild", "grandchild": "fourth"} {
 		objects = append(objects, shoot("garden", child, parent, ""), core("Seed", "", child, `"spec":{}`),
@@ -82,8 +82,8 @@ func TestAReachHoldsGrandchildrenAndBlanketGrants(t *testing.T) {
 	s := siteWith(t, objects...)
 	page := s.get(t, s.get(t, "kind=Seed&name=root&hops=6").href(t, "#to-reach"))
 	same(t, "the seeds", page.texts("#children a"), "Seed child", "Seed fourth", "Seed grandchild")
-	if grants := fmt.Sprint(page.texts("#grants li")); !strings.Contains(grants, "seed-root") {
-		t.Errorf("the grants are %s", grants)
+	if listed := fmt.Sprint(page.texts("#permissions li")); !strings.Contains(listed, "seed-root") {
+		t.Errorf("the permissions are %s", listed)
 	}
 	found, err := query.NewEvaluator(s.set).Reach(t.Context(), query.SeedGardenlet("root"), query.Scope{})
 	must(t, err)
@@ -106,6 +106,7 @@ func TestAMisspeltQuestionGetsASuggestionAndNoVerdict(t *testing.T) {
 	const question = "verb=delete&resource=secrets&seed=aws-eu&namespace=garden-shop&name=aws-credentials"
 	for _, typo := range [][2]string{
 		{"aws-credentials", "aws-credentilas"}, {"aws-credentials", "AWS-Credentials"}, {"garden-shop", "garden-shp"},
+		{"garden-shop", "garden-research"}, {"namespace=garden-shop&name=aws-", "name=garden-shop/asw-"},
 		{"garden-shop", ""}, {"aws-eu", "aws-ue"}, {"aws-eu", "AWS-EU"}, {"shop&name=aws", "Shop&name=asw"},
 	} {
 		page := s.get(t, strings.Replace(question, typo[0], typo[1], 1))
@@ -119,7 +120,7 @@ func TestAMisspeltQuestionGetsASuggestionAndNoVerdict(t *testing.T) {
 		"seed=nowhere&verb=get&resource=seeds": "List the seeds",
 		"reach=gcp-su":                         "Did you mean gcp-us?",
 		shootPath + "?reach=garden-shop/egde":  "Did you mean garden-shop/edge?",
-		"seed=aws-eu&verb=delete&resource=secrets&namespace=garden-shop&name=Stray": "Did you mean garden-shop/stray?",
+		"seed=aws-eu&verb=delete&resource=secrets&namespace=garden-shop&name=Stray": "List those that the graph has",
 	} {
 		same(t, asked, s.get(t, asked).texts("#suggestion"), want)
 	}
@@ -159,7 +160,7 @@ func TestSwitchingGraphsKeepsTheQuery(t *testing.T) {
 func TestTheStartPageOfALargeGardenIsSmall(t *testing.T) {
 	s := siteWith(t, generated(4000)...)
 	same(t, "the overview", s.get(t, "").texts("#overview a"), "40 Seeds", "0 ManagedSeeds", "400 Projects",
-		"4,000 Shoots")
+		"4000 Shoots")
 	for _, address := range []string{"", s.get(t, "").href(t, "#overview a")} {
 		if size := s.call(address).Body.Len(); size > 50<<10 || len(s.get(t, address).listed()) != 40 {
 			t.Errorf("%q takes %d bytes", address, size)
@@ -192,6 +193,60 @@ func TestNoAnswerSpeaksOfFlags(t *testing.T) {
 					t.Errorf("%s speaks of %s", address, found)
 				}
 			}
+		}
+	}
+}
+
+func TestAnUnknownNameGetsNoVerdict(t *testing.T) {
+	s := sampleSite(t)
+	for _, asked := range []string{"verb=get&name=dns-creds", "verb=delete&name=dns-cerdentails"} {
+		page := s.get(t, "seed=aws-eu&resource=secrets&namespace=garden-shop&"+asked)
+		if doubt := fmt.Sprint(page.texts("#doubt")); !strings.Contains(doubt, "Nothing in the garden refers to") ||
+			len(page.all("#answer")) > 0 {
+			t.Errorf("%s: the page says %s", asked, page.texts("main"))
+		}
+		if offered := s.get(t, page.href(t, "#suggestion")).texts("#found td a"); !slices.Contains(offered, "dns-credentials") {
+			t.Errorf("%s: the suggestion leads to %q", asked, offered)
+		}
+	}
+}
+
+func TestTheNeighboursOfASharedObjectArePaged(t *testing.T) {
+	s := siteWith(t, generated(450)...)
+	const profile = "kind=CloudProfile&name=aws"
+	isNeighbour := func(line string) bool { return strings.Contains(line, "Shoot:") }
+	var paged []string
+	for next := profile + "&hops=3"; next != ""; {
+		if size := s.call(next).Body.Len(); size > 80<<10 {
+			t.Fatalf("%s takes %d bytes", next, size)
+		}
+		page := s.get(t, next)
+		paged, next = append(paged, page.lines()[2:]...), page.next()
+	}
+	if len(paged) != 450 || !isNeighbour(paged[0]) {
+		t.Fatalf("the pages list %d neighbours", len(paged))
+	}
+	same(t, "the list that scripts read", s.get(t, profile).lines()[2:], paged...)
+	same(t, "the link home", []string{s.get(t, profile).href(t, "#home")}, seedPath)
+}
+
+func TestGrantsAndQuarantinesShow(t *testing.T) {
+	s := siteWith(t, shoot("a", "x", "one", ""),
+		`{"apiVersion":"v1","kind":"Secret","metadata":{"namespace":"garden","name":"dns",
+		"annotations":{"garden-admission/allowed-seeds":"one"}}}`,
+		`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"seed-one","labels":{"garden-admission/quarantine":""}}}`)
+	var granted []string
+	for _, row := range s.get(t, "reach=one").all("#found tr") {
+		if row.all(".granted") != nil {
+			granted = append(granted, row.texts("a")...)
+		}
+	}
+	same(t, "granted", granted, "Secret garden/dns")
+	const question = "seed=one&verb=get&resource=shoots&name=a/x"
+	same(t, "the reason", s.get(t, question).texts("#reason"), "quarantined")
+	for _, address := range []string{"reach=one", "kind=Shoot&name=x", question} {
+		if text := s.get(t, address).texts("main")[0]; !strings.Contains(text, "In quarantine: one.") {
+			t.Errorf("%s says %s", address, text)
 		}
 	}
 }

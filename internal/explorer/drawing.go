@@ -139,7 +139,7 @@ func (n *neighbourhood) order() {
 func (v *view) shapeOf(b *box, r *reading) *shape {
 	first := b.members[0]
 	if b.folded() {
-		label := counted(len(b.members), first.Kind)
+		label := words.Counted(len(b.members), first.Kind)
 		s := newShape(line{Class: "name", Text: label}, line{Class: "aside", Text: "list them"})
 		s.Class, s.Title, s.URL = "fold", label+", folded", v.with("fold", b.key, "page", "")+foundAnchor
 		if b.key == v.Query.Get("fold") {

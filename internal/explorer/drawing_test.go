@@ -28,7 +28,7 @@ func TestTheNeighbourhoodGrowsByHops(t *testing.T) {
 func TestALargeFanIsFoldedAndCanBeListed(t *testing.T) {
 	s := siteWith(t, generated(1250)...)
 	page := s.get(t, "kind=CloudProfile&name=aws&hops=2")
-	same(t, "the boxes", page.boxes(".box"), "CloudProfile aws", "1,250 Shoots, folded", "40 Seeds, folded")
+	same(t, "the boxes", page.boxes(".box"), "CloudProfile aws", "1250 Shoots, folded", "40 Seeds, folded")
 	members := map[string]bool{}
 	for next := page.all(".fold")[0].attribute("href"); next != ""; next = page.next() {
 		page = s.get(t, next)
@@ -124,14 +124,14 @@ func TestQuestionsTakeEveryField(t *testing.T) {
 	s := sampleSite(t)
 	const edge = "verb=get&resource=secrets&namespace=garden-shop&name=edge-credentials"
 	for query, want := range map[string]string{
-		"seed=aws-eu&verb=list&resource=shoots":                                                        "selector-missing",
-		"seed=aws-eu&verb=list&resource=shoots&selector=name.seed.gardener.cloud/aws-eu%3Dtrue":        "selector-met",
-		"seed=aws-eu&verb=list&resource=bastions&field-selector=spec.seedName%3Daws-eu":                "selector-met",
-		"seed=aws-eu&verb=update&resource=shoots&namespace=garden-shop&name=checkout&subresource=exec": "wrong-subresource",
-		"as=system:serviceaccount:seed-aws-eu:extension-a&verb=get&resource=seeds&name=aws-eu":         "path-found",
-		"as=somebody&verb=get&resource=seeds":                                                          "not-a-client",
-		shootPath + "?shoot=garden-shop/edge&" + edge:                                                  "path-found",
-		shootPath + "?shoot=garden-shop/catalog&" + edge:                                               "no-path",
+		"seed=aws-eu&verb=list&resource=shoots":                                                 "selector-missing",
+		"seed=aws-eu&verb=list&resource=shoots&selector=name.seed.gardener.cloud/aws-eu%3Dtrue": "selector-met",
+		"seed=aws-eu&verb=list&resource=bastions&field-selector=spec.seedName%3Daws-eu":         "selector-met",
+		"seed=aws-eu&verb=update&resource=shoots/binding&name=garden-shop/checkout":             "wrong-subresource",
+		"as=system:serviceaccount:seed-aws-eu:extension-a&verb=get&resource=seeds&name=aws-eu":  "path-found",
+		"as=somebody&verb=get&resource=seeds":                                                   "not-a-client",
+		shootPath + "?shoot=garden-shop/edge&" + edge:                                           "path-found",
+		shootPath + "?shoot=garden-shop/catalog&" + edge:                                        "no-path",
 	} {
 		same(t, query, s.get(t, query).texts("#reason"), want)
 	}
@@ -154,10 +154,4 @@ func TestADistrustedLinkIsDashed(t *testing.T) {
 			t.Errorf("the notices are %s", notices)
 		}
 	}
-}
-
-func TestCounted(t *testing.T) {
-	same(t, "counts", []string{counted(1, "BackupEntry"), counted(2, "BackupEntry"), counted(0, "ExposureClass"),
-		counted(10000, "Shoot")},
-		"1 BackupEntry", "2 BackupEntries", "0 ExposureClasses", "10,000 Shoots")
 }

@@ -61,7 +61,7 @@ func (s side) farEnd(h graph.Hop) graph.Vertex {
 	return h.To
 }
 
-// hops lists the statements that are in force on one side of a vertex, ordered by their far end.
+// hops lists the open edges on one side of a vertex, ordered by their far end.
 func (r *reading) hops(v graph.Vertex, s side) []graph.Hop {
 	list := r.graph.Outgoing
 	if s == incoming {
@@ -70,16 +70,16 @@ func (r *reading) hops(v graph.Vertex, s side) []graph.Hop {
 	return slices.DeleteFunc(list(v), func(h graph.Hop) bool { return !h.Open(r.now) })
 }
 
+// neighbours is hops with one edge for each far end.
+func (r *reading) neighbours(v graph.Vertex, s side) []graph.Hop {
+	return slices.CompactFunc(r.hops(v, s), func(a, b graph.Hop) bool { return s.farEnd(a) == s.farEnd(b) })
+}
+
 // listWriter writes the vertex list. With the tags removed, its lines are those of Gardener's page, which scripts may
-// parse.
-// It uses no template, because a list can have half a million links.
+// parse. It uses no template, because a list can have half a million links.
 type listWriter struct {
-	*reading
+	*view
 	out *bufio.Writer
-	// paged makes the links to a kind or a namespace ask for one page, where the whole would stall a browser.
-	paged bool
-	// mostNeighbours is the length above which a list gives way to a link to the vertex's own page.
-	mostNeighbours int
 }
 
 // write stops when the reader has gone.
@@ -88,16 +88,16 @@ func (l listWriter) write(vertices []graph.Vertex) {
 		l.text("<article><h3>| # ")
 		l.links(v)
 		l.text("<br /></h3>\n")
-		l.neighbours(v, incoming, "&lt;- (incoming)")
-		l.neighbours(v, outgoing, "-> (outgoing)")
+		l.side(v, incoming, "&lt;- (incoming)")
+		l.side(v, outgoing, "-> (outgoing)")
 		if _, err := l.out.WriteString("</article>\n"); err != nil {
 			return
 		}
 	}
 }
 
-func (l listWriter) neighbours(v graph.Vertex, s side, heading string) {
-	hops := slices.CompactFunc(l.hops(v, s), func(a, b graph.Hop) bool { return s.farEnd(a) == s.farEnd(b) })
+func (l listWriter) side(v graph.Vertex, s side, heading string) {
+	hops := l.neighbours(v, s)
 	if len(hops) == 0 {
 		return
 	}
@@ -107,10 +107,13 @@ func (l listWriter) neighbours(v graph.Vertex, s side, heading string) {
 		return
 	}
 	open := " open"
-	if len(hops) > longList {
+	if len(hops) > longList && l.neighbourPage == 0 {
 		open = ""
 	}
 	fmt.Fprintf(l.out, "<details%s><summary>| &nbsp;&nbsp;%s (%d)<br /></summary>\n", open, heading, len(hops))
+	if page := l.neighbourPage; page > 0 && len(hops) > pageSize {
+		hops = hops[min(len(hops), (page-1)*pageSize):min(len(hops), page*pageSize)]
+	}
 	for _, h := range hops {
 		l.text("| &nbsp;&nbsp;&nbsp;&nbsp;")
 		l.links(s.farEnd(h))
@@ -121,7 +124,7 @@ func (l listWriter) neighbours(v graph.Vertex, s side, heading string) {
 
 func (l listWriter) links(v graph.Vertex) {
 	query, paging := "?kind="+url.QueryEscape(v.Kind), ""
-	if l.paged {
+	if l.Large { // a whole list would stall a browser
 		paging = "&amp;page=1"
 	}
 	l.text(`<a href="`, l.Path, query, paging, `">`, shown(v.Kind), "</a>:")
@@ -129,7 +132,7 @@ func (l listWriter) links(v graph.Vertex) {
 		query += "&amp;namespace=" + url.QueryEscape(v.Namespace)
 		l.text(`<a href="`, l.Path, query, paging, `">`, shown(v.Namespace), "</a>/")
 	}
-	l.text(`<a href="`, l.Path, query, "&amp;name=", url.QueryEscape(v.Name), `">`, shown(v.Name), "</a>")
+	l.text(`<a href="`, l.Path, query, "&amp;name=", url.QueryEscape(v.Name), paging, `">`, shown(v.Name), "</a>")
 }
 
 func shown(name string) string { return html.EscapeString(words.Printable(name)) }

@@ -146,17 +146,19 @@ func TestSearch(t *testing.T) {
 func TestBadParametersAreNamed(t *testing.T) {
 	s := sampleSite(t)
 	for query, want := range map[string]string{
-		"q=" + strings.Repeat("a+", 11):                      "at most 10 words",
-		"q=a&page=0":                                         "page must be a number",
-		"kind=Seed&page=99999999999999999999":                "page must be a number",
-		"kind=Seed&name=aws-eu&hops=7":                       "hops must be a number from 1 to 6",
-		"kind=Seed&name=aws-eu&may=own":                      "may must be one of",
-		"verb=get&resource=secrets":                          "say who asks",
-		"seed=a&as=b&verb=get&resource=secrets":              "say who asks",
-		"seed=aws-eu&verb=get&resource=secrtes":              `did you mean "secret`,
-		"seed=aws-eu&verb=gte&resource=secrets":              `did you mean "get"`,
-		"seed=aws-eu&verb=list&resource=shoots&selector=%21": "selector",
-		shootPath + "?shoot=edge&verb=get&resource=secrets":  "NAMESPACE/NAME",
+		"q=" + strings.Repeat("a+", 11):                           "at most 10 words",
+		"q=a&page=0":                                              "page must be a number",
+		"kind=Seed&page=99999999999999999999":                     "page must be a number",
+		"kind=Seed&name=aws-eu&hops=7":                            "hops must be a number from 1 to 6",
+		"kind=Seed&name=aws-eu&may=own":                           "may must be one of",
+		"verb=get&resource=secrets":                               "say who asks",
+		"seed=a&as=b&verb=get&resource=secrets":                   "say who asks",
+		"seed=aws-eu&verb=get&resource=secrtes":                   `did you mean "secret`,
+		"seed=aws-eu&verb=read&resource=secrets":                  "ones: get, list",
+		"seed=aws-eu&verb=get&resource=shoots&subresource=stauts": `did you mean "status"`,
+		"seed=aws-eu&verb=gte&resource=secrets":                   `did you mean "get"`,
+		"seed=aws-eu&verb=list&resource=shoots&selector=%21":      "selector",
+		shootPath + "?shoot=edge&verb=get&resource=secrets":       "NAMESPACE/NAME",
 	} {
 		if got := s.expect(t, query, http.StatusBadRequest).texts(".problem"); len(got) != 1 ||
 			!strings.Contains(got[0], want) {

@@ -37,11 +37,11 @@ type box struct {
 
 func (b *box) folded() bool { return len(b.members) > 1 }
 
-// arrow stands for every statement of an edge from one box to another.
+// arrow stands for all edges from one box to another.
 type arrow struct {
 	from, to *box
 	fields   []string
-	// trusted says that no hardening rule guards at least one of the statements.
+	// trusted says that at least one of the edges has no guard.
 	trusted bool
 	onPath  bool
 }

@@ -14,9 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
@@ -37,8 +34,8 @@ var (
 		"graphs":    func() []*graphPage { return graphPages },
 		"kinds":     func() []*gardener.Resource { return vertexKinds },
 		"verbs":     func() []string { return query.Verbs },
-		"printable": words.Printable, "key": keyOf, "counted": counted, "join": strings.Join, "split": strings.Split,
-		"odd": func(i int) bool { return i%2 == 1 },
+		"printable": words.Printable, "key": keyOf, "counted": words.Counted, "join": strings.Join,
+		"split": strings.Split, "odd": func(i int) bool { return i%2 == 1 },
 	}).Parse(pageText))
 
 	styleDigest = sha256.Sum256([]byte(style))
@@ -130,7 +127,7 @@ func (h handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	out := bufio.NewWriterSize(w, 32<<10)
 	err := pageTemplate.ExecuteTemplate(out, "top", v)
 	if err == nil {
-		listWriter{v.reading, out, v.Large, v.mostNeighbours}.write(v.listed)
+		listWriter{v, out}.write(v.listed)
 		err = pageTemplate.ExecuteTemplate(out, "bottom", v)
 	}
 	if err != nil || out.Flush() != nil {
@@ -141,16 +138,4 @@ func (h handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 // keyOf gives namespace/name, or the name alone.
 func keyOf(v graph.Vertex) string {
 	return words.Printable(state.KeyOf(v).String())
-}
-
-// counted words a number of things, as in "1,250 BackupEntries".
-func counted(n int, thing string) string {
-	if stem, found := strings.CutSuffix(thing, "ry"); n != 1 && found {
-		thing = stem + "ries"
-	} else if n != 1 && strings.HasSuffix(thing, "s") {
-		thing += "es"
-	} else if n != 1 {
-		thing += "s"
-	}
-	return message.NewPrinter(language.English).Sprintf("%d %s", n, thing)
 }

@@ -1,7 +1,6 @@
 package explorer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +21,8 @@ const longestPath = 12
 
 // form holds a question as it was typed. Client is a seed's name, or a shoot's namespace/name.
 type form struct {
-	Client, User, Verb, Resource, Namespace, Name, Subresource, LabelSelector, FieldSelector string
+	Client, User string
+	query.Action
 }
 
 // answer is an explanation, and the page of the graph that it speaks of.
@@ -34,31 +34,31 @@ type answer struct {
 // formAbout starts a question about a vertex, or from it if it is a client.
 func (v *view) formAbout(centre graph.Vertex) form {
 	if centre.Kind == v.Serves.Kind {
-		return form{Client: state.KeyOf(centre).String(), Verb: "get"}
+		return form{Client: state.KeyOf(centre).String(), Action: query.Action{Verb: "get"}}
 	}
-	return form{Verb: "get", Resource: query.ResourceOfVertex(centre).Plural, Namespace: centre.Namespace,
-		Name: centre.Name}
+	return form{Action: query.ActionOn("get", centre)}
 }
 
 func (v *view) showAnswer(ctx context.Context, set *endpoints.Set) error {
 	typed := v.typed
-	v.Title, v.Form = "A question", form{
-		Client: typed(v.Name), User: typed("as"), Verb: typed("verb"), Resource: typed("resource"),
-		Namespace: typed("namespace"), Name: typed("name"),
+	v.Title, v.Form = "A question", form{typed(v.Name), typed("as"), query.Action{
+		Verb: typed("verb"), Resource: typed("resource"), Namespace: typed("namespace"), Name: typed("name"),
 		Subresource: typed("subresource"), LabelSelector: typed("selector"), FieldSelector: typed("field-selector"),
-	}
+	}}
 	who, whoErr := v.Form.identity(v.Authorizer)
-	action, actionErr := v.Form.action()
+	action, actionErr := v.Form.Resolve(v.Query.Has("exact"))
 	if err := errors.Join(whoErr, actionErr); err != nil {
 		return err
 	}
-	if !v.Query.Has("exact") {
-		if v.Doubt = cmp.Or(v.doubtClient(v.Name), v.doubtObject(action)); v.Doubt != nil {
-			v.Title = "Check the question"
-			return nil
-		}
+	// The form shows the parts as they were understood.
+	v.Form.Resource, _, _ = strings.Cut(v.Form.Resource, "/")
+	v.Form.Namespace, v.Form.Name, v.Form.Subresource = action.Namespace, action.Name, action.Subresource
+	ev, question := query.NewEvaluator(set), query.Question{Identity: who, Action: action}
+	if doubt := ev.Doubt(ctx, question); doubt != nil && !v.Query.Has("exact") {
+		v.showDoubt(doubt, v.Name)
+		return nil
 	}
-	explanation, err := query.NewEvaluator(set).Explain(ctx, query.Question{Identity: who, Action: action})
+	explanation, err := ev.Explain(ctx, question)
 	if err != nil {
 		v.status = http.StatusServiceUnavailable
 		return err
@@ -107,19 +107,6 @@ func (f form) identity(a *authorizer.Authorizer) (query.Identity, error) {
 	return query.ShootGardenlet(shoot), err
 }
 
-func (f form) action() (query.Action, error) {
-	verb, verbErr := query.ResolveVerb(f.Verb)
-	resource, resourceErr := query.ResolveResource(f.Resource)
-	if err := errors.Join(verbErr, resourceErr); err != nil {
-		return query.Action{}, err
-	}
-	action := query.Action{
-		Verb: verb, Group: resource.Group, Resource: resource.Plural, Subresource: f.Subresource,
-		Namespace: f.Namespace, Name: f.Name, LabelSelector: f.LabelSelector, FieldSelector: f.FieldSelector,
-	}
-	return action.AsAsked()
-}
-
 // Asked words the question.
 func (a *answer) Asked() string {
 	q := a.Question
@@ -130,13 +117,10 @@ func (a *answer) Asked() string {
 
 // Why ends the sentence that starts with where a path ends.
 func (a *answer) Why(end query.End) string {
-	switch end.Why {
-	case query.OtherClient:
-		return ", which is not the one who asks"
-	case query.WindowClosed:
-		return ", whose next edge holds only in the bootstrap window"
-	}
-	return ", from which no edge leads on"
+	return map[string]string{
+		query.OtherClient: ", which is not the one who asks", query.DeadEnd: ", from which no edge leads on",
+		query.WindowClosed: ", whose next edge holds only in the bootstrap window",
+	}[end.Why]
 }
 
 type others struct {

@@ -2,6 +2,7 @@ package explorer
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -32,11 +34,11 @@ func (v *view) showReach(ctx context.Context, set *endpoints.Set) error {
 	if err != nil {
 		return err
 	}
-	if v.Doubt = v.doubtClient("reach"); v.Doubt != nil {
-		return nil
-	}
 	found, err := query.NewEvaluator(set).Reach(ctx, who, query.Scope{})
-	if err != nil {
+	if doubt, isInDoubt := errors.AsType[*query.Doubt](err); isInDoubt {
+		v.showDoubt(doubt, "reach")
+		return nil
+	} else if err != nil {
 		v.status = http.StatusServiceUnavailable
 		return err
 	}
@@ -57,11 +59,14 @@ func (r *reach) narrow(v *view) (chosen []query.Reached) {
 			chosen = append(chosen, object)
 		}
 	}
-	r.Kinds = []choice{{counted(len(r.Objects), "object"), v.with("kind", "", "page", "") + foundAnchor, kind == ""}}
+	offer := func(count int, noun, offered string) {
+		r.Kinds = append(r.Kinds,
+			choice{words.Counted(count, noun), v.with("kind", offered, "page", "") + foundAnchor, kind == offered})
+	}
+	offer(len(r.Objects), "object", "")
 	for _, k := range vertexKinds {
 		if counts[k.Kind] > 0 {
-			r.Kinds = append(r.Kinds,
-				choice{counted(counts[k.Kind], k.Kind), v.with("kind", k.Kind, "page", "") + foundAnchor, kind == k.Kind})
+			offer(counts[k.Kind], k.Kind, k.Kind)
 		}
 	}
 	return chosen

@@ -7,11 +7,12 @@ import (
 	"strings"
 	"unicode"
 
+	"example.com/garden-admission/internal/decode/spelling"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/pkg/graph"
 )
 
-// mostWords bounds the time for which a search holds the graph's lock.
+// mostWords bounds the work of one search.
 const mostWords = 10
 
 // How well a word matches a vertex.
@@ -59,7 +60,7 @@ func (r *reading) search(text string) (found []graph.Vertex, isExact bool, err e
 		words = append(words, newSearchWord(text))
 	}
 	found = r.graph.Vertices(r.now, func(v graph.Vertex) bool { return score(v, words) > noMatch })
-	if isExact = len(found) > 0; !isExact { // this is slower, and so is done without the graph's lock
+	if isExact = len(found) > 0; !isExact { // near misses are slower to find
 		found = r.graph.Vertices(r.now, func(graph.Vertex) bool { return true })
 		for _, w := range words {
 			w.nearParts = map[string]bool{}
@@ -105,14 +106,14 @@ func (w *searchWord) nearly(v graph.Vertex) int {
 	if w.nearParts == nil {
 		return noMatch
 	}
-	if edits, isNear := near(w.text, v.Name); isNear {
+	if edits, isNear := spelling.Near(w.text, v.Name); isNear {
 		return max(inKindOrNamespace, isKindOrNamespace-edits)
 	}
 	parts := strings.FieldsFunc(v.Namespace+"-"+v.Name, func(c rune) bool { return c == '-' || c == '.' })
 	for _, part := range append(parts, v.Kind, v.Namespace) {
 		isNear, known := w.nearParts[part]
 		if !known {
-			_, isNear = near(w.text, part)
+			_, isNear = spelling.Near(w.text, part)
 			w.nearParts[part] = isNear
 		}
 		if isNear {

@@ -13,7 +13,9 @@ import (
 
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -39,7 +41,10 @@ type view struct {
 	Filter         *filter
 	Large, Assumed bool
 	listed         []graph.Vertex
+	// mostNeighbours is the length above which a list of neighbours gives way to a link to the vertex's own page.
 	mostNeighbours int
+	// neighbourPage, unless 0, is the page of the centre's neighbours that is listed.
+	neighbourPage int
 	// Overview counts the garden's main objects, on the start page.
 	Overview []choice
 
@@ -52,7 +57,9 @@ type view struct {
 
 	Audience *audience
 	Reach    *reach
-	Doubt    *doubt
+	// Doubt stands in place of an answer, and Suggestion leads on from it.
+	Doubt      *query.Doubt
+	Suggestion choice
 
 	// Found holds a page of a search's results, or of a fold's members.
 	Found        []graph.Vertex
@@ -73,7 +80,7 @@ type choice struct {
 
 func newView(ctx context.Context, set *endpoints.Set, page *graphPage, parameters url.Values) *view {
 	v := &view{reading: page.read(set), Query: parameters, Loading: !set.Garden.Ready(), status: http.StatusOK,
-		Hops: usualHops, Form: form{Verb: "get"}, mostNeighbours: math.MaxInt}
+		Hops: usualHops, Form: form{Action: query.Action{Verb: "get"}}, mostNeighbours: math.MaxInt}
 	var err error
 	switch {
 	case parameters.Has("verb") || parameters.Has("resource"):
@@ -104,8 +111,8 @@ func (v *view) showSearch(text string) error {
 	if err != nil {
 		return err
 	}
-	if v.FoundHeading = counted(len(found), "object") + " found"; !isExact && len(found) > 0 {
-		v.FoundHeading = "Nothing matches exactly. " + counted(len(found), "near miss") + " found"
+	if v.FoundHeading = words.Counted(len(found), "object") + " found"; !isExact && len(found) > 0 {
+		v.FoundHeading = "Nothing matches exactly. " + words.Counted(len(found), "near miss") + " found"
 	}
 	v.Found, err = onePage(v, found)
 	return err
@@ -119,7 +126,7 @@ func (v *view) showList(f filter) (err error) {
 			f.Kind, v.mostNeighbours = gardener.Seeds.Kind, 0
 		}
 	}
-	v.Filter, v.Paging.Total, v.Title = &f, len(v.listed), counted(len(v.listed), cmp.Or(f.Kind, "object"))
+	v.Filter, v.Paging.Total, v.Title = &f, len(v.listed), words.Counted(len(v.listed), cmp.Or(f.Kind, "object"))
 	switch named := graph.Vertex(f); {
 	case slices.Contains(v.listed, named) && f.Name != "":
 		return v.showCentre(named)
@@ -136,7 +143,7 @@ func (v *view) showList(f filter) (err error) {
 
 func (v *view) showOverview() {
 	for _, r := range []*gardener.Resource{gardener.Seeds, gardener.ManagedSeeds, gardener.Projects, gardener.Shoots} {
-		label := counted(v.garden.Count(state.KindOf(r)), r.Kind)
+		label := words.Counted(v.garden.Count(state.KindOf(r)), r.Kind)
 		v.Overview = append(v.Overview, choice{Label: label, URL: v.Path + "?page=1&kind=" + r.Kind})
 	}
 }
@@ -153,7 +160,15 @@ func (v *view) showCentre(centre graph.Vertex) (err error) {
 	}
 	around := v.surround(centre, nil, v.Hops, sides...)
 	v.Drawing = v.draw(around, v.reading)
-	return v.showFold(around)
+	switch {
+	case v.Query.Get("fold") != "": // page is the fold's
+		v.mostNeighbours = longList
+	case v.Query.Has("hops") || v.Query.Has("page"): // Gardener's URLs have neither, and get the whole list
+		longest := max(len(v.neighbours(centre, incoming)), len(v.neighbours(centre, outgoing)))
+		_, err = onePage(v, make([]struct{}, longest))
+		v.neighbourPage = v.Paging.Page
+	}
+	return cmp.Or(err, v.showFold(around))
 }
 
 func (v *view) showFold(around *neighbourhood) (err error) {
@@ -166,7 +181,7 @@ func (v *view) showFold(around *neighbourhood) (err error) {
 		v.FoundHeading = "This fold is empty now"
 		return nil
 	}
-	v.FoundHeading = counted(len(members), members[0].Kind) + " in this fold"
+	v.FoundHeading = words.Counted(len(members), members[0].Kind) + " in this fold"
 	v.Found, err = onePage(v, members)
 	return err
 }

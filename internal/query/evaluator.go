@@ -15,7 +15,8 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// Evaluator is the endpoints for the length of one command: unrecorded, at one instant, and reading each object once.
+// Evaluator asks the endpoints for one command or page. It logs and counts nothing, uses one point in time, and reads
+// each object once.
 type Evaluator struct {
 	*endpoints.Set
 	// Reviewer, if set, lets answers include RBAC.
@@ -31,7 +32,7 @@ type Evaluator struct {
 	caveats        []string
 }
 
-// NewEvaluator stops the clock.
+// NewEvaluator gives one for the present time.
 func NewEvaluator(set *endpoints.Set) *Evaluator {
 	ev := &Evaluator{Set: set.Unrecorded(), now: set.Now(), source: set.Live, consulted: map[*gardener.Resource]bool{}}
 	ev.inventory = inventory{map[graph.Vertex][]graph.Vertex{}, map[*gardener.Resource]bool{}, map[graph.Vertex]state.Grants{}}
@@ -40,7 +41,8 @@ func NewEvaluator(set *endpoints.Set) *Evaluator {
 	return ev
 }
 
-// Decide asks the authorizers in kube-apiserver's order. The first allow wins; else the first that knows the user.
+// Decide asks the authorizers in kube-apiserver's order. It gives the first allow, or else the answer of the first that
+// knows the user.
 func (ev *Evaluator) Decide(ctx context.Context, question Question) authorizer.Result {
 	if ev.hasOnlyTheGuard() && isRead(question.Verb) {
 		defer ev.ignoreQuarantine()()

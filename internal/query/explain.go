@@ -18,7 +18,9 @@ type Explanation struct {
 	Allowed bool `json:"allowed"`
 	Omissions
 	Question Question `json:"question"`
-	Permission
+	Grounds
+	// Granted says that a refusal lasts only until the client names the object.
+	Granted bool `json:"granted,omitempty"`
 	// Message is what the server tells the client.
 	Message string `json:"message,omitempty"`
 	// Authorizer is "seed" or "shoot", and empty for a user who is no client.
@@ -43,6 +45,8 @@ func (e *Explanation) Headline() string {
 		return "Refused in admission"
 	case !e.Allowed:
 		return "Refused"
+	case e.Admission != nil && e.Admission.Reason == NotFound:
+		return "Authorized, but not found"
 	case e.Admission != nil && e.Admission.Reason == DependsOnObject:
 		return "Authorized, but admission decides"
 	}
@@ -51,8 +55,11 @@ func (e *Explanation) Headline() string {
 
 // Explain asks the authorizers and then, for a write, the restrictions. Its error says that they could not decide.
 func (ev *Evaluator) Explain(ctx context.Context, question Question) (*Explanation, error) {
-	if err := question.Validate(); err != nil {
+	if err := question.validate(); err != nil {
 		return nil, err
+	}
+	if doubt := ev.Doubt(ctx, question); doubt != nil {
+		ev.caveat(doubt.Error())
 	}
 	v, err := ev.judge(ctx, question, true)
 	if err != nil {
@@ -68,19 +75,20 @@ func (ev *Evaluator) Explain(ctx context.Context, question Question) (*Explanati
 }
 
 func (ev *Evaluator) explain(ctx context.Context, question Question, v verdict) (*Explanation, error) {
-	e := &Explanation{Allowed: v.allowed(), Question: question, Permission: ev.permission(ctx, v, question),
-		Object: v.Object, Ends: []End{}, Seeds: []string{}, Shoots: []string{}}
+	e := &Explanation{Allowed: v.allowed(), Question: question, Grounds: ev.grounds(ctx, v, question),
+		Granted: v.isGranted, Object: v.Object, Ends: []End{}, Seeds: []string{}, Shoots: []string{}}
 	if e.Path = ev.Path(v.Result); !v.authorized() {
 		e.Message = v.Message
 	} else if !e.Allowed {
 		e.Reason, e.Message = v.admission.Reason, v.admission.Message
+		if v.admission.isAdded {
+			ev.caveat("Admission sees this write only with the guard, or with the chart's webhooks.")
+		}
 	}
 	if v.Reason != authorizer.NotAClient {
 		e.Authorizer = v.Authorizer.Name
-		ev.caveat(ev.unknownClient(v.Authorizer, e.Client), scopeCaveat(question.Action))
 	}
 	if e.Object != (graph.Vertex{}) && v.Reason != authorizer.PathFound {
-		ev.caveat(ev.typoIn(e.Object, v.Authorizer.Graph(ev.Garden)))
 		w := ev.walkFrom(e.Object, v.Authorizer)
 		if !v.authorized() && len(e.Path) == 0 {
 			e.Ends = w.ends(mostEnds)
@@ -97,14 +105,15 @@ func (ev *Evaluator) explain(ctx context.Context, question Question, v verdict) 
 			return nil, err
 		}
 		isRefused := func(g Grantee) bool { return !g.allowed() }
-		e.Seeds, e.Shoots = granteeNames(slices.DeleteFunc(seeds, isRefused)), granteeNames(slices.DeleteFunc(shoots, isRefused))
+		e.Seeds = granteeNames(slices.DeleteFunc(seeds, isRefused))
+		e.Shoots = granteeNames(slices.DeleteFunc(shoots, isRefused))
 	}
 	ev.contentMatters = ev.contentMatters && e.Allowed
 	e.Hints, e.Omissions = ev.hints(e, v), ev.omissions()
 	return e, nil
 }
 
-// Path is empty unless the graph was asked and has one, be it one that a hardening rule refuses.
+// Path gives the path on which a result rests, even one that a hardening rule distrusts. It is empty if there is none.
 func (ev *Evaluator) Path(result authorizer.Result) []Hop {
 	if result.Object == (graph.Vertex{}) {
 		return []Hop{}

@@ -8,6 +8,7 @@ import (
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/endpoints/isolation"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/graph"
 )
@@ -17,12 +18,10 @@ const Granted = "granted"
 
 const grantedRule = "it was granted the object: it may name it in its Seed or Shoot, and then use it"
 
-// nameable gives the verb that a client gains by naming an object.
-var nameable = map[*gardener.Resource]string{
-	gardener.ConfigMaps: "get", gardener.Secrets: "get", gardener.WorkloadIdentities: "create",
-}
+// nameable are the kinds that a client can use once it has named an object of them.
+var nameable = []*gardener.Resource{gardener.ConfigMaps, gardener.Secrets, gardener.WorkloadIdentities}
 
-// grant asks the write policy. The command grants the object, if that is needed.
+// grant asks the write policy whether a client may name an object. If not, the command would grant it.
 func (ev *Evaluator) grant(ctx context.Context, client gardener.Client, object graph.Vertex,
 	byTemplate bool) (isGranted bool, command string, err error) {
 	isGranted, err = ev.Garden.Reader(ev.Live).Settle(ctx, func(v *state.View) (isGranted bool) {
@@ -42,14 +41,18 @@ func (ev *Evaluator) mayName(ctx context.Context, client gardener.Client, object
 
 // gainsByNaming reports whether a refusal lasts only until the client names the object.
 func (ev *Evaluator) gainsByNaming(ctx context.Context, result authorizer.Result, q Question) bool {
-	return result.Reason == authorizer.NoPath && (q.Verb == "get" || q.Subresource == "token") &&
-		nameable[result.Row.Resource] != "" && ev.hasAgents(state.ClientVertex(result.Client)) &&
+	isUse := isRead(q.Verb) && q.Subresource == "" || q.Verb == "create" && q.Subresource == "token"
+	if q.Verb != "create" && ev.Hardening().ModeFor(hardening.ReadOnlyReferences, q.User) != hardening.Enforce {
+		isUse = true // it may then change what it has named, too
+	}
+	return isUse && result.Reason == authorizer.NoPath && slices.Contains(nameable, result.Row.Resource) &&
+		ev.hasAgents(state.ClientVertex(result.Client)) &&
 		ev.mayName(ctx, result.Client, result.Object)
 }
 
 // Grants gives the grant annotations of the objects that have one, or that every seed may name.
 func (ev *Evaluator) Grants(ctx context.Context) map[graph.Vertex]state.Grants {
-	for kind := range nameable {
+	for _, kind := range nameable {
 		if kind.Readable || ev.isLive() {
 			ev.existing(ctx, kind, "")
 		}
@@ -64,6 +67,6 @@ func (ev *Evaluator) grantedTo(ctx context.Context, client gardener.Client) []gr
 		candidates = append(candidates, mention.Object)
 	}
 	return slices.DeleteFunc(candidates, func(v graph.Vertex) bool {
-		return nameable[state.ResourceOf(v)] == "" || !ev.mayName(ctx, client, v)
+		return !slices.Contains(nameable, state.ResourceOf(v)) || !ev.mayName(ctx, client, v)
 	})
 }

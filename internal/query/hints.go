@@ -1,18 +1,15 @@
 package query
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"example.com/garden-admission/internal/decode/spelling"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/state"
-	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -49,7 +46,7 @@ func (ev *Evaluator) hints(e *Explanation, v verdict) []string {
 	case e.Reason == authorizer.KindMissing:
 		add("The garden does not serve every kind that can refer to an object, so only leftovers may be deleted.")
 	case !e.Allowed:
-		add("No object in the garden changes this. If the client needs it, grant it by RBAC.")
+		add("No object in the garden changes this. If the client needs it, allow it by RBAC.")
 	}
 	for _, exception := range ev.Hardening().Exceptions {
 		if e.Reason == endpoints.HardeningPrefix+string(exception.Rule) {
@@ -58,27 +55,6 @@ func (ev *Evaluator) hints(e *Explanation, v verdict) []string {
 		}
 	}
 	return hints
-}
-
-// unknownClient words that no object names a Seed or Shoot. It is empty if one does.
-func (ev *Evaluator) unknownClient(a *authorizer.Authorizer, client graph.Vertex) string {
-	if a.Graph(ev.Garden).Exists(client, ev.now) {
-		return ""
-	}
-	name := state.KeyOf(client).String()
-	suggestion := spelling.Suggest(name, names(ev.Clients(a)))
-	return fmt.Sprintf("The garden has no %s %q%s", client.Kind, name, cmp.Or(suggestion, "."))
-}
-
-func scopeCaveat(action Action) string {
-	switch resource := gardener.ByPlural(action.Group, action.Resource); {
-	case resource == nil, resource == gardener.Namespaces:
-	case resource.Namespaced && action.Namespace == "" && action.Name != "":
-		return "The question names no namespace, but every " + resource.Kind + " is in one."
-	case !resource.Namespaced && action.Namespace != "":
-		return "The question names a namespace, but no " + resource.Kind + " is in one."
-	}
-	return ""
 }
 
 func (ev *Evaluator) pathHints(e *Explanation) (hints []string) {
@@ -113,23 +89,6 @@ func deadEndHint(at graph.Vertex) string {
 		kinds = append(kinds, resource.Kind)
 	}
 	return "Look at the objects that could refer to " + Describe(at) + ": " + strings.Join(kinds, ", ") + "."
-}
-
-// typoIn looks for the object that was meant, if nothing names this one.
-func (ev *Evaluator) typoIn(object graph.Vertex, g *graph.Graph) string {
-	if g.Exists(object, ev.now) {
-		return ""
-	}
-	var neighbours []string
-	for _, v := range g.Vertices(ev.now, func(v graph.Vertex) bool {
-		return v.Kind == object.Kind && (v.Namespace == object.Namespace) != (v.Name == object.Name)
-	}) {
-		if v.Name == object.Name {
-			return "The namespace may be misspelt: there is a " + Describe(v) + "."
-		}
-		neighbours = append(neighbours, v.Name)
-	}
-	return words.OrElse(spelling.Suggest(object.Name, neighbours), "The name may be misspelt", "")
 }
 
 // Describe gives Kind namespace/name.

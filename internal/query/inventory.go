@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints/isolation"
 	"example.com/garden-admission/internal/gardener"
@@ -44,21 +46,26 @@ func (ev *Evaluator) List(ctx context.Context, kind *gardener.Resource, query st
 		}
 		meta := object.Metadata
 		v := state.Vertex(kind, meta.Namespace, meta.Name)
-		if objects = append(objects, v); meta.Annotations != (state.Grants{}) || isolation.IsForEverySeed(v, meta.Labels.Role) {
+		objects = append(objects, v)
+		if meta.Annotations != (state.Grants{}) || isolation.IsForEverySeed(v, meta.Labels.Role) {
 			ev.inventory.granted[v] = meta.Annotations
 		}
 	}
 	return objects, err
 }
 
-// existing lists each namespace once, or with an empty one all. Only a live garden's list is known to be complete.
+// existing lists the objects of a namespace, or of all if it is empty, and remembers them. Only a live garden's list is
+// known to be complete.
 func (ev *Evaluator) existing(ctx context.Context, kind *gardener.Resource,
 	namespace string) (objects []graph.Vertex, complete bool) {
 	lists, id := ev.inventory.lists, state.Vertex(kind, namespace, "")
 	_, listed := lists[id]
 	if _, allListed := lists[state.Vertex(kind, "", "")]; !listed && !allListed && !ev.inventory.failed[kind] {
 		all, err := ev.List(ctx, kind, state.Query{Namespace: namespace})
-		if ev.inventory.failed[kind] = err != nil; err != nil {
+		if ev.inventory.failed[kind] = err != nil; apierrors.IsForbidden(err) {
+			ev.caveat("You may not list " + kind.Plural + ". All that something refers to are included; " +
+				"any that only an annotation grants are left out.")
+		} else if err != nil {
 			ev.caveat("Some " + kind.Plural + " may be missing here, or may not exist: " + err.Error())
 		}
 		slices.SortFunc(all, graph.Compare)
@@ -79,7 +86,7 @@ func (ev *Evaluator) isLive() bool {
 }
 
 func (ev *Evaluator) exists(ctx context.Context, v graph.Vertex) (exists, certain bool) {
-	objects, complete := ev.existing(ctx, ResourceOfVertex(v), v.Namespace)
+	objects, complete := ev.existing(ctx, state.ResourceOf(v), v.Namespace)
 	_, exists = slices.BinarySearchFunc(objects, v, graph.Compare)
 	return exists, exists || complete
 }
@@ -88,7 +95,8 @@ func (ev *Evaluator) exists(ctx context.Context, v graph.Vertex) (exists, certai
 func (ev *Evaluator) isAbsent(ctx context.Context, v graph.Vertex) bool {
 	if !ev.isLive() {
 		ev.caveat("Manifests may be only a part of a garden. Objects that they lack are listed if something refers to " +
-			"them, and may not exist; ServiceAccounts and Secrets that nothing refers to may be missing.")
+			"them, and may not exist; ServiceAccounts and Secrets that nothing refers to may be missing, and so " +
+			"are WorkloadIdentities that only an annotation grants.")
 		return false
 	}
 	exists, certain := ev.exists(ctx, v)
@@ -103,4 +111,10 @@ func (ev *Evaluator) LeaveOutAbsent(ctx context.Context, r *Reach) {
 	}
 	r.Credentials = slices.DeleteFunc(r.Credentials, func(v graph.Vertex) bool { return ev.isAbsent(ctx, v) })
 	r.Omissions = ev.omissions()
+}
+
+// lookUp gives state.ErrNotFound if the action's object does not exist. Its resource is one of gardener.Resources.
+func (ev *Evaluator) lookUp(ctx context.Context, a Action) error {
+	_, err := ev.Live.Get(ctx, gardener.ByPlural(a.Group, a.Resource), state.KeyOf(a.object()), state.MetadataOnly)
+	return err
 }

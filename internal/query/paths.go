@@ -49,7 +49,7 @@ type End struct {
 	Path []Hop        `json:"path"`
 }
 
-// walk is a breadth-first search from one object, along the edges that are open.
+// walk holds the paths from one object, along the edges that are open.
 type walk struct {
 	arrivals map[graph.Vertex]graph.Hop
 	// stops are where paths end, without their paths yet.
@@ -64,15 +64,14 @@ type stop struct {
 
 // walkFrom notes the first client of each path as its end, but goes on to that client's parents.
 func (ev *Evaluator) walkFrom(start graph.Vertex, a *authorizer.Authorizer) *walk {
-	w := &walk{arrivals: map[graph.Vertex]graph.Hop{start: {}}}
+	w, g := &walk{arrivals: map[graph.Vertex]graph.Hop{}}, a.Graph(ev.Garden)
 	beyondClient := map[graph.Vertex]bool{}
-	for queue := []graph.Vertex{start}; len(queue) > 0; queue = queue[1:] {
-		v := queue[0]
+	leave := func(v graph.Vertex) []graph.Hop {
 		ev.consult(state.StatedBy(v)...)
-		hops, isClient := a.Graph(ev.Garden).Outgoing(v), v.Kind == a.Serves.Kind
+		hops := g.Outgoing(v)
 		switch {
 		case beyondClient[v]:
-		case isClient:
+		case v.Kind == a.Serves.Kind:
 			w.stops = append(w.stops, stop{at: v, why: OtherClient})
 		case len(hops) == 0, v.Kind == gardener.Seeds.Kind:
 			w.stops = append(w.stops, stop{at: v, why: DeadEnd})
@@ -80,11 +79,12 @@ func (ev *Evaluator) walkFrom(start graph.Vertex, a *authorizer.Authorizer) *wal
 		for _, h := range hops {
 			if !h.Open(ev.now) {
 				w.stops = append(w.stops, stop{v, WindowClosed, []graph.Hop{h}})
-			} else if _, seen := w.arrivals[h.To]; !seen {
-				w.arrivals[h.To], beyondClient[h.To] = h, isClient || beyondClient[v]
-				queue = append(queue, h.To)
 			}
 		}
+		return hops
+	}
+	for v, h := range state.Walk(start, leave, func(h graph.Hop) bool { return h.Open(ev.now) }) {
+		w.arrivals[v], beyondClient[v] = h, h.From.Kind == a.Serves.Kind || beyondClient[h.From]
 	}
 	return w
 }
@@ -108,7 +108,7 @@ func (w *walk) pathTo(v graph.Vertex) []graph.Hop {
 	return path
 }
 
-// Cause words what states an edge.
+// Cause words which object and field add an edge.
 func (h Hop) Cause() string {
 	text := h.Field + " of " + Describe(h.StatedBy)
 	if h.Field == "always" {

@@ -13,8 +13,8 @@ import (
 	"example.com/garden-admission/internal/words"
 )
 
-// Grant is a permission in a row of an authorizer's table.
-type Grant struct {
+// Permission is something that a row of an authorizer's table allows.
+type Permission struct {
 	Group    string   `json:"group"`
 	Resource string   `json:"resource"`
 	Verbs    []string `json:"verbs"`
@@ -23,29 +23,30 @@ type Grant struct {
 	Description string `json:"description"`
 }
 
-// BlanketGrant names the resources that share a grant.
-type BlanketGrant struct {
+// BlanketPermission names the resources that share a permission.
+type BlanketPermission struct {
 	Description string
 	Resources   []string
 }
 
-// Blanket groups the grants, which need no path.
-func (r *Reach) Blanket() (blanket []BlanketGrant) {
-	descriptions, groups := words.GroupBy(r.Grants, func(g Grant) string { return g.Description })
+// Blanket groups the permissions that need no path.
+func (r *Reach) Blanket() (blanket []BlanketPermission) {
+	descriptions, groups := words.GroupBy(r.Grants, func(p Permission) string { return p.Description })
 	for _, description := range descriptions {
-		resources, _ := words.GroupBy(groups[description], func(g Grant) string { return g.Resource })
-		blanket = append(blanket, BlanketGrant{description, resources})
+		resources, _ := words.GroupBy(groups[description], func(p Permission) string { return p.Resource })
+		blanket = append(blanket, BlanketPermission{description, resources})
 	}
 	return blanket
 }
 
-// grants words what a row allows a client.
-func (ev *Evaluator) grants(ctx context.Context, row *authorizer.Row, client gardener.Client, user string) []Grant {
-	var grants []Grant
+// permissions words what a row allows a client.
+func (ev *Evaluator) permissions(ctx context.Context, row *authorizer.Row, client gardener.Client,
+	user string) []Permission {
+	var permissions []Permission
 	enforces := func(rule hardening.Rule) bool { return ev.Hardening().ModeFor(rule, user) == hardening.Enforce }
 	add := func(verbs []string, reason, description string) {
 		if len(verbs) > 0 && row.Covers(client.Role) {
-			grants = append(grants, Grant{row.Resource.Group, row.Resource.Plural, verbs, reason, description})
+			permissions = append(permissions, Permission{row.Resource.Group, row.Resource.Plural, verbs, reason, description})
 		}
 	}
 	for _, special := range row.Specials {
@@ -85,7 +86,7 @@ func (ev *Evaluator) grants(ctx context.Context, row *authorizer.Row, client gar
 		add(remove, authorizer.UnreferencedDelete,
 			"delete of any unreferenced one, other tenants' included, until related-deletes is enforced")
 	}
-	return grants
+	return permissions
 }
 
 func describeSelector(selector *authorizer.Selector, client gardener.Client) string {
@@ -95,7 +96,7 @@ func describeSelector(selector *authorizer.Selector, client gardener.Client) str
 	return "the field selector " + selector.Text().For(client)
 }
 
-// describeRule words the grant that allowed a request. For a refusal it words those for the verb, or else all.
+// describeRule words the permission that allowed a request. For a refusal it words those for the verb, or else all.
 func (ev *Evaluator) describeRule(ctx context.Context, result authorizer.Result, q Question) string {
 	who := fmt.Sprintf("a %s's %s", result.Authorizer.Name, result.Client.Role)
 	switch {
@@ -105,12 +106,12 @@ func (ev *Evaluator) describeRule(ctx context.Context, result authorizer.Result,
 		return "no rule lets " + who + " use " + qualified(q.Group, q.Resource)
 	}
 	var decisive, forVerb, all []string
-	for _, g := range ev.grants(ctx, result.Row, result.Client, q.User) {
-		if all = append(all, g.Description); slices.Contains(g.Verbs, q.Verb) {
-			forVerb = append(forVerb, g.Description)
+	for _, p := range ev.permissions(ctx, result.Row, result.Client, q.User) {
+		if all = append(all, p.Description); slices.Contains(p.Verbs, q.Verb) {
+			forVerb = append(forVerb, p.Description)
 		}
-		if g.Reason == result.Reason && slices.Contains(g.Verbs, q.Verb) {
-			decisive = append(decisive, g.Description)
+		if p.Reason == result.Reason && slices.Contains(p.Verbs, q.Verb) {
+			decisive = append(decisive, p.Description)
 		}
 	}
 	if result.Special != nil {

@@ -142,7 +142,7 @@ func (c *Credential) isTenants() bool {
 
 // owningShoot names the Shoot for which Gardener makes an object, if it is such a one.
 func (ev *Evaluator) owningShoot(v graph.Vertex) graph.Vertex {
-	name, owned := gardener.OwningShoot(ResourceOfVertex(v), v.Name)
+	name, owned := gardener.OwningShoot(state.ResourceOf(v), v.Name)
 	if owned || v.Kind == gardener.ShootStates.Kind {
 		return state.Vertex(gardener.Shoots, v.Namespace, cmp.Or(name, v.Name))
 	}

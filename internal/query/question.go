@@ -12,10 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/protocol/authorization"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
+	"example.com/garden-admission/pkg/graph"
 )
 
 const authenticated = "system:authenticated"
@@ -80,8 +81,8 @@ type Action struct {
 	FieldSelector string `json:"fieldSelector,omitempty"`
 }
 
-// Validate refuses selectors that kube-apiserver would never pass on.
-func (a Action) Validate() error {
+// validate refuses selectors that kube-apiserver would never pass on.
+func (a Action) validate() error {
 	_, labelErr := labels.Parse(a.LabelSelector)
 	_, fieldErr := fields.ParseSelector(a.FieldSelector)
 	if err := errors.Join(labelErr, fieldErr); err != nil {
@@ -98,21 +99,16 @@ var listing = []string{"list", "watch"}
 // IsListing reports whether the verb takes selectors.
 func (a Action) IsListing() bool { return slices.Contains(listing, a.Verb) }
 
-// AsAsked validates the action, and gives it as kube-apiserver asks about it: a list or watch that selects one name has
-// that name.
-func (a Action) AsAsked() (Action, error) {
-	if err := a.Validate(); err != nil || !a.IsListing() {
-		return a, err
+// object gives the vertex that an action is about. It is zero for a resource that no rule speaks of.
+func (a Action) object() graph.Vertex {
+	switch resource := gardener.ByPlural(a.Group, a.Resource); resource {
+	case nil:
+		return graph.Vertex{}
+	case gardener.Namespaces: // kube-apiserver gives a Namespace itself as its namespace
+		return state.Vertex(resource, "", a.Name)
+	default:
+		return state.Vertex(resource, a.Namespace, a.Name)
 	}
-	name, isPinned := fields.ParseSelectorOrDie(a.FieldSelector).RequiresExactMatch(NameField)
-	switch {
-	case !isPinned:
-	case a.Name == "":
-		a.Name = name
-	case a.Name != name:
-		return a, fmt.Errorf("the object is named %q, but the field selector names %q", a.Name, name)
-	}
-	return a, nil
 }
 
 // String gives the action much as one would type it after kubectl.
@@ -146,8 +142,6 @@ func (q Question) Request() *authorization.Request {
 
 // IsClient reports whether an authorizer knows the user.
 func IsClient(who Identity) bool {
-	return slices.ContainsFunc(endpoints.Authorizations, func(e *endpoints.Authorization) bool {
-		_, isClient := e.Authorizer.Identify(who.User, who.Groups)
-		return isClient
-	})
+	_, isClient := gardener.AnyClient(who.User, who.Groups)
+	return isClient
 }

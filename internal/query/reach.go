@@ -2,7 +2,6 @@ package query
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,8 +24,8 @@ type Scope struct {
 // ParseScope reads a verb and a resource, either of which may be empty.
 func ParseScope(verb, resource string) (scope Scope, err error) {
 	if verb != "" {
-		if scope.Verb, err = ResolveVerb(verb); err == nil && !slices.Contains(Verbs, scope.Verb) {
-			err = fmt.Errorf("no rule speaks of the verb %q, only of %s", verb, strings.Join(Verbs, ", "))
+		if scope.Verb = strings.ToLower(verb); !slices.Contains(Verbs, scope.Verb) {
+			err = unknownWord("verb", verb, Verbs)
 		}
 	}
 	if resource != "" && err == nil {
@@ -51,7 +50,7 @@ type Reach struct {
 	// ChildSeeds are the other seeds from which a path leads to Client.
 	ChildSeeds  []string       `json:"childSeeds"`
 	Objects     []Reached      `json:"objects"`
-	Grants      []Grant        `json:"grants"`
+	Grants      []Permission   `json:"grants"`
 	Unenforced  []Unenforced   `json:"unenforced"`
 	Hints       []string       `json:"hints"`
 	Credentials []graph.Vertex `json:"credentials"`
@@ -79,7 +78,7 @@ var credentialVerbs = map[string]string{
 
 func isCredential(v graph.Vertex) bool { return credentialVerbs[v.Kind] != "" }
 
-// Reach finds candidates in the graph, and lists of each what the authorizers allow.
+// Reach finds candidates in the graph, and lists the verbs that Explain would allow on each.
 func (ev *Evaluator) Reach(ctx context.Context, who Identity, scope Scope) (*Reach, error) {
 	defer ev.ignoreQuarantine()()
 	if ev.Garden.InQuarantine(who.User) {
@@ -92,10 +91,11 @@ func (ev *Evaluator) Reach(ctx context.Context, who Identity, scope Scope) (*Rea
 	}
 	r := &Reach{
 		Identity: who, Client: roles[0].target(), Narrowed: scope != Scope{},
-		ChildSeeds: []string{}, Objects: []Reached{}, Grants: []Grant{}, Hints: []string{}, Credentials: []graph.Vertex{},
+		ChildSeeds: []string{}, Objects: []Reached{}, Grants: []Permission{}, Hints: []string{},
+		Credentials: []graph.Vertex{},
 	}
-	if note := ev.unknownClient(roles[0].authorizer, r.Client); note != "" {
-		return nil, errors.New(strings.ToLower(note[:1]) + strings.TrimSuffix(note[1:], "."))
+	if doubt := ev.DoubtClient(who); doubt != nil {
+		return nil, doubt
 	}
 	candidates := map[graph.Vertex]Reached{}
 	if ev.hasAgents(r.Client) {
@@ -106,9 +106,9 @@ func (ev *Evaluator) Reach(ctx context.Context, who Identity, scope Scope) (*Rea
 	for _, role := range slices.Backward(roles) {
 		maps.Copy(candidates, ev.LeadingTo(role.authorizer.Graph(ev.Garden), role.target()))
 		for _, row := range role.authorizer.Rows {
-			for _, g := range ev.grants(ctx, &row, role.client, who.User) {
-				if g.Verbs = scope.keep(row.Resource, g.Verbs); len(g.Verbs) > 0 && g.Reason != authorizer.PathFound {
-					r.Grants = append(r.Grants, g)
+			for _, p := range ev.permissions(ctx, &row, role.client, who.User) {
+				if p.Verbs = scope.keep(row.Resource, p.Verbs); len(p.Verbs) > 0 && p.Reason != authorizer.PathFound {
+					r.Grants = append(r.Grants, p)
 				}
 			}
 		}
@@ -175,7 +175,7 @@ func (ev *Evaluator) LeadingTo(g *graph.Graph, target graph.Vertex) map[graph.Ve
 }
 
 func (ev *Evaluator) addObject(ctx context.Context, r *Reach, object Reached, scope Scope) error {
-	resource := ResourceOfVertex(object.Vertex)
+	resource := state.ResourceOf(object.Vertex)
 	if object.Name == "" {
 		return nil
 	}
@@ -184,13 +184,15 @@ func (ev *Evaluator) addObject(ctx context.Context, r *Reach, object Reached, sc
 		if resource == gardener.WorkloadIdentities && verb == "create" {
 			action.Subresource = "token"
 		}
-		result, err := ev.Ask(ctx, Question{r.Identity, action})
+		// To be allowed to create any object is to touch none that exists.
+		if verb == "create" && ev.Decide(ctx, Question{r.Identity, action}).Reason == authorizer.AlwaysAllowed {
+			continue
+		}
+		v, err := ev.judge(ctx, Question{r.Identity, action}, false)
 		if err != nil {
 			return err
 		}
-		// To be allowed to create any object is to touch none that exists.
-		if result.Outcome == authorization.Allowed && (verb != "create" || result.Reason != authorizer.AlwaysAllowed) ||
-			object.Granted && verb == nameable[resource] {
+		if v.allowed() || object.Granted && v.isGranted {
 			object.Verbs = append(object.Verbs, verb)
 		}
 	}
@@ -205,7 +207,7 @@ func (ev *Evaluator) addObject(ctx context.Context, r *Reach, object Reached, sc
 
 // ActionOn is a verb on the object of a vertex.
 func ActionOn(verb string, object graph.Vertex) Action {
-	kind := ResourceOfVertex(object)
+	kind := state.ResourceOf(object)
 	return Action{Verb: verb, Group: kind.Group, Resource: kind.Plural, Namespace: object.Namespace, Name: object.Name}
 }
 

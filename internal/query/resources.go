@@ -14,7 +14,7 @@ import (
 
 	"example.com/garden-admission/internal/decode/spelling"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/pkg/graph"
+	"example.com/garden-admission/internal/state"
 )
 
 // Verbs lists those that some rule speaks of.
@@ -56,11 +56,8 @@ func ResourceOf(kind schema.GroupVersionKind) *gardener.Resource {
 	return cmp.Or(gardener.ByKind(kind.Group, kind.Kind), guessResource(kind))
 }
 
-// ResourceOfVertex relies on no two groups having the same kind in a graph.
-func ResourceOfVertex(v graph.Vertex) *gardener.Resource {
-	i := slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool { return r.Kind == v.Kind })
-	return gardener.Resources[i]
-}
+// ResourceOfVertex is state.ResourceOf.
+var ResourceOfVertex = state.ResourceOf
 
 func guessResource(kind schema.GroupVersionKind) *gardener.Resource {
 	plural, _ := meta.UnsafeGuessKindToResource(kind)
@@ -88,25 +85,13 @@ func ResolveResource(text string) (*gardener.Resource, error) {
 		}
 	}
 	suggestion := spelling.Suggest(written, spellings)
-	if _, edits := spelling.Nearest(written, spellings); name != "" && group != "" && edits > 2 {
+	if edits, isNear := spelling.Near(written, spelling.Meant(written, spellings)); name != "" && group != "" &&
+		(!isNear || edits > 2) {
 		version := versionPrefix.FindString(group)
 		return &gardener.Resource{Group: strings.TrimPrefix(group, version), Version: strings.TrimSuffix(version, "."),
 			Plural: name}, nil
 	}
 	return nil, fmt.Errorf("unknown resource %q%s", text, cmp.Or(suggestion, "; write a custom resource as PLURAL.GROUP"))
-}
-
-// ResolveVerb refuses a misspelt verb. Any other word may be a verb to Kubernetes.
-func ResolveVerb(text string) (string, error) {
-	verb := strings.ToLower(text)
-	others := []string{"*", "approve", "attest", "bind", "escalate", "impersonate", "proxy", "sign", "use", "post", "put"}
-	if slices.Contains(Verbs, verb) || slices.Contains(others, verb) {
-		return verb, nil
-	}
-	if suggestion := spelling.Suggest(verb, Verbs); suggestion != "" || verb == "" {
-		return "", fmt.Errorf("unknown verb %q%s", text, suggestion)
-	}
-	return text, nil
 }
 
 func qualified(group, resource string) string {

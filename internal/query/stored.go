@@ -9,7 +9,7 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// Reference is a stored reference that nobody but its client vouches for.
+// Reference is a stored reference that its client may have written itself.
 type Reference struct {
 	// Client is the seed's name, or a self-hosted shoot's namespace/name.
 	Client string       `json:"client"`
@@ -20,8 +20,8 @@ type Reference struct {
 	Command string `json:"command"`
 }
 
-// StoredReferences reviews what the write policy never judges again. Planted are those that no usual landscape has, and
-// unvouched those that are usual for a gardenlet that Helm installed.
+// StoredReferences lists the stored references that lack a grant, which the write policy never judges again. Those in
+// planted occur in no usual landscape. Those in unvouched are usual for a gardenlet that Helm installed.
 func (ev *Evaluator) StoredReferences(ctx context.Context) (planted, unvouched []Reference, _ error) {
 	planted, unvouched = []Reference{}, []Reference{}
 	view, seen := ev.Garden.View(), map[Reference]bool{}

@@ -11,7 +11,6 @@ import (
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
-	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -20,20 +19,20 @@ type Audience struct {
 	Omissions
 	Question Action `json:"question"`
 	// Seeds and Shoots are sorted names. Gardenlets has the same, seeds first, with their reasons.
-	Seeds      []string     `json:"seeds"`
-	Shoots     []string     `json:"shoots"`
-	Gardenlets []Permission `json:"gardenlets"`
-	Extensions []Extension  `json:"extensions"`
-	Hints      []string     `json:"hints"`
+	Seeds      []string    `json:"seeds"`
+	Shoots     []string    `json:"shoots"`
+	Gardenlets []Grounds   `json:"gardenlets"`
+	Extensions []Extension `json:"extensions"`
+	Hints      []string    `json:"hints"`
 
 	// One walk gives every client's path: a search for each would visit a CloudProfile's 10,000 Shoots 10,000 times.
 	walks map[*authorizer.Authorizer]*walk
 }
 
-// Extension is an extension's permission. A User that ends in * stands for any extension of the client.
+// Extension says why an extension may. A User that ends in * stands for any extension of the client.
 type Extension struct {
 	User string `json:"user"`
-	Permission
+	Grounds
 }
 
 // Grantee is a Seed or Shoot whose gardenlet is allowed something, or only has to name the object for that.
@@ -80,29 +79,25 @@ func (ev *Evaluator) WhoCan(ctx context.Context, action Action) (*Audience, erro
 	if err := cmp.Or(seedErr, shootErr); err != nil {
 		return nil, err
 	}
-	a := &Audience{Question: action, Seeds: granteeNames(seeds), Shoots: granteeNames(shoots), Gardenlets: []Permission{},
+	a := &Audience{Question: action, Seeds: granteeNames(seeds), Shoots: granteeNames(shoots), Gardenlets: []Grounds{},
 		Extensions: []Extension{}, Hints: []string{}, walks: map[*authorizer.Authorizer]*walk{}}
-	if resource := gardener.ByPlural(action.Group, action.Resource); resource != nil {
-		object := state.Vertex(resource, action.Namespace, action.Name)
-		if resource == gardener.Namespaces {
-			object.Namespace = ""
-		}
+	if object := action.object(); object.Kind != "" {
 		for _, e := range endpoints.Authorizations {
 			a.walks[e.Authorizer] = ev.walkFrom(object, e.Authorizer)
 		}
-		if hint := cmp.Or(scopeCaveat(action), ev.objectHint(object, action)); hint != "" {
-			a.Hints = append(a.Hints, hint)
-		}
+	}
+	if doubt := ev.Doubt(ctx, Question{Action: action}); doubt != nil {
+		a.Hints = append(a.Hints, doubt.Error())
 	}
 	for _, g := range slices.Concat(seeds, shoots) {
-		a.Gardenlets = append(a.Gardenlets, ev.permissionIn(ctx, a, GardenletOf(g.Client), g.verdict))
+		a.Gardenlets = append(a.Gardenlets, ev.groundsIn(ctx, a, GardenletOf(g.Client), g.verdict))
 	}
 	a.Omissions = ev.omissions()
 	return a, nil
 }
 
-func (ev *Evaluator) permissionIn(ctx context.Context, a *Audience, who Identity, v verdict) Permission {
-	p := ev.permission(ctx, v, Question{who, a.Question})
+func (ev *Evaluator) groundsIn(ctx context.Context, a *Audience, who Identity, v verdict) Grounds {
+	p := ev.grounds(ctx, v, Question{who, a.Question})
 	if v.isGranted {
 		p.Reason, p.Rule = Granted, grantedRule
 	} else if p.Reason == authorizer.PathFound {
@@ -140,7 +135,7 @@ func (ev *Evaluator) AddExtensions(ctx context.Context, a *Audience) error {
 				return err
 			}
 			if (v.allowed() || v.isGranted) && v.Reason != authorizer.NotAClient {
-				a.Extensions = append(a.Extensions, Extension{user, ev.permissionIn(ctx, a, who, v)})
+				a.Extensions = append(a.Extensions, Extension{user, ev.groundsIn(ctx, a, who, v)})
 			}
 		}
 	}
@@ -156,19 +151,4 @@ func extensionAccounts(client graph.Vertex) (namespace, prefix string) {
 		return gardener.SeedNamespacePrefix + client.Name, "extension-"
 	}
 	return client.Namespace, gardener.ExtensionAccountPrefix + client.Name + "--"
-}
-
-// objectHint keeps a typo from reading as "nobody uses it".
-func (ev *Evaluator) objectHint(object graph.Vertex, action Action) string {
-	seeds, shoots := ev.Garden.SeedGraph, ev.Garden.ShootGraph
-	switch {
-	case object.Name == "" && (action.IsListing() || action.Verb == "create" || action.Verb == "deletecollection"):
-		return ""
-	case object.Name == "":
-		return "The question names no object, so only blanket permissions count: add a name."
-	case seeds.Exists(object, ev.now), shoots.Exists(object, ev.now):
-		return ""
-	}
-	return "Nothing in the garden refers to " + Describe(object) + "." +
-		words.OrElse(cmp.Or(ev.typoIn(object, seeds), ev.typoIn(object, shoots)), " ", "")
 }

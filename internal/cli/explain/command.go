@@ -14,6 +14,10 @@ import (
 
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/words"
 )
@@ -52,7 +56,11 @@ func Command() *cobra.Command {
 		if r.question == nil || r.admission != nil && !query.IsClient(r.question.Identity) {
 			return quote(r), nil // which needs no garden, so that a project member can ask
 		}
+		garden.Asker = origin.Asker{} // Verify looks at the whole question, whoever named the user
 		ev, err := garden.Evaluator(ctx, line)
+		if err == nil {
+			err = garden.Verify(ctx, ev, *r.question, line != "")
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -103,7 +111,7 @@ func read(garden *origin.Origin, flags query.Action, arguments []string, text st
 		// The text names an object only because the request selected it.
 		q.FieldSelector = query.NameField + "=" + fields.EscapeValue(q.Name) + words.OrElse(q.FieldSelector, ",", "")
 	}
-	q.Action, err = q.AsAsked()
+	q.Action, err = q.Resolve(true)
 	if asker.User == "" && len(asker.Groups) > 0 {
 		asker.User = q.User
 	}
@@ -116,11 +124,18 @@ func read(garden *origin.Origin, flags query.Action, arguments []string, text st
 func quote(r refusal, caveats ...string) report {
 	e := &query.Explanation{Message: r.admission.Message, Ends: []query.End{}, Seeds: []string{}, Shoots: []string{}}
 	e.Question = *cmp.Or(r.question, &query.Question{Identity: query.Identity{Groups: []string{}}})
-	e.Permission = query.Permission{Reason: r.admission.Reason, Admission: r.admission, Path: []query.Hop{},
+	e.Grounds = query.Grounds{Reason: r.admission.Reason, Admission: r.admission, Path: []query.Hop{},
 		Rule: "the admission endpoint " + r.admission.Endpoint + ", which docs/endpoints.md describes"}
 	e.MissingKinds = []string{}
 	e.Caveats = slices.Insert(caveats, 0, "This is the text's own verdict. It holds no object that could be tried again.")
 	e.Hints = []string{"RBAC cannot overrule admission. Change the object, and try it with: check -f FILE",
 		"For a client's write, add --seed or --shoot."}
+	if name, isRule := strings.CutPrefix(e.Reason, endpoints.HardeningPrefix); isRule &&
+		slices.Contains(hardening.Names(), hardening.Rule(name)) {
+		e.Hints = slices.Insert(e.Hints, 0, "The rule "+name+" prevents: "+hardening.Rule(name).Prevents()+".")
+	} else if e.Reason == rule.Quarantined {
+		e.Hints = []string{"A client is in quarantine while its Namespace has the label " + gardener.QuarantineLabel +
+			". The command status lists such clients."}
+	}
 	return report{e}
 }

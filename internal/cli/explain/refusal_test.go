@@ -64,3 +64,62 @@ func TestALoggedRequestIsReadBack(t *testing.T) {
 		}
 	}
 }
+
+const statusPatch = `shoots.core.gardener.cloud "my-shoot" is forbidden: User "gardener.cloud:system:seed:aws-eu" ` +
+	`cannot patch resource "shoots/status" in API group "core.gardener.cloud" in the namespace "garden-shop"`
+
+var pastedLines = []string{
+	statusPatch,
+	`secrets "a.b" is forbidden: User "system:serviceaccount:seed-s:extension-x" cannot watch resource "secrets" ` +
+		`in API group "" in the namespace "garden"`,
+	`seeds.core.gardener.cloud is forbidden: User "gardener.cloud:system:seed:s" cannot list resource "seeds" ` +
+		`in API group "core.gardener.cloud" at the cluster scope`,
+	`{"user":"gardener.cloud:system:seed:s","request":"patch shoots.core.gardener.cloud/status garden/a-b"}`,
+}
+
+func questionIn(text string) string {
+	r, err := parseRefusal(text)
+	if err != nil || r.question == nil {
+		return ""
+	}
+	return r.question.String()
+}
+
+func TestWhatAChatDoesToALineIsUndone(t *testing.T) {
+	const host = "gardener.cloud"
+	for _, change := range [][2]string{
+		{`"`, "&quot;"}, {`"`, "&amp;#34;"}, {`"`, "”"}, {`"`, "„"}, {" ", "\u00a0"}, {" ", "&nbsp;"}, {" ", "\n> > "},
+		{" ", "\n&gt; "}, {" ", "<br>"}, {" ", `\n`}, {"-", "-\n  "}, {".", ".\u200b"}, {"is", "\x1b[1mis\x1b[0m"},
+		{host, "[" + host + "](http://" + host + "/)"}, {host, "<http://" + host + "|" + host + ">"},
+	} {
+		text := "```\n" + strings.ReplaceAll(statusPatch, change[0], change[1]) + "\n```"
+		if got := questionIn(text); got != questionIn(statusPatch) || got == "" {
+			t.Errorf("%s: got %q", text, got)
+		}
+	}
+}
+
+func TestAChangedLineGivesItsQuestionOrNone(t *testing.T) {
+	for _, line := range pastedLines {
+		want := questionIn(line)
+		if want == "" {
+			t.Fatalf("%s gives no question", line)
+		}
+		var texts []string
+		for i := range line {
+			texts = append(texts, line[:i], line[i:], line[:i]+"\n> "+line[i:])
+			for _, mark := range []string{"...", "…", "[...]", "**", "`", "\n# "} {
+				texts = append(texts, line[:i]+mark+line[i:], line[:i]+mark+line[min(len(line), i+4):])
+			}
+		}
+		for _, change := range [][2]string{{"-", "–"}, {"-", `\-`}, {"core.", "http://core."}, {":seed:", "🌱"},
+			{`"gardener.`, `"https://gardener.`}, {`"`, `""`}, {`"`, "'"}, {"gardener.cloud", "gardener[.]cloud"}} {
+			texts = append(texts, strings.ReplaceAll(line, change[0], change[1]))
+		}
+		for _, text := range texts {
+			if got := questionIn(text); got != "" && got != want {
+				t.Errorf("%s\nis read as %s", text, got)
+			}
+		}
+	}
+}

@@ -24,7 +24,7 @@ func (e report) WriteText(p *term.Page) {
 	tone, verdict := term.Green, e.Headline()
 	if !e.Allowed {
 		tone = term.Red
-	} else if e.Admission != nil && e.Admission.Reason == query.DependsOnObject {
+	} else if e.Admission != nil && (e.Admission.Reason == query.DependsOnObject || e.Admission.Reason == query.NotFound) {
 		tone = term.Yellow
 	}
 	facts := [][]string{{"Rule:", e.Rule}, {"Reason:", e.Reason + words.OrElse(e.Message, ": ", "")}}

@@ -1,9 +1,9 @@
 package origin
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +11,7 @@ import (
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/words"
 )
 
 // AddActionFlags lets the user say what the arguments VERB RESOURCE NAME leave open.
@@ -20,41 +21,29 @@ func (o *Origin) AddActionFlags(command *cobra.Command, action *query.Action) {
 	flags.StringVar(&action.Subresource, "subresource", "", "a `SUBRESOURCE`, such as status")
 	flags.StringVarP(&action.LabelSelector, "selector", "l", "", "the label `SELECTOR` of a list or watch")
 	flags.StringVar(&action.FieldSelector, "field-selector", "", "the field `SELECTOR` of a list or watch")
+	flags.BoolVar(&o.Exact, "exact", false, "answer even if a word of the question looks misspelt or is unknown")
 	o.CompleteNames(command, "namespace", gardener.Namespaces)
 	command.ValidArgsFunction = o.completeAction(action)
 }
 
-// subresources are those of Kubernetes' and Gardener's kinds that a gardenlet or a role is likely to name.
-var subresources = []string{"adminkubeconfig", "approval", "binding", "finalize", "finalizers", "scale", "seedclient",
-	"shootclient", "status", "token", "viewerkubeconfig"}
-
-// Action adds VERB RESOURCE [NAME] to the flags. As for kubectl, RESOURCE/NAME names an object. Before a name it is
-// RESOURCE/SUBRESOURCE, as roles and forbidden messages write it.
+// Action adds VERB RESOURCE [NAME] to the flags.
 func (o *Origin) Action(a query.Action, arguments []string) (query.Action, error) {
 	if len(arguments) < 2 || len(arguments) > 3 {
 		return a, errors.New("give a verb, a resource and, for one object, its name: get secret my-secret -n garden-dev")
 	}
-	written, name, _ := strings.Cut(arguments[1], "/")
-	verb, verbErr := query.ResolveVerb(arguments[0])
-	resource, resourceErr := query.ResolveResource(written)
-	if err := errors.Join(verbErr, resourceErr); err != nil {
-		return a, err
+	a.Verb, a.Resource, a.Name = arguments[0], arguments[1], strings.Join(arguments[2:], "")
+	return a.Resolve(o.Exact)
+}
+
+// Verify fails for a question that is in doubt, unless --exact is given. One that may name unknown things fails only
+// if they resemble known ones.
+func (o *Origin) Verify(ctx context.Context, ev *query.Evaluator, q query.Question, mayNameUnknown bool) error {
+	doubt := ev.Doubt(ctx, q)
+	if o.Exact || doubt == nil || mayNameUnknown && !doubt.HasSuggestion() {
+		return nil
 	}
-	maybeSubresource := slices.Contains(subresources, name) && a.Subresource == "" &&
-		resource != gardener.Secrets && resource != gardener.ConfigMaps
-	switch {
-	case len(arguments) == 3 && maybeSubresource:
-		a.Subresource, name = name, arguments[2]
-	case len(arguments) == 3 && name != "":
-		return a, errors.New("the object is named twice; a subresource goes after --subresource")
-	case len(arguments) == 3:
-		name = arguments[2]
-	case maybeSubresource:
-		term.Warn(o.Stderr, fmt.Sprintf("%s is read as an object called %s. For the subresource, write: "+
-			"%s %s NAME --subresource %[2]s", arguments[1], name, verb, written))
-	}
-	a.Verb, a.Group, a.Resource, a.Name = verb, resource.Group, resource.Plural, name
-	return a.AsAsked()
+	return fmt.Errorf("%w%s\nTo ask all the same, add --exact", doubt,
+		words.OrElse(query.MissingNote(ev.MissingKinds()), "\n", ""))
 }
 
 func (o *Origin) completeAction(action *query.Action) cobra.CompletionFunc {

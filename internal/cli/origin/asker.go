@@ -45,8 +45,8 @@ func (a Asker) Identity() (*query.Identity, error) {
 	return new(query.ShootGardenlet(shoot)), err
 }
 
-// Verify refuses a misspelt seed or shoot. Any other unknown one may be yet to register.
-func (a Asker) Verify(set *endpoints.Set) error {
+// verify refuses a misspelt seed or shoot. Any other unknown one may be yet to register.
+func (a Asker) verify(set *endpoints.Set) error {
 	switch a.Kind() {
 	case gardener.Seeds:
 		return a.VerifyAmong(query.Seeds(set))
@@ -67,7 +67,7 @@ func (a Asker) Kind() *gardener.Resource {
 	return nil
 }
 
-// VerifyAmong is Verify, given the names of the garden's seeds or shoots.
+// VerifyAmong refuses a misspelt seed or shoot, given the names of the garden's seeds or shoots.
 func (a Asker) VerifyAmong(known []string) error {
 	name := cmp.Or(a.Seed, a.Shoot)
 	if slices.Contains(known, name) || spelling.Suggest(name, known) == "" {

@@ -36,7 +36,9 @@ type Origin struct {
 	ConfigPath          string
 	Overrides           config.Overrides
 	Asker               Asker
-	Stdin               io.Reader
+	// Exact asks a question as it was typed, whatever is in doubt.
+	Exact bool
+	Stdin io.Reader
 	// Stderr gets warnings, and progress if it is a terminal.
 	Stderr io.Writer
 	// Observe, if set, sees each document of the manifests or the sample as the garden is loaded.
@@ -63,7 +65,7 @@ func (o *Origin) Open(ctx context.Context, otherPaths ...string) (*endpoints.Set
 	if err != nil {
 		return nil, err
 	}
-	return set, o.Asker.Verify(set)
+	return set, o.Asker.verify(set)
 }
 
 func (o *Origin) open(ctx context.Context) (*endpoints.Set, error) {

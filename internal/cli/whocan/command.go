@@ -38,6 +38,9 @@ func Command() *cobra.Command {
 			return nil, err
 		}
 		ev, err := garden.Evaluator(ctx)
+		if err == nil {
+			err = garden.Verify(ctx, ev, query.Question{Action: action}, true)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -74,7 +77,7 @@ func (a report) WriteText(p *term.Page) {
 		rows = append(rows, row(state.KeyOf(gardenlet.Client).String(), gardenlet))
 	}
 	for _, extension := range a.Extensions {
-		rows = append(rows, row(strings.TrimPrefix(extension.User, gardener.ServiceAccountPrefix), extension.Permission))
+		rows = append(rows, row(strings.TrimPrefix(extension.User, gardener.ServiceAccountPrefix), extension.Grounds))
 	}
 	seeds, gardenlets := len(a.Seeds), len(a.Gardenlets)
 	p.Section("Seeds", rows[:seeds], seeds)
@@ -88,20 +91,20 @@ func byRBACFirst(rows [][]string) [][]string {
 	return append(slices.DeleteFunc(rows, func(row []string) bool { return row[1] != query.ByRBAC }), others...)
 }
 
-func row(name string, permission query.Permission) []string {
-	why := permission.Rule
-	if len(permission.Path) > 0 {
+func row(name string, grounds query.Grounds) []string {
+	why := grounds.Rule
+	if len(grounds.Path) > 0 {
 		var steps []string
-		for _, hop := range permission.Path {
+		for _, hop := range grounds.Path {
 			steps = append(steps, query.Describe(hop.To))
 		}
 		why = "by " + strings.Join(steps, " -> ")
 	}
-	if permission.Finding != nil {
-		why += " (until " + permission.Finding.Rule + " is enforced)"
+	if grounds.Finding != nil {
+		why += " (until " + grounds.Finding.Rule + " is enforced)"
 	}
-	if a := permission.Admission; a != nil && a.Message != "" {
+	if a := grounds.Admission; a != nil && a.Message != "" {
 		why += " (" + a.Endpoint + ": " + a.Message + ")"
 	}
-	return []string{name, permission.Reason, why}
+	return []string{name, grounds.Reason, why}
 }
