@@ -19,6 +19,7 @@ import (
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/source/manifest"
 	"example.com/garden-admission/internal/source/sample"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/graph"
 	"example.com/garden-admission/pkg/handlers"
 	"example.com/garden-admission/test/internal/recorded"
@@ -82,15 +83,12 @@ func objects(set *endpoints.Set) []graph.Vertex {
 	return slices.Compact(all)
 }
 
-func resourceOf(v graph.Vertex) *gardener.Resource {
-	return gardener.Resources[slices.IndexFunc(gardener.Resources, func(r *gardener.Resource) bool {
-		return r.Kind == v.Kind
-	})]
-}
-
 func actionOn(verb string, v graph.Vertex) query.Action {
-	return query.Action{Verb: verb, Group: resourceOf(v).Group, Resource: resourceOf(v).Plural, Namespace: v.Namespace,
-		Name: v.Name}
+	action := query.ActionOn(verb, v)
+	if v.Kind == gardener.WorkloadIdentities.Kind && verb == "create" { // which is what reach means by it
+		action.Subresource = "token"
+	}
+	return action
 }
 
 func TestExplainWhoCanReachAndHTTPSAgree(t *testing.T) {
@@ -143,27 +141,35 @@ func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, v
 	question := query.Question{Identity: who.Identity, Action: actionOn(verb, object)}
 	e, err := query.NewEvaluator(set).Explain(t.Context(), question)
 	rig.Must(t, err)
-	review := rig.AccessReview(rig.User{Username: who.User, Groups: who.Groups}, verb, resourceOf(object),
+	review := rig.AccessReview(rig.User{Username: who.User, Groups: who.Groups}, verb, state.ResourceOf(object),
 		object.Namespace, object.Name)
+	review.Spec.ResourceAttributes.Subresource = question.Subresource
 	named := slices.Contains(audience.Seeds, who.name) || slices.Contains(audience.Shoots, who.name)
 	listed := slices.ContainsFunc(who.reach.Objects, func(r query.Reached) bool {
 		return r.Vertex == object && slices.Contains(r.Verbs, verb)
 	})
-	granted := slices.ContainsFunc(who.reach.Grants, func(g query.Grant) bool {
+	blanket := slices.ContainsFunc(who.reach.Grants, func(g query.Permission) bool {
 		return g.Resource == question.Resource && (g.Reason == e.Reason || e.Admission != nil) &&
 			slices.Contains(g.Verbs, verb)
 	})
+	may := e.Allowed || e.Granted
 	if served := server.Authorize(t, who.path, review).Allowed; authorized(e) != served ||
-		named != e.Allowed || served && !listed && !granted || listed && !served {
-		t.Errorf("%s: HTTPS %t, explain %t (%s), who-can %t, reach lists it %t, or a grant %t", question, served, e.Allowed,
-			e.Reason, named, listed, granted)
+		named != may || may && !listed && !blanket || listed && !may || e.Granted && !listed {
+		t.Errorf("%s: HTTPS %t, explain %t (%s), who-can %t, reach lists it %t, or a permission %t", question, served,
+			e.Allowed, e.Reason, named, listed, blanket)
 	}
-	if object.Kind == "Secret" && verb == "get" && (listed || object.Name == "copy" && !e.Allowed) &&
-		slices.Contains(who.reach.Credentials, object) != e.Allowed {
-		t.Errorf("%s: the credentials to rotate disagree with %t", question, e.Allowed)
+	if object.Kind == "Secret" && verb == "get" && (listed || object.Name == "copy" && !may) &&
+		slices.Contains(who.reach.Credentials, object) != may {
+		t.Errorf("%s: the credentials to rotate disagree with %t", question, may)
 	}
-	if !e.Allowed && !slices.Equal(e.Seeds, audience.Seeds) {
-		t.Errorf("%s: explain names %v, and who-can %v", question, e.Seeds, audience.Seeds)
+	var allowedNow []string
+	for _, g := range audience.Gardenlets[:len(audience.Seeds)] {
+		if g.Reason != query.Granted {
+			allowedNow = append(allowedNow, g.Client.Name)
+		}
+	}
+	if !e.Allowed && !slices.Equal(e.Seeds, allowedNow) {
+		t.Errorf("%s: explain names %v, and who-can %v", question, e.Seeds, allowedNow)
 	}
 	if e.Reason == authorizer.PathFound {
 		expectPath(t, question, e.Path, object, e.Client)
@@ -183,6 +189,33 @@ func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, v
 		}
 	}
 	return e
+}
+
+func TestReachAgreesWithExplainOnEveryWrite(t *testing.T) {
+	refusedInAdmission := 0
+	for _, garden := range []fs.FS{sample.Files, randomGarden(1)} {
+		for _, mode := range []string{"audit", "enforce"} {
+			set := open(t, manifest.FS(garden), mode)
+			for _, who := range gardenlets(t, set)[:3] {
+				for _, object := range who.reach.Objects {
+					for _, verb := range []string{"update", "delete"} {
+						question := query.Question{Identity: who.Identity, Action: actionOn(verb, object.Vertex)}
+						e, err := query.NewEvaluator(set).Explain(t.Context(), question)
+						rig.Must(t, err)
+						if e.Allowed != slices.Contains(object.Verbs, verb) {
+							t.Errorf("%s: %s: explain says %t, and reach lists %v", mode, question, e.Allowed, object.Verbs)
+						}
+						if authorized(e) && !e.Allowed {
+							refusedInAdmission++
+						}
+					}
+				}
+			}
+		}
+	}
+	if refusedInAdmission == 0 {
+		t.Error("admission refused none of the writes")
+	}
 }
 
 // authorized is true also where admission then refuses.
@@ -259,6 +292,9 @@ func TestADumpWithoutAKindSaysSoWhereThatChangesTheAnswer(t *testing.T) {
 func expectKindNamed(ctx context.Context, t *testing.T, partial *endpoints.Set, who gardenlet,
 	left *gardener.Resource) (changed int) {
 	for _, object := range who.reach.Objects {
+		if object.Granted { // the whole garden refuses it too, for now
+			continue
+		}
 		question := query.Question{Identity: who.Identity, Action: actionOn(object.Verbs[0], object.Vertex)}
 		e, err := query.NewEvaluator(partial).Explain(ctx, question)
 		rig.Must(t, err)

@@ -5,10 +5,13 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -31,16 +34,17 @@ func TestExplain(t *testing.T) {
 		"Seeds that may: aws-eu, aws-eu-2", "!manifests hold no")
 	term.expect("gac explain get secret/edge-credentials -n garden-shop --shoot garden-shop/edge --sample", 0,
 		"-> Shoot garden-shop/edge")
-	term.expect("gac explain get secret aws-credentials --seed aws-eu --sample", 1, "names no namespace",
-		"there is a Secret garden-shop/aws-credentials")
-	term.expect("gac explain get secret aws-credential -n garden-shop --seed aws-eu --sample", 1,
-		`did you mean "aws-credentials"?`)
+	term.expect("gac explain get secret aws-credentials --seed aws-eu --sample", 2, "names no namespace",
+		`did you mean "garden-shop/aws-credentials"?`)
+	term.expect("gac explain get secret aws-credential -n garden-shop --seed aws-eu --sample", 2,
+		`did you mean "garden-shop/aws-credentials"?`)
 	term.expect("gac explain get secret"+credentials+" --as gardener.cloud:system:seed:aws-eu", 1, "not-a-client",
 		"only as a member of gardener.cloud:system:seeds.")
 	term.expect("gac explain get secret"+credentials+
 		" --as gardener.cloud:system:seed:aws-eu --as-group gardener.cloud:system:seeds", 0)
 	term.expect("gac explain get pods --seed aws-eu --sample", 1, "no-rule")
-	term.expect("gac explain list shoots -l '!x' --seed aws-eu --sample", 1, "hardening-pinned-selectors")
+	term.expect("gac explain list shoots -l '!x' --seed aws-eu --sample", 1, "hardening-pinned-selectors",
+		"The rule pinned-selectors prevents", "!audit", "!exception", "!--hardening", "!RBAC.")
 	term.expect("gac explain list shoots -l '!x' --seed aws-eu --sample --hardening audit", 0,
 		"pinned-selectors will refuse")
 	term.expect("gac explain list bastions --field-selector spec.seedName=aws-eu --seed aws-eu --sample", 0,
@@ -88,7 +92,7 @@ func TestWhatCannotBeAnsweredExitsWith2(t *testing.T) {
 		"gac explain list shoots -l 'a b' --seed aws-eu --sample":    "selector",
 		"gac sizes --seed aws-ue --resource secrets --sample":        `did you mean "aws-eu"?`,
 		"gac sizes --shoot garden-shop/egde --sample":                `did you mean "garden-shop/edge"?`,
-		"gac reach --seed aws-eu --verb all --sample":                "only of get, list",
+		"gac reach --seed aws-eu --verb all --sample":                "ones: get, list",
 		"gac chekc -f x":                         "check",
 		"gac verify -f x":                        `unknown command "verify"`,
 		"gac --hardening=audit compar":           "compare",
@@ -147,10 +151,11 @@ func TestOneNameAndItsSelectorGoTogether(t *testing.T) {
 
 func TestWhoCanPointsOutATypo(t *testing.T) {
 	term := newTerminal(t)
-	term.expect("gac who-can get secret aws-credential -n garden-shop --sample", 0, "Nothing in the garden refers to",
-		`did you mean "aws-credentials"?`)
-	term.expect("gac who-can get secret aws-credentials -n shop --sample", 0,
-		"there is a Secret garden-shop/aws-credentials")
+	term.expect("gac who-can get secret aws-credential -n garden-shop --sample", 2, "Nothing in the garden refers to",
+		`did you mean "garden-shop/aws-credentials"?`, "!No gardenlet")
+	term.expect("gac who-can get secret aws-credentials -n shop --sample", 2, `did you mean "garden-shop/aws-credentials"?`)
+	term.expect("gac who-can get secret aws-credentials -n shop --sample --exact", 0, "No gardenlet", "did you mean")
+	term.expect("gac who-can get secret dns-creds -n garden-shop --sample", 0, "Nothing in the garden refers to")
 	term.expect("gac who-can get secret -n garden-shop --sample", 0, "add a name")
 	term.expect("gac who-can get secret"+credentials, 0, "!Nothing", "!misspelt")
 	term.expect("gac who-can create secrets --sample", 0, "!add a name")
@@ -189,8 +194,9 @@ func TestReachNarrows(t *testing.T) {
 	term.expect("gac reach --seed aws-eu --verb get --resource secret --sample", 0,
 		"garden-shop/dns-credentials", "through the child seed aws-eu-2", "in `seed-aws-eu`", "!gcp-credentials", "!shoots:",
 		"!unreferenced", "!Cut access")
-	term.expect("gac reach --seed aws-eu --verb delete --sample", 0, "other tenants' included", "!cloudprofiles")
-	term.expect("gac reach --seed aws-eu --verb delete --sample --hardening enforce", 0, "own leftover",
+	term.expect("gac reach --seed aws-eu --verb delete --sample --hardening audit", 0, "other tenants' included",
+		"!cloudprofiles")
+	term.expect("gac reach --seed aws-eu --verb delete --sample", 0, "own leftover",
 		"!other tenants' included")
 }
 
@@ -204,8 +210,9 @@ func TestCompletion(t *testing.T) {
 	term.expect("gac __complete reach --seed ''", 0, "!Error")
 }
 
-func TestEveryExampleInTheHelpRuns(t *testing.T) {
-	term := newTerminal(t)
+// Programs rely on the keys in testdata/json-keys.txt, so none may go. Add a new one there.
+func TestEveryExampleInTheHelpRunsAndKeepsItsJSONKeys(t *testing.T) {
+	term, keys := newTerminal(t), map[string]bool{}
 	for _, command := range []string{"explain", "who-can", "reach", "check", "sizes", "compare"} {
 		examples := regexp.MustCompile(`(?m)^  .*gardener-admission-controller .*--sample.*$`).
 			FindAllString(term.run("gac "+command+" --help").stdout, -1)
@@ -218,27 +225,36 @@ func TestEveryExampleInTheHelpRuns(t *testing.T) {
 			}
 			var answer any
 			term.decode(example, &answer)
-			expectDocumented(t, command, answer)
+			addKeys(t, keys, command, answer)
 		}
+	}
+	text, err := os.ReadFile("testdata/json-keys.txt")
+	rig.Must(t, err)
+	for _, key := range strings.Fields(string(text)) {
+		if !keys[key] {
+			t.Errorf("the key %s is gone", key)
+		}
+		delete(keys, key)
+	}
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		t.Errorf("testdata/json-keys.txt lacks %s", key)
 	}
 }
 
-func expectDocumented(t *testing.T, path string, value any) {
+func addKeys(t *testing.T, keys map[string]bool, path string, value any) {
 	switch value := value.(type) {
 	case nil:
 		t.Errorf("%s is null", path)
 	case []any:
 		for _, element := range value {
-			expectDocumented(t, path, element)
+			addKeys(t, keys, path, element)
 		}
 	case map[string]any:
-		reference := page(t, "commands.md")
 		for key, member := range value {
-			if !strings.Contains(reference, "`"+key+"`") {
-				t.Errorf("docs/commands.md lacks %s.%s", path, key)
-			}
-			if key != "patch" {
-				expectDocumented(t, path+"."+key, member)
+			keys[path+"."+key] = true
+			// The parts of an object's name are pinned once for all, and a patch is not ours to name.
+			if object, _ := member.(map[string]any); key != "patch" && (object["kind"] == nil || key == "client") {
+				addKeys(t, keys, path+"."+key, member)
 			}
 		}
 	}

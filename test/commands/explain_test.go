@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
@@ -125,15 +126,64 @@ func TestWhoCanIncludesExtensions(t *testing.T) {
 
 func TestASubresourceIsNotTakenForAName(t *testing.T) {
 	term := newTerminal(t)
-	term.expect("gac who-can update shoots/status -n garden-shop --sample", 0, "update shoots NAME --subresource status")
+	term.expect("gac who-can update shoots/status -n garden-shop --sample", 0, "--subresource status", "add a name")
 	term.expect("gac explain update shoots/status checkout -n garden-shop --seed aws-eu --sample", 0,
 		"checkout -n garden-shop --subresource status")
 	term.expect("gac who-can get secret/token -n garden-shop --sample", 0, "!subresource")
 }
 
-func TestAnAllowedDeleteOfAMisspeltNameSaysSoFirst(t *testing.T) {
-	got := newTerminal(t).run("gac explain delete secret AWS-credentials -n garden-shop --seed gcp-us --sample")
-	if lines := strings.Split(got.stdout, "\n"); !strings.Contains(lines[1], `did you mean "aws-credentials"?`) {
-		t.Errorf("got %+v", got)
+func TestAGarbledQuestionGetsNoVerdict(t *testing.T) {
+	term := newTerminal(t)
+	for question, want := range map[string]string{
+		"get secret dns-creds -n garden-shop":                     "Nothing in the garden refers to",
+		"delete secret dns-cerdentails -n garden-shop":            "Nothing in the garden refers to",
+		"delete secret AWS-credentials -n garden-shop":            `did you mean "garden-shop/aws-credentials"?`,
+		"get secret dns-credentials -n garden-research":           `did you mean "garden-shop/dns-credentials"?`,
+		"create secret checkout.monitoring -n garden-shp":         `did you mean "garden-shop/checkout.monitoring"?`,
+		"get seed aws-eu -n garden":                               "no Seed is in one",
+		"get secret -n garden-shop":                               "add a name",
+		"read secret dns-credentials -n garden-shop":              "ones: get, list",
+		"patch shoot checkout -n garden-shop --subresource staus": `did you mean "status"?`,
+		"patch shoots/stauts checkout -n garden-shop":             "binding, finalizers",
+		"get secret dns-credentials -n garden-shop --seed other":  `no Seed "other"`,
+	} {
+		explain := "gac explain --sample --seed aws-eu " + question
+		term.expect(explain, 2, want, "!Allowed", "!Refused")
+		if got := term.run(explain + " --exact"); got.code > 1 {
+			t.Errorf("%s cannot be asked as typed: %+v", question, got)
+		}
 	}
+	for _, object := range []string{"secret garden-shop/dns-credentials", "secret/garden-shop/dns-credentials",
+		"secret 'Secret garden-shop/dns-credentials' -n garden-shop"} {
+		term.expect("gac explain --sample --seed aws-eu get "+object, 0, "get secrets dns-credentials -n garden-shop\n")
+	}
+	term.expect("gac explain --sample --seed aws-eu get secret garden-shop/dns-credentials -n garden", 2, "given twice")
+	term.write("m.yaml", object("Shoot", "name: s, namespace: garden", "spec: {seedName: a}"))
+	term.expect("gac explain --garden m.yaml --seed a get secret x -n garden", 2, "The manifests hold no", "secretbindings")
+}
+
+func TestADeleteOfAnAbsentObjectEndsWithNotFound(t *testing.T) {
+	term := newTerminal(t)
+	term.expect("gac explain delete secret gone -n garden-shop --seed gcp-us --sample --exact", 0,
+		"Authorized, but not found", "Nothing in the garden refers to", "calls no webhook", "!Refused")
+	term.expect("gac explain delete secret unused -n garden-shop --seed gcp-us --sample", 1, "Refused")
+}
+
+func TestExplainKnowsEveryWebhookOfOurs(t *testing.T) {
+	term := newTerminal(t)
+	explain := func(name, message string) string {
+		return fmt.Sprintf(`gac explain --error 'admission webhook "%s.gardener.cloud" denied the request: %s'`, name, message)
+	}
+	for name, endpoint := range map[string]string{
+		"client-writes": "client-writes", "quarantine": "client-writes", "validate-resource-size": "validate-resource-size",
+		"seed-restriction-additions": "seed-restriction", "shoot-restriction-additions": "shoot-restriction",
+		"self-hosted-shoot-extension-serviceaccounts": "shoot-service-accounts",
+		"finalizer-restriction":                       "finalizer-restriction",
+	} {
+		term.expect(explain(name, "no"), 1, "Refused in admission by "+endpoint)
+	}
+	term.expect(explain("client-writes", "hardening rule own-objects: Seed a does not belong to b"), 1,
+		"hardening-own-objects", "The rule own-objects prevents")
+	term.expect(explain("quarantine", authorizer.InQuarantine), 1, "quarantined", gardener.QuarantineLabel)
+	term.expect(`gac explain --error 'admission webhook "quarantine.example.org" denied the request: no'`, 2, "not one of")
 }

@@ -52,6 +52,10 @@ func TestOnALiveGarden(t *testing.T) {
 		for i := range fromGarden.Objects {
 			fromGarden.Objects[i].Absent = false // which no dump can know
 		}
+		// The dump holds no Secrets, and so none that only its label grants. It has to say so.
+		fromGarden.Objects = slices.DeleteFunc(fromGarden.Objects, func(object query.Reached) bool {
+			return object.Granted && object.Name == "internal-domain" && slices.Contains(fromDump.MissingKinds, "secrets")
+		})
 		if len(fromDump.Objects) == 0 || fmt.Sprint(fromDump.Objects) != fmt.Sprint(fromGarden.Objects) {
 			t.Errorf("the dump gives %v, and the garden %v", fromDump.Objects, fromGarden.Objects)
 		}
@@ -75,7 +79,8 @@ func TestOnALiveGarden(t *testing.T) {
 			t.Errorf("got %s", names)
 		}
 		term.expect("gac reach --seed aws-eu --objects"+live, 0, "absent", "!checkout.monitoring")
-		term.expect("gac reach"+live, 0, "garden/internal-domain", "!monitoring", "!may not exist")
+		term.expect("gac reach"+live, 0, "garden/internal-domain", "!monitoring", "!may not exist",
+			"You may not list workloadidentities")
 	})
 
 	t.Run("RBAC", func(t *testing.T) {

@@ -117,7 +117,8 @@ func TestThePlansSteps(t *testing.T) {
 	var got planned
 	term.decode(reach+" --seed aws-eu", &got)
 	domain := expectSteps(t, got.Plan, stepsOfAWS)["Secret garden/internal-domain"]
-	if !domain.Copied || !slices.Equal(domain.Seeds, []string{"aws-eu-2", "gcp-us"}) || len(got.Plan.Shoots) != 4 {
+	if !domain.Copied || !slices.Equal(domain.Seeds, []string{"aws-eu", "aws-eu-2", "gcp-us"}) ||
+		len(got.Plan.Shoots) != 4 {
 		t.Errorf("got %+v, and %d Shoots", domain, len(got.Plan.Shoots))
 	}
 	got = planned{}
@@ -189,7 +190,7 @@ func TestWithoutASeedReachRanks(t *testing.T) {
 	for _, seed := range got.Seeds {
 		seeds = append(seeds, fmt.Sprint(seed.Name, " ", seed.Secrets, " ", seed.Shoots, " ", seed.Projects))
 	}
-	if !slices.Equal(seeds, []string{"aws-eu 27 4 3", "gcp-us 15 2 1", "aws-eu-2 14 2 2"}) ||
+	if !slices.Equal(seeds, []string{"aws-eu 28 4 3", "gcp-us 16 2 1", "aws-eu-2 15 2 2"}) ||
 		len(got.Secrets[0].Seeds) != 3 ||
 		!slices.IsSortedFunc(got.Secrets, func(a, b *query.Credential) int { return len(b.Seeds) - len(a.Seeds) }) {
 		t.Errorf("got %v and %+v", seeds, got.Secrets)
@@ -209,7 +210,8 @@ func TestReachSaysWhichRulesAreNotEnforced(t *testing.T) {
 	term.write("config.yaml", configHeader+
 		"hardening: {mode: enforce, exceptions: [{rule: related-deletes, user: '*-eu'}]}")
 	term.expect("gac reach --seed aws-eu --sample --config config.yaml", 0, "open only to *-eu", "other tenants' included")
-	term.expect("gac reach --seed aws-eu --sample", 0, "Not all hardening rules", "related-deletes  ", "!may only be read")
-	term.expect("gac reach --seed aws-eu --sample --hardening enforce", 0, "!not enforced", "added webhook entries",
+	term.expect("gac reach --seed aws-eu --sample --hardening audit", 0, "Not all hardening rules", "related-deletes  ",
+		"!may only be read")
+	term.expect("gac reach --seed aws-eu --sample", 0, "!not enforced", "rests on the write policy",
 		"garden-shop/aws-credentials  may only be read")
 }

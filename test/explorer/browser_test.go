@@ -154,7 +154,7 @@ func TestInABrowser(t *testing.T) {
 	start, browser := serve(t), startBrowser(t)
 	for name, scenario := range map[string]func(tab){
 		"search": search, "follow links": followLinks, "ask": ask, "a name with markup": nameWithMarkup, "legible": legible,
-		"go back": goBack, "a narrow window": narrowWindow,
+		"go back": goBack, "mend a question": mendQuestion, "a narrow window": narrowWindow,
 	} {
 		t.Run(name, func(t *testing.T) { scenario(openTab(t, browser, start)) })
 	}
@@ -209,6 +209,18 @@ func (b tab) open(query string) {
 	b.do(chromedp.Navigate(page + query))
 }
 
+func mendQuestion(b tab) {
+	b.fill("#question [name=seed]", "aws-eu")
+	b.fill("#question [name=resource]", "secrets")
+	b.fill("#question [name=name]", "garden-research/dns-credentials")
+	b.follow("#question button")
+	b.shows("h1, #suggestion", "Check the question", "Did you mean garden-shop/dns-credentials?")
+	b.follow("#suggestion")
+	b.shows("h1", "✓ Allowed")
+	b.follow("#home")
+	b.shows("#overview .quiet", "The garden holds")
+}
+
 func goBack(b tab) {
 	b.open(dnsQuestion + "aws-eu")
 	b.fill("#question [name=seed]", "gcp-us")
@@ -226,13 +238,16 @@ func goBack(b tab) {
 func narrowWindow(b tab) {
 	const inView = `(box => box.left >= 0 && box.right <= innerWidth && box.bottom <= innerHeight)
 		(e.getBoundingClientRect())`
-	b.do(chromedp.EmulateViewport(380, 800))
+	b.do(chromedp.EmulateViewport(375, 800))
 	b.open(dnsQuestion + "gcp-us")
 	b.expect("#missing, .missing circle, .unreached rect", inView, "true", "true", "true")
 	b.expect("html", "e.scrollWidth - e.clientWidth", "0")
 	b.open(dnsQuestion + "aws-eu")
 	b.expect(`.box.path[href$="kind=Seed&name=aws-eu"]`, inView, "true")
+	const cutOff = `Array.from(e.querySelectorAll("td > *")).filter(part => part.getBoundingClientRect().right > innerWidth)`
+	b.expect("#path", cutOff+".length", "0")
 	b.open("?reach=aws-eu")
+	b.expect("#found", cutOff+".length", "0")
 	b.expect("html", "e.scrollWidth - e.clientWidth", "0")
 }
 
