@@ -205,7 +205,8 @@ func TestAnUnknownNameGetsNoVerdict(t *testing.T) {
 			len(page.all("#answer")) > 0 {
 			t.Errorf("%s: the page says %s", asked, page.texts("main"))
 		}
-		if offered := s.get(t, page.href(t, "#suggestion")).texts("#found td a"); !slices.Contains(offered, "dns-credentials") {
+		offered := s.get(t, page.href(t, "#suggestion")).texts("#found td a")
+		if !slices.Contains(offered, "dns-credentials") {
 			t.Errorf("%s: the suggestion leads to %q", asked, offered)
 		}
 	}

@@ -35,7 +35,8 @@ type Evaluator struct {
 // NewEvaluator gives one for the present time.
 func NewEvaluator(set *endpoints.Set) *Evaluator {
 	ev := &Evaluator{Set: set.Unrecorded(), now: set.Now(), source: set.Live, consulted: map[*gardener.Resource]bool{}}
-	ev.inventory = inventory{map[graph.Vertex][]graph.Vertex{}, map[*gardener.Resource]bool{}, map[graph.Vertex]state.Grants{}}
+	ev.inventory = inventory{map[graph.Vertex][]graph.Vertex{}, map[*gardener.Resource]bool{},
+		map[graph.Vertex]state.Grants{}}
 	ev.Live = readOnce{set.Live, ev, map[read]func() ([]byte, error){}}
 	ev.Now, ev.Consulted = func() time.Time { return ev.now }, ev.consult
 	return ev

@@ -18,7 +18,7 @@ const RotateOperation = "rotate-credentials-start"
 
 // Plan is what to do after a compromise, in order. Each credential is in one step.
 type Plan struct {
-	// Access has the client and then its child seeds, whose control planes it runs.
+	// Access lists the client, and then its child seeds, whose control planes it runs.
 	Access []Access `json:"access"`
 	// OtherTokens are bootstrap tokens whose name ties them to no client. A gardenlet can choose a token's name.
 	OtherTokens []*Credential `json:"otherTokens"`
@@ -90,7 +90,7 @@ func (ev *Evaluator) Plan(ctx context.Context, r *Reach, audit *Audit) (*Plan, e
 	isSound := func(seed string) bool { return !slices.Contains(compromised, state.Vertex(gardener.Seeds, "", seed)) }
 	for _, c := range slices.SortedFunc(maps.Values(exposed), mostSharedFirst) {
 		switch shoot := rotation(ev.owningShoot(c.Vertex)); {
-		case gardener.IsBootstrapToken(state.KeyOf(c.Vertex)): // the first step has those
+		case gardener.IsBootstrapToken(state.KeyOf(c.Vertex)): // planAccess lists those
 		case shoot != nil:
 			shoot.Credentials = append(shoot.Credentials, c)
 		case slices.ContainsFunc(c.users, isSound) || !c.isTenants():

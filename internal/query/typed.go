@@ -17,8 +17,8 @@ import (
 )
 
 // otherVerbs are those that Kubernetes and Gardener ask RBAC about, and that no rule speaks of.
-var otherVerbs = []string{"*", "approve", "attest", "bind", "escalate", "impersonate", "manage-members", "proxy", "sign",
-	"use"}
+var otherVerbs = []string{"*", "approve", "attest", "bind", "escalate", "impersonate", "manage-members", "proxy",
+	"sign", "use"}
 
 // otherSubresources are those that the garden serves, and that no row of an authorizer names.
 var otherSubresources = map[*gardener.Resource][]string{

@@ -6,7 +6,6 @@ import (
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/source/auditlog"
-	"example.com/garden-admission/pkg/graph"
 )
 
 // Reason codes that only a question gets.
@@ -51,40 +50,4 @@ func (ev *Evaluator) judge(ctx context.Context, q Question, askGarden bool) (v v
 		v.isGranted = ev.gainsByNaming(ctx, v.Result, q)
 	}
 	return v, err
-}
-
-// Grounds says why a user is allowed something, or refused it.
-type Grounds struct {
-	// Client is the Seed or Shoot that the user acts for, if any.
-	Client graph.Vertex `json:"client,omitzero"`
-	// Reason is the code that the server logs and counts, or ByRBAC.
-	Reason string `json:"reason"`
-	// Rule words the permission that applied.
-	Rule    string   `json:"rule"`
-	Finding *Finding `json:"finding,omitempty"`
-	// Admission is set for an authorized write that a restriction looks at.
-	Admission *Admission `json:"admission,omitempty"`
-	// Path leads from the object to Client.
-	Path []Hop `json:"path"`
-}
-
-// Finding is a hardening rule's objection.
-type Finding struct {
-	Rule    string `json:"rule"`
-	Mode    string `json:"mode"`
-	Message string `json:"message"`
-}
-
-// grounds leaves Path for the caller to fill.
-func (ev *Evaluator) grounds(ctx context.Context, v verdict, q Question) Grounds {
-	p := Grounds{Reason: v.Reason, Rule: ev.describeRule(ctx, v.Result, q), Admission: v.admission, Path: []Hop{}}
-	if v.Reason != authorizer.NotAClient {
-		p.Client = v.Authorizer.Target(v.Client)
-	}
-	if v.rbac != "" {
-		p.Reason, p.Rule = ByRBAC, v.rbac
-	} else if f := v.Finding; f != nil {
-		p.Finding = &Finding{string(f.Rule), string(ev.Hardening().ModeFor(f.Rule, q.User)), f.Message}
-	}
-	return p
 }

@@ -102,8 +102,8 @@ func (s *search) recycle() {
 	searches.Put(s)
 }
 
-// markGoals marks the vertices at which a search has succeeded. Counts tell only which anchors a vertex leads to, so for
-// any other target it also marks all vertices from which plain edges lead there.
+// markGoals marks the vertices at which a search has succeeded. Counts tell only which anchors a vertex leads to, so
+// for any other target it also marks all vertices from which plain edges lead there.
 func (s *search) markGoals(g *Graph, target id) {
 	s.goals.add(target)
 	if g.vertices.at(target).layer == g.lastLayer {

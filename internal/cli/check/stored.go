@@ -30,7 +30,7 @@ func (s *Submission) Observe(document manifest.Document) {
 		return
 	}
 	for _, request := range s.byIdentity[stored.identity()] {
-		if !isSameFile(request.place.File, document.File) { // or no change would ever show
+		if !isSameFile(request.place.File, document.File) { // a file that is in both must not be its own old version
 			request.stored = stored.Object
 		}
 	}

@@ -111,7 +111,7 @@ func read(garden *origin.Origin, flags query.Action, arguments []string, text st
 		// The text names an object only because the request selected it.
 		q.FieldSelector = query.NameField + "=" + fields.EscapeValue(q.Name) + words.OrElse(q.FieldSelector, ",", "")
 	}
-	q.Action, err = q.Resolve(true)
+	q.Action, err = q.Resolve(garden.Exact)
 	if asker.User == "" && len(asker.Groups) > 0 {
 		asker.User = q.User
 	}

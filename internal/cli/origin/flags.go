@@ -75,7 +75,7 @@ func (o *Origin) CompleteNames(command *cobra.Command, flag string, resource *ga
 		}))
 }
 
-// objects lists those that the graphs know, and none if the garden cannot be read: a shell has no place for an error.
+// objects lists those of a resource that the graphs know. It hides errors, for which completion has no place.
 func (o *Origin) objects(ctx context.Context, resource *gardener.Resource) []graph.Vertex {
 	ctx, cancel := context.WithTimeout(ctx, completionPatience)
 	defer cancel()
