@@ -202,7 +202,7 @@ func TestReachAgreesWithExplainOnEveryWrite(t *testing.T) {
 						question := query.Question{Identity: who.Identity, Action: actionOn(verb, object.Vertex)}
 						e, err := query.NewEvaluator(set).Explain(t.Context(), question)
 						rig.Must(t, err)
-						if e.Allowed != slices.Contains(object.Verbs, verb) {
+						if (e.Allowed || e.Granted) != slices.Contains(object.Verbs, verb) {
 							t.Errorf("%s: %s: explain says %t, and reach lists %v", mode, question, e.Allowed, object.Verbs)
 						}
 						if authorized(e) && !e.Allowed {

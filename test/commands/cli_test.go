@@ -153,7 +153,8 @@ func TestWhoCanPointsOutATypo(t *testing.T) {
 	term := newTerminal(t)
 	term.expect("gac who-can get secret aws-credential -n garden-shop --sample", 2, "Nothing in the garden refers to",
 		`did you mean "garden-shop/aws-credentials"?`, "!No gardenlet")
-	term.expect("gac who-can get secret aws-credentials -n shop --sample", 2, `did you mean "garden-shop/aws-credentials"?`)
+	term.expect("gac who-can get secret aws-credentials -n shop --sample", 2,
+		`did you mean "garden-shop/aws-credentials"?`)
 	term.expect("gac who-can get secret aws-credentials -n shop --sample --exact", 0, "No gardenlet", "did you mean")
 	term.expect("gac who-can get secret dns-creds -n garden-shop --sample", 0, "Nothing in the garden refers to")
 	term.expect("gac who-can get secret -n garden-shop --sample", 0, "add a name")

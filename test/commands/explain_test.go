@@ -29,7 +29,8 @@ func TestExplainGivesTheRestrictionsVerdict(t *testing.T) {
 		const keypair = " create secret checkout.monitoring -n garden-shop"
 		term.expect(explain+keypair+" --seed gcp-us", 1, "Refused in admission", "not-own", "Seeds that may: aws-eu\n")
 		term.expect(explain+keypair+" --seed aws-eu", 0, "Admission also judges what the object holds")
-		term.expect(explain+keypair+" --shoot garden-shop/edge", 1, "Refused in admission", "does not belong to garden-shop/edge")
+		term.expect(explain+keypair+" --shoot garden-shop/edge", 1, "Refused in admission",
+			"does not belong to garden-shop/edge")
 		term.expect(explain+" update seed aws-eu-2 --seed aws-eu", 1, "Refused")
 		term.expect(explain+" update seed aws-eu-2 --subresource status --seed aws-eu", map[string]int{"enforce": 1}[mode])
 		term.expect(explain+" patch seed aws-eu --seed aws-eu", 0, "Allowed:")
@@ -159,7 +160,8 @@ func TestAGarbledQuestionGetsNoVerdict(t *testing.T) {
 	}
 	term.expect("gac explain --sample --seed aws-eu get secret garden-shop/dns-credentials -n garden", 2, "given twice")
 	term.write("m.yaml", object("Shoot", "name: s, namespace: garden", "spec: {seedName: a}"))
-	term.expect("gac explain --garden m.yaml --seed a get secret x -n garden", 2, "The manifests hold no", "secretbindings")
+	term.expect("gac explain --garden m.yaml --seed a get secret x -n garden", 2, "The manifests hold no",
+		"secretbindings")
 }
 
 func TestADeleteOfAnAbsentObjectEndsWithNotFound(t *testing.T) {
@@ -172,7 +174,8 @@ func TestADeleteOfAnAbsentObjectEndsWithNotFound(t *testing.T) {
 func TestExplainKnowsEveryWebhookOfOurs(t *testing.T) {
 	term := newTerminal(t)
 	explain := func(name, message string) string {
-		return fmt.Sprintf(`gac explain --error 'admission webhook "%s.gardener.cloud" denied the request: %s'`, name, message)
+		return fmt.Sprintf(`gac explain --error 'admission webhook "%s.gardener.cloud" denied the request: %s'`,
+			name, message)
 	}
 	for name, endpoint := range map[string]string{
 		"client-writes": "client-writes", "quarantine": "client-writes", "validate-resource-size": "validate-resource-size",

@@ -26,7 +26,8 @@ func TestGrantsCountInReachAndWhoCan(t *testing.T) {
 			object("Secret", "name: domain, namespace: garden, labels: {gardener.cloud/role: default-domain}", "")+
 			object("Secret", "name: plain, namespace: garden", "")+`---
 {apiVersion: seedmanagement.gardener.cloud/v1alpha1, kind: Gardenlet, metadata: {name: gcp-us, namespace: garden},
- spec: {config: {apiVersion: gardenlet.config.gardener.cloud/v1alpha1, kind: GardenletConfiguration, seedConfig: {spec: {
+ spec: {config: {apiVersion: gardenlet.config.gardener.cloud/v1alpha1, kind: GardenletConfiguration,
+ seedConfig: {spec: {
   resources: [{name: r, resourceRef: {apiVersion: v1, kind: Secret, name: templated}}],
   dns: {provider: {credentialsRef: {apiVersion: security.gardener.cloud/v1alpha1, kind: WorkloadIdentity,
    name: templated, namespace: garden}}}}}}}}`)
@@ -81,7 +82,8 @@ func TestAQuarantineChangesOnlyThePlansFirstLines(t *testing.T) {
 	const label = "  kubectl label namespace %s garden-admission/quarantine=true"
 	term := newTerminal(t)
 	var before, after planned
-	for labels, got := range map[string]*planned{object("Namespace", "name: seed-aws-eu", ""): &before, quarantine: &after} {
+	unlabelled := object("Namespace", "name: seed-aws-eu", "")
+	for labels, got := range map[string]*planned{unlabelled: &before, quarantine: &after} {
 		term.write("more.yaml", labels)
 		term.decode("gac reach --seed aws-eu"+sampleAnd, got)
 		done := map[*planned]string{&after: "  # done"}[got]

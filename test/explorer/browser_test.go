@@ -244,7 +244,8 @@ func narrowWindow(b tab) {
 	b.expect("html", "e.scrollWidth - e.clientWidth", "0")
 	b.open(dnsQuestion + "aws-eu")
 	b.expect(`.box.path[href$="kind=Seed&name=aws-eu"]`, inView, "true")
-	const cutOff = `Array.from(e.querySelectorAll("td > *")).filter(part => part.getBoundingClientRect().right > innerWidth)`
+	const cutOff = `Array.from(e.querySelectorAll("td > *"))
+		.filter(part => part.getBoundingClientRect().right > innerWidth)`
 	b.expect("#path", cutOff+".length", "0")
 	b.open("?reach=aws-eu")
 	b.expect("#found", cutOff+".length", "0")
