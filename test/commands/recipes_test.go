@@ -38,7 +38,7 @@ func followRecipes(t *testing.T, garden string, except ...string) {
 func TestRecipesOnTheSample(t *testing.T) { followRecipes(t, "--sample") }
 
 func TestTheREADMEsExample(t *testing.T) {
-	example := regexp.MustCompile("(?s)\\$ bin/(gardener-admission-controller explain .*?)\n(.*?)```").
+	example := regexp.MustCompile("(?s)\\$ (?:bin/)?(gardener-admission-controller explain .*?)\n(.*?)```").
 		FindStringSubmatch(page(t, "../README.md"))
 	if example == nil {
 		t.Fatal("the README has no example of explain")
