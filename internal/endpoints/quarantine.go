@@ -20,7 +20,7 @@ func (s *Set) Quarantine(r *admission.Request) (_ admission.Verdict, isRefused b
 	_, isClient := gardener.AnyClient(r.User, r.Groups)
 	resource := gardener.ByPlural(r.Resource.Group, r.Resource.Resource)
 	switch {
-	case s.Garden.InQuarantine(r.User):
+	case s.Garden.InQuarantine(r.User) && !s.IgnoresQuarantine:
 		return rule.Forbid(rule.Quarantined, authorizer.InQuarantine), true
 	case !isClient && !gardener.IsBootstrapper(r.User):
 	case !s.Garden.KnowsQuarantines():

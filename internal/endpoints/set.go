@@ -45,7 +45,7 @@ type Set struct {
 	// InShadowMode is for Describe. Running is what a command has found in a live garden.
 	InShadowMode bool
 	Running      *Running
-	// IgnoresQuarantine lets the authorizers say what a client had before.
+	// IgnoresQuarantine lets a command say what a client had before.
 	IgnoresQuarantine bool
 
 	rules map[*Admission]rule.Func

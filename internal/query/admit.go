@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/endpoints/isolation"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
@@ -28,21 +29,17 @@ type Admission struct {
 	isAdded bool
 }
 
-var operations = map[string]admissionv1.Operation{
-	"create": admissionv1.Create, "update": admissionv1.Update, "patch": admissionv1.Update, "delete": admissionv1.Delete,
-}
-
 // admit asks the endpoints that see every such write, whatever its labels. A question holds no object, so a refusal
 // counts only if it is the same for an empty object as for none.
 func (ev *Evaluator) admit(ctx context.Context, q Question) (answer *Admission, _ error) {
 	kind := gardener.ByPlural(q.Group, q.Resource)
-	if kind == nil || operations[q.Verb] == "" {
+	if kind == nil || isolation.Operations[q.Verb] == "" {
 		return nil, nil
 	}
 	none := admission.Request{
 		Kind:      metav1.GroupVersionKind{Group: kind.Group, Version: kind.Version, Kind: kind.Kind},
 		Resource:  metav1.GroupVersionResource{Group: kind.Group, Version: kind.Version, Resource: kind.Plural},
-		Operation: operations[q.Verb], SubResource: q.Subresource, Namespace: q.Namespace, Name: q.Name,
+		Operation: isolation.Operations[q.Verb], SubResource: q.Subresource, Namespace: q.Namespace, Name: q.Name,
 		User: q.User, Groups: q.Groups,
 	}
 	for _, e := range endpoints.Admissions {
@@ -56,7 +53,7 @@ func (ev *Evaluator) admit(ctx context.Context, q Question) (answer *Admission, 
 		v := ev.Admit(ctx, e, withEmptyObject(none, kind))
 		said := &Admission{Endpoint: e.Name, Allowed: v.Allowed, Reason: v.Reason, Message: strings.Join(v.Warnings, "; ")}
 		switch {
-		case v.Reason == rule.NotApplicable, v.Reason == rule.Quarantined && ev.IgnoresQuarantine:
+		case v.Reason == rule.NotApplicable:
 		case v.Reason == rule.ReadFailed, v.Reason == rule.NotReady:
 			return nil, errors.New("cannot decide: " + v.Message)
 		case v.Reason == rule.AlreadyExists:

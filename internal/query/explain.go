@@ -96,17 +96,17 @@ func (ev *Evaluator) explain(ctx context.Context, question Question, v verdict) 
 		}
 	}
 	if !e.Allowed && question.Name != "" && e.Authorizer != "" {
-		seeds, err := ev.Grantees(ctx, authorizer.Seed, question.Action)
-		var shoots []Grantee
+		seeds, err := ev.AllowedClients(ctx, authorizer.Seed, question.Action)
+		var shoots []AllowedClient
 		if err == nil && v.Authorizer == authorizer.Shoot {
-			shoots, err = ev.Grantees(ctx, authorizer.Shoot, question.Action)
+			shoots, err = ev.AllowedClients(ctx, authorizer.Shoot, question.Action)
 		}
 		if err != nil {
 			return nil, err
 		}
-		isRefused := func(g Grantee) bool { return !g.allowed() }
-		e.Seeds = granteeNames(slices.DeleteFunc(seeds, isRefused))
-		e.Shoots = granteeNames(slices.DeleteFunc(shoots, isRefused))
+		isRefused := func(g AllowedClient) bool { return !g.allowed() }
+		e.Seeds = clientNames(slices.DeleteFunc(seeds, isRefused))
+		e.Shoots = clientNames(slices.DeleteFunc(shoots, isRefused))
 	}
 	ev.contentMatters = ev.contentMatters && e.Allowed
 	e.Hints, e.Omissions = ev.hints(e, v), ev.omissions()

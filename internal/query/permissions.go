@@ -31,7 +31,7 @@ type BlanketPermission struct {
 
 // Blanket groups the permissions that need no path.
 func (r *Reach) Blanket() (blanket []BlanketPermission) {
-	descriptions, groups := words.GroupBy(r.Grants, func(p Permission) string { return p.Description })
+	descriptions, groups := words.GroupBy(r.Permissions, func(p Permission) string { return p.Description })
 	for _, description := range descriptions {
 		resources, _ := words.GroupBy(groups[description], func(p Permission) string { return p.Resource })
 		blanket = append(blanket, BlanketPermission{description, resources})

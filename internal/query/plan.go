@@ -64,8 +64,8 @@ func (r *Reach) compromised() []graph.Vertex {
 	return clients
 }
 
-// Plan sorts a Reach's credentials into steps. With an audit it adds those that the client got in the past.
-func (ev *Evaluator) Plan(ctx context.Context, r *Reach, audit *Audit) (*Plan, error) {
+// Plan sorts a Reach's credentials into steps. With an audit log it adds those that the client got in the past.
+func (ev *Evaluator) Plan(ctx context.Context, r *Reach, audit *AuditLog) (*Plan, error) {
 	defer ev.ignoreQuarantine()()
 	exposed, err := ev.exposedBy(ctx, r, audit)
 	if err != nil {
@@ -112,8 +112,8 @@ func (ev *Evaluator) Plan(ctx context.Context, r *Reach, audit *Audit) (*Plan, e
 	return plan, nil
 }
 
-// exposedBy keeps a credential that the audit names even if it is gone: what it held may still be valid.
-func (ev *Evaluator) exposedBy(ctx context.Context, r *Reach, audit *Audit) (exposure, error) {
+// exposedBy keeps a credential that the audit log names even if it is gone: what it held may still be valid.
+func (ev *Evaluator) exposedBy(ctx context.Context, r *Reach, audit *AuditLog) (exposure, error) {
 	all, reaches, err := ev.survey(ctx)
 	if err != nil {
 		return nil, err
@@ -161,7 +161,7 @@ func bootstrapCredentials(client graph.Vertex) (token, account graph.Vertex) {
 		state.Vertex(gardener.ServiceAccounts, owner.Namespace, gardener.BootstrapAccountPrefix+client.Name)
 }
 
-func (ev *Evaluator) planAccess(ctx context.Context, plan *Plan, r *Reach, audit *Audit) {
+func (ev *Evaluator) planAccess(ctx context.Context, plan *Plan, r *Reach, audit *AuditLog) {
 	placed := map[graph.Vertex]bool{} // a self-hosted shoot and the seed that it is have one token
 	place := func(v graph.Vertex) []graph.Vertex {
 		if placed[v] || ev.isAbsent(ctx, v) {

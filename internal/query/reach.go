@@ -50,7 +50,7 @@ type Reach struct {
 	// ChildSeeds are the other seeds from which a path leads to Client.
 	ChildSeeds  []string       `json:"childSeeds"`
 	Objects     []Reached      `json:"objects"`
-	Grants      []Permission   `json:"grants"`
+	Permissions []Permission   `json:"grants"`
 	Unenforced  []Unenforced   `json:"unenforced"`
 	Hints       []string       `json:"hints"`
 	Credentials []graph.Vertex `json:"credentials"`
@@ -91,7 +91,7 @@ func (ev *Evaluator) Reach(ctx context.Context, who Identity, scope Scope) (*Rea
 	}
 	r := &Reach{
 		Identity: who, Client: roles[0].target(), Narrowed: scope != Scope{},
-		ChildSeeds: []string{}, Objects: []Reached{}, Grants: []Permission{}, Hints: []string{},
+		ChildSeeds: []string{}, Objects: []Reached{}, Permissions: []Permission{}, Hints: []string{},
 		Credentials: []graph.Vertex{},
 	}
 	if doubt := ev.DoubtClient(who); doubt != nil {
@@ -108,7 +108,7 @@ func (ev *Evaluator) Reach(ctx context.Context, who Identity, scope Scope) (*Rea
 		for _, row := range role.authorizer.Rows {
 			for _, p := range ev.permissions(ctx, &row, role.client, who.User) {
 				if p.Verbs = scope.keep(row.Resource, p.Verbs); len(p.Verbs) > 0 && p.Reason != authorizer.PathFound {
-					r.Grants = append(r.Grants, p)
+					r.Permissions = append(r.Permissions, p)
 				}
 			}
 		}
@@ -153,9 +153,8 @@ func (ev *Evaluator) rolesOf(who Identity) []role {
 		roles = append(roles, role{e.Authorizer, client})
 		world := authorizer.World{Garden: ev.Garden, Now: ev.now}
 		if e.Authorizer == authorizer.Shoot && authorizer.IsSeedExtensionToo(world, client) {
-			roles = append(roles,
-				role{authorizer.Seed, gardener.Client{Role: gardener.Extension, Kind: gardener.Seeds,
-					Key: gardener.Key{Name: client.Name}}})
+			asSeeds, _ := client.AsSeedExtension()
+			roles = append(roles, role{authorizer.Seed, asSeeds})
 		}
 	}
 	return roles

@@ -14,7 +14,6 @@ import (
 
 	"example.com/garden-admission/internal/decode/spelling"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/state"
 )
 
 // Verbs lists those that some rule speaks of.
@@ -55,9 +54,6 @@ var versionPrefix = regexp.MustCompile(`^v\d+((alpha|beta)\d+)?\.`)
 func ResourceOf(kind schema.GroupVersionKind) *gardener.Resource {
 	return cmp.Or(gardener.ByKind(kind.Group, kind.Kind), guessResource(kind))
 }
-
-// ResourceOfVertex is state.ResourceOf.
-var ResourceOfVertex = state.ResourceOf
 
 func guessResource(kind schema.GroupVersionKind) *gardener.Resource {
 	plural, _ := meta.UnsafeGuessKindToResource(kind)

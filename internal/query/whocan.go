@@ -35,22 +35,22 @@ type Extension struct {
 	Grounds
 }
 
-// Grantee is a Seed or Shoot whose gardenlet is allowed something, or only has to name the object for that.
-type Grantee struct {
+// AllowedClient is a Seed or Shoot whose gardenlet is allowed something, or only has to name the object for that.
+type AllowedClient struct {
 	Client graph.Vertex
 	verdict
 }
 
-// Grantees asks for the gardenlet of each of an authorizer's clients.
-func (ev *Evaluator) Grantees(ctx context.Context, a *authorizer.Authorizer, action Action) ([]Grantee, error) {
-	var found []Grantee
+// AllowedClients asks for the gardenlet of each of an authorizer's clients.
+func (ev *Evaluator) AllowedClients(ctx context.Context, a *authorizer.Authorizer, action Action) ([]AllowedClient, error) {
+	var found []AllowedClient
 	for _, client := range ev.Clients(a) {
 		v, err := ev.judge(ctx, Question{GardenletOf(client), action}, ev.hasAgents(client))
 		if err != nil {
 			return nil, err
 		}
 		if v.allowed() || v.isGranted {
-			found = append(found, Grantee{client, v})
+			found = append(found, AllowedClient{client, v})
 		}
 	}
 	return found, nil
@@ -63,9 +63,9 @@ func (ev *Evaluator) hasAgents(client graph.Vertex) bool {
 	return shoot == nil || shoot.SeedName == ""
 }
 
-func granteeNames(grantees []Grantee) []string {
-	clients := make([]graph.Vertex, len(grantees))
-	for i, g := range grantees {
+func clientNames(allowed []AllowedClient) []string {
+	clients := make([]graph.Vertex, len(allowed))
+	for i, g := range allowed {
 		clients[i] = g.Client
 	}
 	return names(clients)
@@ -74,12 +74,12 @@ func granteeNames(grantees []Grantee) []string {
 // WhoCan asks for the gardenlet of every Seed and Shoot that exists, or that some object names.
 func (ev *Evaluator) WhoCan(ctx context.Context, action Action) (*Audience, error) {
 	ev.consult(gardener.Seeds, gardener.Shoots)
-	seeds, seedErr := ev.Grantees(ctx, authorizer.Seed, action)
-	shoots, shootErr := ev.Grantees(ctx, authorizer.Shoot, action)
+	seeds, seedErr := ev.AllowedClients(ctx, authorizer.Seed, action)
+	shoots, shootErr := ev.AllowedClients(ctx, authorizer.Shoot, action)
 	if err := cmp.Or(seedErr, shootErr); err != nil {
 		return nil, err
 	}
-	a := &Audience{Question: action, Seeds: granteeNames(seeds), Shoots: granteeNames(shoots), Gardenlets: []Grounds{},
+	a := &Audience{Question: action, Seeds: clientNames(seeds), Shoots: clientNames(shoots), Gardenlets: []Grounds{},
 		Extensions: []Extension{}, Hints: []string{}, walks: map[*authorizer.Authorizer]*walk{}}
 	if object := action.object(); object.Kind != "" {
 		for _, e := range endpoints.Authorizations {

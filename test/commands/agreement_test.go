@@ -148,7 +148,7 @@ func agree(t *testing.T, set *endpoints.Set, server rig.Caller, who gardenlet, v
 	listed := slices.ContainsFunc(who.reach.Objects, func(r query.Reached) bool {
 		return r.Vertex == object && slices.Contains(r.Verbs, verb)
 	})
-	blanket := slices.ContainsFunc(who.reach.Grants, func(g query.Permission) bool {
+	blanket := slices.ContainsFunc(who.reach.Permissions, func(g query.Permission) bool {
 		return g.Resource == question.Resource && (g.Reason == e.Reason || e.Admission != nil) &&
 			slices.Contains(g.Verbs, verb)
 	})

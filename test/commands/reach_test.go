@@ -20,7 +20,7 @@ import (
 type planned struct {
 	query.Reach
 	Plan  query.Plan
-	Audit query.Audit
+	Audit query.AuditLog
 }
 
 // steps gives the step of each credential of a plan, and fails if one is in two.

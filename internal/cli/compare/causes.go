@@ -97,7 +97,7 @@ func (c *comparer) causeOfDelete(ctx context.Context, q question) (difference.Ca
 	q.permission.role = gardener.Gardenlet
 	for _, verb := range []string{"get", "patch"} { // some kinds may be read by anyone
 		q.Verb, q.permission.verb = verb, verb
-		owners, err := c.sampler.Grantees(ctx, q.permission.authorizer, q.Action)
+		owners, err := c.sampler.AllowedClients(ctx, q.permission.authorizer, q.Action)
 		if err != nil {
 			return difference.Unknown, err
 		}

@@ -118,7 +118,7 @@ func (s *sampler) addSorts(a *authorizer.Authorizer, clients []gardener.Key, rol
 	secrets []graph.Vertex) {
 	g, own, foreign := a.Graph(s.Garden), map[schema.GroupResource][]target{}, map[schema.GroupResource][]target{}
 	add := func(to map[schema.GroupResource][]target, client gardener.Key, object graph.Vertex) {
-		if resource := groupResource(query.ResourceOfVertex(object)); object.Name != "" {
+		if resource := groupResource(state.ResourceOf(object)); object.Name != "" {
 			to[resource] = append(to[resource], target{client: client, object: state.KeyOf(object)})
 		}
 	}

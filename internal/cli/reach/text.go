@@ -15,8 +15,8 @@ import (
 type report struct {
 	*query.Reach
 	// Plan is nil if the answer is narrowed, and AuditLog without a log.
-	Plan     *query.Plan  `json:"plan,omitempty"`
-	AuditLog *query.Audit `json:"audit,omitempty"`
+	Plan     *query.Plan     `json:"plan,omitempty"`
+	AuditLog *query.AuditLog `json:"audit,omitempty"`
 
 	listObjects bool
 }
@@ -27,7 +27,7 @@ func (report) ExitCode() int { return 0 }
 func (r report) WriteText(p *term.Page) {
 	present := slices.DeleteFunc(slices.Clone(r.Objects), func(object query.Reached) bool { return object.Absent })
 	more := ""
-	if len(r.Grants) > 0 {
+	if len(r.Permissions) > 0 {
 		more = ", and more by blanket permissions"
 	}
 	p.Lead(term.Bold, query.Describe(r.Client)+" reaches "+words.Counted(len(present), "object"),
@@ -68,7 +68,7 @@ func (r report) WriteText(p *term.Page) {
 // writeObjects counts or lists the objects that have the same kind and verbs together.
 func (r report) writeObjects(p *term.Page, objects []query.Reached) {
 	titles, groups := words.GroupBy(objects, func(object query.Reached) string {
-		return query.ResourceOfVertex(object.Vertex).Plural + ": " + strings.Join(object.Verbs, ", ")
+		return state.ResourceOf(object.Vertex).Plural + ": " + strings.Join(object.Verbs, ", ")
 	})
 	if !r.listObjects {
 		p.Heading("What it can touch by a path (--objects names each)")

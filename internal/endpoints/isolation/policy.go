@@ -71,14 +71,15 @@ func CheckRequest(garden *state.View, now time.Time, request *admission.Request)
 	return w.findings
 }
 
-var operations = map[string]admissionv1.Operation{
+// Operations gives what admission calls a verb.
+var Operations = map[string]admissionv1.Operation{
 	"create": admissionv1.Create, "update": admissionv1.Update, "patch": admissionv1.Update, "delete": admissionv1.Delete,
 }
 
 // CheckName gives the findings that an authorizer can have, which knows only a request's verb and names.
 func CheckName(garden *state.Garden, now time.Time, client gardener.Client, verb string, resource *gardener.Resource,
 	key gardener.Key) []*judge.Finding {
-	operation := operations[verb]
+	operation := Operations[verb]
 	if operation == "" || !slices.Contains(Resources, resource) {
 		return nil
 	}

@@ -19,8 +19,8 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// Audit is what audit logs show of a client and its child seeds.
-type Audit struct {
+// AuditLog is what audit logs show of a client and its child seeds.
+type AuditLog struct {
 	*auditlog.Summary
 	// Refused counts the client's requests that were forbidden, and DryRuns those that asked for nothing to be stored.
 	Refused int `json:"refused"`
@@ -81,12 +81,12 @@ func union[T cmp.Ordered](a, b []T) []T {
 }
 
 // ReadAuditLogs reads files and folders, of which - is stdin. It gives nil for none.
-func (ev *Evaluator) ReadAuditLogs(r *Reach, paths []string, stdin io.Reader) (_ *Audit, err error) {
+func (ev *Evaluator) ReadAuditLogs(r *Reach, paths []string, stdin io.Reader) (_ *AuditLog, err error) {
 	if len(paths) == 0 {
 		ev.caveat("This is the garden as it is now. What the client could read earlier, only an audit log shows.")
 		return nil, nil
 	}
-	a := &Audit{Writes: []Write{}, uses: map[target]*Use{}, creates: map[uint64]*auditlog.Event{},
+	a := &AuditLog{Writes: []Write{}, uses: map[target]*Use{}, creates: map[uint64]*auditlog.Event{},
 		maybeDeleted: sets.Set[string]{}, byCredential: map[graph.Vertex]*Use{}}
 	clients := r.compromised()
 	reader := auditlog.Reader{Stdin: stdin, Whose: "this client", Each: a.add,
@@ -132,7 +132,7 @@ func (ev *Evaluator) actsFor(clients []graph.Vertex, who Identity) bool {
 }
 
 // add looks at a request's further events too, so that a reused auditID hides nothing.
-func (a *Audit) add(e *auditlog.Event) error {
+func (a *AuditLog) add(e *auditlog.Event) error {
 	if !e.Repeat && e.Code == http.StatusForbidden {
 		a.Refused++
 	} else if !e.Repeat && e.DryRun {
@@ -155,7 +155,7 @@ func (a *Audit) add(e *auditlog.Event) error {
 	return nil
 }
 
-func (a *Audit) addUse(e *auditlog.Event) {
+func (a *AuditLog) addUse(e *auditlog.Event) {
 	t := target{e.Group, e.Resource, e.Subresource, e.Namespace, e.ObjectName, "",
 		e.Verb == "create" && e.ObjectName == ""}
 	if e.Resource == gardener.Events.Plural {
@@ -176,7 +176,7 @@ func (a *Audit) addUse(e *auditlog.Event) {
 func isRead(verb string) bool { return verb == dryRun || auditlog.IsRead(verb) }
 
 // addUnnamedCreates adds the creates that no event named, and gives a caveat that says why that can be.
-func (a *Audit) addUnnamedCreates() string {
+func (a *AuditLog) addUnnamedCreates() string {
 	count, ofGardener := 0, ""
 	for _, e := range a.creates {
 		if e == nil {
@@ -204,7 +204,7 @@ func (t target) credentialKind() *gardener.Resource {
 }
 
 // obtained lists the credentials that the client named, and those that its lists would return now.
-func (ev *Evaluator) obtained(ctx context.Context, a *Audit) (found []graph.Vertex) {
+func (ev *Evaluator) obtained(ctx context.Context, a *AuditLog) (found []graph.Vertex) {
 	if a == nil {
 		return nil
 	}
@@ -227,7 +227,7 @@ func (ev *Evaluator) obtained(ctx context.Context, a *Audit) (found []graph.Vert
 }
 
 // useOf adds the uses of a credential to a sum. A list counts for its whole namespace, since labels can change.
-func (a *Audit) useOf(v graph.Vertex, sum *Use) *Use {
+func (a *AuditLog) useOf(v graph.Vertex, sum *Use) *Use {
 	if a == nil {
 		return nil
 	}
