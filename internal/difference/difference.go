@@ -92,7 +92,7 @@ func ByTable(reason string) bool {
 }
 
 // OfAuthorization is the cause of our result, where Gardener's controller decided the opposite. knowsPath says that
-// it has been seen to follow such a path, so that a missing one is lost and not a rule that it has dropped.
+// it has allowed such a request before. Its refusal then means that it lost an edge, and not that its rules changed.
 func OfAuthorization(set *endpoints.Set, request *authorization.Request, ours authorizer.Result, knowsPath bool) Cause {
 	switch ofRule, byHardening := ByHardening(ours.Reason); {
 	case byHardening:
@@ -117,14 +117,13 @@ func OfAuthorization(set *endpoints.Set, request *authorization.Request, ours au
 	return Unknown
 }
 
-// OfAdmission is the cause of our verdict, where Gardener's controller answered with another HTTP status code.
+// OfAdmission is the cause of our verdict, where the review of Gardener's controller has another status code.
 func OfAdmission(set *endpoints.Set, e *endpoints.Admission, request *admission.Request, ours admission.Verdict,
 	theirCode int32) Cause {
 	if cause, is := ByHardening(ours.Reason); is {
 		return cause
 	}
-	hasNoRule := theirCode == http.StatusNotFound ||
-		theirCode == http.StatusBadRequest && (ours.Reason == rule.UnknownRequest || e.Covers(set.Config, request))
+	hasNoRule := theirCode == http.StatusBadRequest && (ours.Reason == rule.UnknownRequest || e.Covers(set.Config, request))
 	switch {
 	case hasNoRule && ours.Reason == rule.UnknownRequest:
 		return UnknownRequest
@@ -142,7 +141,8 @@ func OfAdmission(set *endpoints.Set, e *endpoints.Admission, request *admission.
 	return Unknown
 }
 
-// deletesBucketByUID is what Gardener v1.150 allows whichever seed the bucket names.
+// deletesBucketByUID reports whether a seed deletes the bucket that is named after its UID. Gardener v1.150 allows
+// that even if the bucket belongs to another seed.
 func deletesBucketByUID(set *endpoints.Set, request *admission.Request) bool {
 	client, _ := gardener.SeedClient(request.User, request.Groups)
 	view := set.Garden.View()

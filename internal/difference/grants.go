@@ -10,7 +10,7 @@ import (
 // Verbs are those that the API server derives from a request.
 var Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
 
-// Grant is a sort of request that an authorizer allows for some objects.
+// Grant is a permission: a sort of request that an authorizer allows for some objects.
 type Grant struct {
 	Role        gardener.Role
 	Verb        string
@@ -26,7 +26,7 @@ func Roles(a *authorizer.Authorizer) []gardener.Role {
 		})
 }
 
-// Grants spells an authorizer's table out, so that a comparison can say what it has covered. Some come twice.
+// Grants lists an authorizer's permissions, so that a comparison can say what it has covered. Some come twice.
 func Grants(a *authorizer.Authorizer) (grants []Grant) {
 	for _, role := range Roles(a) {
 		for _, row := range a.Rows {

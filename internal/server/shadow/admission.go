@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -29,14 +27,9 @@ type admissionReview struct {
 	verdict admission.Verdict
 }
 
-func admissionParser(e *endpoints.Admission) parser {
-	return func(body []byte) (review, string) {
-		request, err := admission.ParseReview(body)
-		if err != nil {
-			return nil, notAReview
-		}
-		return &admissionReview{endpoint: e, Request: request}, ""
-	}
+func (r *admissionReview) isOurs() bool {
+	_, isRefused := r.set.Quarantine(r.Request)
+	return isRefused
 }
 
 func (r *admissionReview) permission() Permission {
@@ -44,14 +37,14 @@ func (r *admissionReview) permission() Permission {
 	return Permission{Verb: string(r.Operation), Resource: resource}
 }
 
-// byRequestAlone are the reason codes that no object of the garden has a part in.
+// byRequestAlone are the reason codes that do not depend on the garden's objects.
 var byRequestAlone = []string{
 	rule.UnknownRequest, rule.Unlisted, rule.DeletionStep, rule.InvalidKubeconfig, rule.UnsafeKubeconfig,
 	rule.SizeExceeded, rule.Restricted, rule.PastLimit,
 }
 
 func (r *admissionReview) decide(ctx context.Context, set *endpoints.Set) answer {
-	r.set, r.verdict = set, set.Admit(ctx, r.endpoint, r.Request)
+	r.verdict = set.Admit(ctx, r.endpoint, r.Request)
 	reason := r.verdict.Reason
 	a := answer{
 		code: cmp.Or(r.verdict.Code, http.StatusForbidden), reason: reason, message: r.verdict.Message,
@@ -62,10 +55,13 @@ func (r *admissionReview) decide(ctx context.Context, set *endpoints.Set) answer
 	if r.verdict.Allowed {
 		a.code, a.patch = http.StatusOK, r.verdict.Patch
 	}
+	if rules := slices.Sorted(maps.Keys(r.verdict.AuditAnnotations)); len(rules) > 0 {
+		a.audited = rules[0]
+	}
 	return a
 }
 
-func (r *admissionReview) read(body []byte) (answer, error) {
+func (r *admissionReview) read(body []byte) answer {
 	var review struct {
 		Response *struct {
 			Allowed bool   `json:"allowed"`
@@ -77,14 +73,14 @@ func (r *admissionReview) read(body []byte) (answer, error) {
 		} `json:"response"`
 	}
 	if err := decode.Into(body, &review); err != nil || review.Response == nil {
-		return answer{}, errors.New("no AdmissionReview")
+		return answer{failed: true}
 	}
 	if review.Response.Allowed {
-		return answer{code: http.StatusOK, patch: review.Response.Patch}, nil
+		return answer{code: http.StatusOK, patch: review.Response.Patch}
 	}
 	// kube-apiserver raises a lower code to 400.
 	status := review.Response.Status
-	return answer{code: max(status.Code, http.StatusBadRequest), message: status.Message}, nil
+	return answer{code: max(status.Code, http.StatusBadRequest), message: status.Message}
 }
 
 // agree compares what the patches make of the object, since different steps can have the same result.
@@ -95,45 +91,30 @@ func (r *admissionReview) agree(ours, theirs answer) bool {
 	case len(ours.patch) == 0 && len(theirs.patch) == 0:
 		return true
 	}
-	ourObject := r.patched(ours.patch)
-	return ourObject != nil && reflect.DeepEqual(ourObject, r.patched(theirs.patch))
+	ourObject, theirObject := r.patched(ours.patch), r.patched(theirs.patch)
+	return ourObject != nil && theirObject != nil && decode.Equivalent(ourObject, theirObject)
 }
 
 // patched gives nil if the patch does not apply.
-func (r *admissionReview) patched(patch []byte) (object map[string]any) {
-	text := r.Object
-	if len(patch) > 0 {
-		steps, err := jsonpatch.DecodePatch(patch)
-		if err != nil {
-			return nil
-		}
-		if text, err = steps.Apply(text); err != nil {
-			return nil
-		}
+func (r *admissionReview) patched(patch []byte) (object []byte) {
+	if len(patch) == 0 {
+		return r.Object
 	}
-	if json.Unmarshal(text, &object) != nil {
-		return nil
+	if steps, err := jsonpatch.DecodePatch(patch); err == nil {
+		object, _ = steps.Apply(r.Object)
 	}
-	dropEmpty(object)
 	return object
-}
-
-// dropEmpty drops nulls and empty mappings, which the API server does not tell from absent fields.
-func dropEmpty(object map[string]any) {
-	maps.DeleteFunc(object, func(_ string, value any) bool {
-		mapping, isMapping := value.(map[string]any)
-		dropEmpty(mapping)
-		return value == nil || isMapping && len(mapping) == 0
-	})
 }
 
 func (r *admissionReview) cause(ours, theirs answer) difference.Cause {
 	if !ours.allowed() || !theirs.allowed() {
 		return difference.OfAdmission(r.set, r.endpoint, r.Request, r.verdict, theirs.code)
 	}
-	metadata, _ := r.patched(theirs.patch)["metadata"].(map[string]any)
-	labels, _ := metadata["labels"].(map[string]any)
-	for key := range labels {
+	var object struct {
+		Metadata struct{ Labels map[string]string }
+	}
+	_ = json.Unmarshal(r.patched(theirs.patch), &object) // a patch that does not apply gives no labels
+	for key := range object.Metadata.Labels {
 		if len(validation.IsQualifiedName(key)) > 0 {
 			return difference.ProviderLabels
 		}
@@ -142,9 +123,10 @@ func (r *admissionReview) cause(ours, theirs answer) difference.Cause {
 }
 
 func (r *admissionReview) logFields(ours, theirs answer) []any {
-	command := withUser([]string{"check", "-f", "OBJECT", "--operation=" + string(r.Operation)}, r.User, r.Groups)
+	command := "check -f OBJECT" + flag("operation", string(r.Operation)) + flag("as", r.User) +
+		flag("as-group", r.Groups...)
 	if len(r.OldObject) > 0 && len(r.Object) > 0 {
-		command = append(command, "--old=OLD-OBJECT")
+		command += " --old=OLD-OBJECT"
 	}
 	fields := requestFields(r.User, r.String(), r.Resource.Resource, command, theirs)
 	if len(ours.patch) > 0 || len(theirs.patch) > 0 {

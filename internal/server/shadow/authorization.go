@@ -2,7 +2,6 @@ package shadow
 
 import (
 	"context"
-	"errors"
 	"hash/maphash"
 	"net/http"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/words"
 )
 
 type accessReview struct {
@@ -27,17 +27,10 @@ type accessReview struct {
 	result authorizer.Result
 }
 
-func (s *Shadow) authorizationParser(e *endpoints.Authorization) parser {
-	return func(body []byte) (review, string) {
-		switch request, err := authorization.ParseReview(body); {
-		case err != nil:
-			return nil, notAReview
-		case request.Hypothetical:
-			return nil, hypothetical
-		default:
-			return &accessReview{shadow: s, authorizer: e.Authorizer, Request: request}, ""
-		}
-	}
+func (r *accessReview) isOurs() bool {
+	garden := r.shadow.set.Garden
+	_, isClient := gardener.AnyClient(r.User, r.Groups)
+	return garden.InQuarantine(r.User) || isClient && !garden.KnowsQuarantines() || endpoints.AsksForDescription(r.Request)
 }
 
 func (r *accessReview) permission() Permission {
@@ -60,22 +53,25 @@ func (r *accessReview) decide(ctx context.Context, set *endpoints.Set) answer {
 	if r.result.Outcome == authorization.Allowed {
 		a.code = http.StatusOK
 	}
+	if finding := r.result.Finding; finding != nil {
+		a.audited = string(finding.Rule)
+	}
 	return a
 }
 
-func (r *accessReview) read(body []byte) (answer, error) {
+func (r *accessReview) read(body []byte) answer {
 	var response struct {
 		Status *authorizationv1.SubjectAccessReviewStatus `json:"status"`
 	}
 	switch err := decode.Into(body, &response); {
 	case err != nil || response.Status == nil:
-		return answer{}, errors.New("no SubjectAccessReview")
+		return answer{failed: true}
 	case response.Status.Allowed:
-		return answer{code: http.StatusOK}, nil
+		return answer{code: http.StatusOK}
 	case response.Status.Denied:
-		return answer{code: http.StatusForbidden, message: response.Status.Reason}, nil
+		return answer{code: http.StatusForbidden, message: response.Status.Reason}
 	}
-	return answer{failed: response.Status.EvaluationError != "", message: response.Status.Reason}, nil
+	return answer{failed: response.Status.EvaluationError != "", message: response.Status.Reason}
 }
 
 func (r *accessReview) agree(ours, theirs answer) bool {
@@ -105,12 +101,12 @@ func (r *accessReview) logFields(_, theirs answer) []any {
 	for _, term := range r.FieldRequirements() {
 		byField = append(byField, term.Field+string(term.Operator)+fields.EscapeValue(term.Value))
 	}
-	command := withFlags(withUser([]string{"explain"}, r.User, r.Groups),
-		"namespace", r.Namespace, "subresource", r.Subresource,
-		"selector", labels.NewSelector().Add(r.LabelRequirements()...).String(), "field-selector", strings.Join(byField, ","))
-	command = append(command, "--", r.Verb, resourceName(r.Group, r.Resource, "")) // a name may look like a flag
+	command := "explain" + flag("as", r.User) + flag("as-group", r.Groups...) + flag("namespace", r.Namespace) +
+		flag("subresource", r.Subresource) + flag("selector", labels.NewSelector().Add(r.LabelRequirements()...).String()) +
+		flag("field-selector", strings.Join(byField, ",")) +
+		" -- " + words.Quote(r.Verb) + " " + words.Quote(resourceName(r.Group, r.Resource, "")) // a name may look like a flag
 	if r.Name != "" {
-		command = append(command, r.Name)
+		command += " " + words.Quote(r.Name)
 	}
 	return requestFields(r.User, r.String(), r.Resource, command, theirs)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,8 +19,10 @@ import (
 	"syscall"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/yaml"
+
 	"example.com/garden-admission/internal/config"
-	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/protocol"
 	"example.com/garden-admission/internal/telemetry"
 )
 
@@ -45,24 +48,14 @@ type child struct {
 	code             int
 }
 
-func startChild(program, configPath string, files config.TLS) (*child, error) {
-	c := &child{version: versionOf(program), exited: make(chan struct{})}
-	configuration, err := c.configure(configPath, files)
+func startChild(options Options, files config.TLS) (*child, error) {
+	c := &child{version: versionOf(options.Program), exited: make(chan struct{})}
+	configuration, err := c.configure(options.ConfigPath, files)
 	if err != nil {
 		return nil, fmt.Errorf("configuring Gardener's controller: %w", err)
 	}
-	// The pod may have no writable folder, so the configuration goes through a pipe.
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
-	go func() {
-		defer writer.Close()
-		_, _ = writer.Write(configuration) // a child that does not read it says so itself
-	}()
-	command := exec.Command(program, "--config=/dev/fd/3")
-	command.ExtraFiles, command.Stdout, command.Stderr = []*os.File{reader}, os.Stdout, os.Stderr
+	command := exec.Command(options.Program, "--config=/dev/fd/0") // the pod may have no writable folder
+	command.Stdin, command.Stdout, command.Stderr = bytes.NewReader(configuration), os.Stdout, os.Stderr
 	command.SysProcAttr = endingWithParent()
 	started := make(chan error)
 	go c.run(command, started)
@@ -79,7 +72,7 @@ func (c *child) run(command *exec.Cmd, started chan<- error) {
 	if started <- err; err != nil {
 		return
 	}
-	_ = command.Wait() // the state tells
+	_ = command.Wait() // ProcessState has the exit code
 	c.code = command.ProcessState.ExitCode()
 	if status, is := command.ProcessState.Sys().(syscall.WaitStatus); is && status.Signaled() {
 		c.code = 128 + int(status.Signal())
@@ -111,9 +104,10 @@ func versionOf(program string) string {
 
 // configure gives our configuration file with other listeners. Keys that only a newer Gardener knows stay in it.
 func (c *child) configure(path string, files config.TLS) ([]byte, error) {
-	tree, err := readTree(path)
-	if err != nil {
-		return nil, err
+	tree := map[string]any{}
+	data, err := os.ReadFile(path)
+	if err := cmp.Or(err, yaml.Unmarshal(data, &tree)); err != nil || tree == nil {
+		return nil, cmp.Or(err, errors.New(path+" starts with an empty document"))
 	}
 	server := section(tree, "server")
 	delete(server, "https")
@@ -131,27 +125,10 @@ func (c *child) configure(path string, files config.TLS) ([]byte, error) {
 			listener["bindAddress"] = loopback
 		}
 	}
-	tls := section(section(server, "webhooks"), "tls")
-	tls["serverCertDir"] = cmp.Or(files.ServerCertDir, filepath.Dir(files.ServerCertPath))
-	tls["serverCertPath"], tls["serverKeyPath"] = files.ServerCertPath, files.ServerKeyPath
+	serving := section(section(server, "webhooks"), "tls")
+	serving["serverCertDir"] = cmp.Or(files.ServerCertDir, filepath.Dir(files.ServerCertPath))
+	serving["serverCertPath"], serving["serverKeyPath"] = files.ServerCertPath, files.ServerKeyPath
 	return json.Marshal(tree)
-}
-
-func readTree(path string) (tree map[string]any, err error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	for line, document := range decode.Documents(bytes.NewReader(data)) {
-		text, readErr := io.ReadAll(document)
-		converted, _, err := decode.DocumentToJSON(text, line)
-		decoder := json.NewDecoder(bytes.NewReader(converted))
-		decoder.UseNumber()
-		if err := cmp.Or(readErr, err, decoder.Decode(&tree)); err != nil || tree != nil {
-			return tree, err
-		}
-	}
-	return nil, errors.New(path + " is empty")
 }
 
 func section(parent map[string]any, key string) map[string]any {
@@ -163,18 +140,56 @@ func section(parent map[string]any, key string) map[string]any {
 	return found
 }
 
-var probeClient = &http.Client{Timeout: probeTimeout, Transport: &http.Transport{DisableKeepAlives: true}}
+var transport = &http.Transport{
+	// The child serves our own certificate, which need not name loopback. The port is its for as long as it lives.
+	TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // see above
+	// Connecting goes on after the request is cancelled, so without these a hung child would cost a socket a request.
+	DialContext: (&net.Dialer{Timeout: decisionTimeout}).DialContext, TLSHandshakeTimeout: decisionTimeout,
+	MaxIdleConnsPerHost: 128, IdleConnTimeout: 30 * time.Second, DisableCompression: true,
+}
+
+// reply is the child's HTTP response. With an error, its status is 502.
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+	err    error
+}
+
+// ask sends a caller's request to the child's webhooks, with the given body.
+func (c *child) ask(ctx context.Context, r *http.Request, body io.Reader) reply {
+	header := r.Header.Clone()
+	header["Idempotency-Key"] = nil // never sent; lets the transport retry where an idle connection closed
+	return call(ctx, protocol.BodyTimeout, r.Method, "https://"+c.webhooks+r.URL.RequestURI(), header, body)
+}
+
+func call(ctx context.Context, timeout time.Duration, method, url string, header http.Header, body io.Reader) reply {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, url, body)
+	if err != nil {
+		return reply{status: http.StatusBadGateway, err: err}
+	}
+	request.Header = header
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return reply{status: http.StatusBadGateway, err: err}
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if err != nil {
+		return reply{status: http.StatusBadGateway, err: err}
+	}
+	return reply{response.StatusCode, response.Header, answer, nil}
+}
 
 // probe asks /healthz or /readyz.
 func (c *child) probe(path string) error {
-	response, err := probeClient.Get("http://" + c.probes + path)
-	if err != nil {
-		return fmt.Errorf("no answer from Gardener's controller: %w", err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		cause, _ := io.ReadAll(io.LimitReader(response.Body, 1<<10)) // the status is the failure
-		return fmt.Errorf("%s from Gardener's controller: %s", response.Status, bytes.TrimSpace(cause))
+	switch reply := call(context.Background(), probeTimeout, http.MethodGet, "http://"+c.probes+path, http.Header{}, nil); {
+	case reply.err != nil:
+		return fmt.Errorf("no answer from Gardener's controller: %w", reply.err)
+	case reply.status != http.StatusOK:
+		return fmt.Errorf("status %d from Gardener's controller: %.1000s", reply.status, bytes.TrimSpace(reply.body))
 	}
 	return nil
 }

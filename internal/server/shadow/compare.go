@@ -1,6 +1,7 @@
 package shadow
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -12,6 +13,8 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/protocol"
+	"example.com/garden-admission/internal/protocol/authorization"
+	"example.com/garden-admission/pkg/admission"
 )
 
 // decisionTimeout is what kube-apiserver gives a webhook.
@@ -39,6 +42,8 @@ type answer struct {
 
 	// The rest is known of our answer only.
 	reason string
+	// audited is a rule in audit mode that objects to an allow.
+	audited string
 	// fixed says that the answer does not depend on what the garden holds, so that lag cannot explain it.
 	fixed bool
 	// ownEffect says that the request would itself lead to this answer, once it is carried out.
@@ -63,38 +68,32 @@ func (a answer) String() string {
 
 // review is a request in one of the two protocols.
 type review interface {
+	// isOurs reports whether the child must not be asked.
+	isOurs() bool
 	permission() Permission
 	decide(context.Context, *endpoints.Set) answer
-	// read decodes the body of the child's response.
-	read([]byte) (answer, error)
-	// agree is told of every pair of answers.
+	// read decodes the body of the child's reply. One that does not decode is a failure.
+	read([]byte) answer
 	agree(ours, theirs answer) bool
-	// cause is that of the latest decision.
+	// cause says why the answer of the latest call of decide differs from theirs.
 	cause(ours, theirs answer) difference.Cause
 	// logFields say how to put the request to explain or check. They hold no part of a Secret's value.
 	logFields(ours, theirs answer) []any
 }
 
-// parser reads a request, or says why it is not compared.
-type parser func(body []byte) (r review, skipped string)
-
-func (s *Shadow) parsers() map[string]parser {
-	parsers := map[string]parser{}
-	for _, e := range endpoints.Admissions {
-		parsers[e.Path] = admissionParser(e)
+// parse gives nil for a body that is no review.
+func (s *Shadow) parse(x *exchange) review {
+	if x.admission != nil {
+		if request, err := admission.ParseReview(x.body); err == nil {
+			return &admissionReview{endpoint: x.admission, Request: request, set: s.set}
+		}
 	}
-	for _, e := range endpoints.Authorizations {
-		parsers[e.Path] = s.authorizationParser(e)
+	if x.authorization != nil {
+		if request, err := authorization.ParseReview(x.body); err == nil {
+			return &accessReview{shadow: s, authorizer: x.authorization.Authorizer, Request: request}
+		}
 	}
-	return parsers
-}
-
-// label keeps unknown paths out of metrics.
-func (s *Shadow) label(path string) string {
-	if s.known[path] == nil {
-		return unknownEndpoint
-	}
-	return path
+	return nil
 }
 
 // outcome is a comparison. It was skipped, or has a cause, or else the answers agreed.
@@ -108,46 +107,41 @@ func (s *Shadow) compare(x *exchange) {
 	defer func() {
 		if value := recover(); value != nil {
 			detail := protocol.DescribePanic(value)
-			s.report(x.path, Permission{}, outcome{cause: difference.Unknown, ours: answer{failed: true, reason: "panic"}},
+			s.record(x, Permission{}, outcome{cause: difference.Unknown, ours: answer{failed: true, reason: "panic"}},
 				func() []any { return []any{"detail", detail} })
 		}
 	}()
-	parse := s.known[x.path]
-	if parse == nil {
-		s.compareUnknown(x)
+	r := s.parse(x)
+	var o outcome
+	switch access, _ := r.(*accessReview); {
+	case r == nil:
+		o.skipped = notAReview
+	case access != nil && access.Hypothetical:
+		o.skipped = hypothetical
+	case x.label == unknownEndpoint:
+		o = s.judgeUnknown(x, r)
+	case !s.set.Garden.Ready():
+		o.skipped = notReady
+	default:
+		o = s.judge(x, r)
+	}
+	if o.skipped != "" {
+		s.tally.uncompared(x.label, skipped, o.skipped)
 		return
 	}
-	r, skipped := parse(x.body)
-	if skipped == "" && !s.set.Garden.Ready() {
-		skipped = notReady
-	}
-	if skipped != "" {
-		s.tally.skip(x.path, skipped)
-		return
-	}
-	o := s.judge(x, r)
-	s.report(x.path, r.permission(), o, func() []any { return r.logFields(o.ours, o.theirs) })
+	s.record(x, r.permission(), o, func() []any { return r.logFields(o.ours, o.theirs) })
 }
 
-// compareUnknown is for a path that we have no rule for. Whatever a webhook there decides, we would not have checked.
-func (s *Shadow) compareUnknown(x *exchange) {
-	if <-x.answered; x.status != http.StatusOK {
-		s.tally.skip(unknownEndpoint, noAnswer)
-		return
+// judgeUnknown is for a path that we have no rule for. Whatever a webhook there decides, we would not have checked.
+func (s *Shadow) judgeUnknown(x *exchange, r review) outcome {
+	if <-x.answered; x.reply.status != http.StatusOK {
+		return outcome{skipped: noAnswer}
 	}
-	o := outcome{cause: difference.Unknown, ours: answer{code: http.StatusNotFound, reason: "unknown-path"}}
-	r, skipped := admissionParser(nil)(x.body)
-	if skipped == "" && s.set.Settings().UnknownRequests == config.AllowUnknown {
-		o.ours = answer{code: http.StatusOK, reason: rule.UnknownRequest}
-	} else if skipped != "" {
-		r, skipped = s.authorizationParser(endpoints.Authorizations[0])(x.body)
+	ours := answer{code: http.StatusNotFound, reason: "unknown-path"}
+	if _, isAdmission := r.(*admissionReview); isAdmission && s.set.Settings().UnknownRequests == config.AllowUnknown {
+		ours = answer{code: http.StatusOK, reason: rule.UnknownRequest}
 	}
-	if skipped != "" {
-		s.tally.skip(unknownEndpoint, skipped)
-		return
-	}
-	o.theirs = theirAnswer(r, x)
-	s.report(x.path, r.permission(), o, func() []any { return r.logFields(o.ours, o.theirs) })
+	return outcome{cause: difference.Unknown, ours: ours, theirs: r.read(x.reply.body)}
 }
 
 func (s *Shadow) judge(x *exchange, r review) outcome {
@@ -158,17 +152,19 @@ func (s *Shadow) judge(x *exchange, r review) outcome {
 	default:
 		<-x.answered
 	}
-	o := outcome{ours: ours, theirs: theirAnswer(r, x)}
+	o := outcome{ours: ours, theirs: r.read(x.reply.body)}
 	_, byHardening := difference.ByHardening(ours.reason)
 	switch theirs := o.theirs; {
-	case x.status == 0 || x.status == http.StatusBadGateway:
+	case x.reply.status != http.StatusOK:
 		return outcome{skipped: noAnswer}
 	case late && ours.ownEffect && theirs.allowed():
 		return outcome{skipped: overtaken}
-	case x.status == http.StatusNotFound:
 	case (ours.failed || theirs.failed) && !ours.allowed() && !theirs.allowed():
 		return outcome{skipped: noAnswer}
 	case r.agree(ours, theirs):
+		if ours.audited != "" && ours.allowed() {
+			o.cause, o.ours.reason = difference.OfRule(ours.audited), "audit-mode"
+		}
 		return o
 	case theirs.failed || !ours.fixed && !byHardening:
 		return s.rejudge(x, r, o)
@@ -189,7 +185,9 @@ func (s *Shadow) rejudge(x *exchange, r review, first outcome) outcome {
 	}
 	for _, pause := range s.pauses {
 		time.Sleep(pause)
-		ours, theirs := ourAnswer(r, s.set.Unrecorded()), theirAnswer(r, s.again(x))
+		ours := ourAnswer(r, s.set.Unrecorded())
+		// Webhooks have no side effects, and nobody gets this answer.
+		theirs := r.read(s.child.ask(context.Background(), x.request, bytes.NewReader(x.body)).body)
 		switch {
 		case ours.failed || theirs.failed || ours.ownEffect && first.theirs.allowed() || !r.agree(ours, theirs):
 		case failed:
@@ -208,31 +206,19 @@ func ourAnswer(r review, set *endpoints.Set) answer {
 	return r.decide(ctx, set)
 }
 
-func theirAnswer(r review, x *exchange) answer {
-	if x.status == http.StatusNotFound {
-		return answer{code: http.StatusNotFound}
-	}
-	theirs, err := r.read(x.answer)
-	if x.status != http.StatusOK || err != nil {
-		return answer{failed: true}
-	}
-	return theirs
-}
-
 var logMessages = map[string]string{
 	difference.Unexplained: "Unexplained difference", difference.Hardening: "A hardening rule would have refused",
 }
 
-func (s *Shadow) report(path string, permission Permission, o outcome, fields func() []any) {
-	if o.skipped != "" {
-		s.tally.skip(s.label(path), o.skipped)
-		return
-	}
+func (s *Shadow) record(x *exchange, permission Permission, o outcome, fields func() []any) {
+	path := x.request.URL.Path
 	if message, isLogged := logMessages[o.cause.Sort]; isLogged {
-		s.limited.Info(o.cause.Sort+s.label(path), message, func() []any {
+		s.limited.Info(o.cause.Sort+x.label, message, func() []any {
 			return slices.Concat([]any{"webhook", path, "gardener", o.theirs.String(), "ours", o.ours.String(),
 				"reason", o.ours.reason, "message", o.ours.message}, fields())
 		})
 	}
-	s.tally.count(s.label(path), path, permission, o)
+	if s.tally.count(x.label, path, permission, o); o.cause.Sort == difference.Unexplained {
+		s.firstUnexplained.Do(s.logSummary) // so that the log never passes on an older summary
+	}
 }

@@ -2,65 +2,45 @@ package shadow
 
 import (
 	"bytes"
-	"io"
 	"net/http"
-	"slices"
+	"strings"
 
 	"example.com/garden-admission/internal/endpoints"
-	"example.com/garden-admission/internal/protocol/authorization"
-	"example.com/garden-admission/pkg/admission"
 )
 
-// smallBody is read in any case, to find the commands' question for our description.
-const smallBody = 2 << 10
-
-// ownHandler is nil unless we answer a request ourselves: at a path that the child lacks, or for a quarantine.
-func (s *Shadow) ownHandler(r *http.Request) http.Handler {
-	path := r.URL.Path
-	if i := slices.IndexFunc(endpoints.Admissions, func(e *endpoints.Admission) bool { return e.Path == path }); i >= 0 {
-		e := endpoints.Admissions[i]
-		if e == endpoints.ClientWrites || e.IsAdded() && s.childLacks(path) {
-			return s.set.AdmissionHandler(e)
-		}
-		if len(s.set.Garden.Quarantined()) == 0 {
-			return nil
-		}
-		if request, err := admission.ParseReview(peek(r)); err == nil {
-			if _, isRefused := s.set.Quarantine(request); isRefused {
-				return s.set.AdmissionHandler(e)
-			}
+// ownHandler is nil unless we answer a request ourselves, and the child never sees it.
+func (s *Shadow) ownHandler(x *exchange) http.Handler {
+	// Only while a client may be in quarantine does an ordinary request wait to be parsed.
+	mayBeQuarantined := !s.set.Garden.KnowsQuarantines() || len(s.set.Garden.Quarantined()) > 0
+	isOurs, speaksAdmission := false, x.admission != nil
+	if mayBeQuarantined && len(x.body) > 0 || !speaksAdmission && bytes.Contains(x.body, []byte(endpoints.DescriptionKey)) {
+		if r := s.parse(x); r == nil {
+			isOurs = mayBeQuarantined // we refuse it, since the child might read a quarantined user in it
+		} else {
+			isOurs = r.isOurs()
+			_, speaksAdmission = r.(*admissionReview)
 		}
 	}
-	for _, e := range endpoints.Authorizations {
-		if e.Path != path {
-			continue
-		}
-		if len(s.set.Garden.Quarantined()) == 0 && (r.ContentLength < 0 || r.ContentLength > smallBody ||
-			!bytes.Contains(peek(r), []byte(endpoints.DescriptionKey))) {
-			return nil
-		}
-		if request, err := authorization.ParseReview(peek(r)); err != nil ||
-			s.set.Garden.InQuarantine(request.User) || endpoints.AsksForDescription(request) {
-			return s.set.AuthorizationHandler(e)
-		}
+	switch {
+	case !isOurs && !s.childLacks(x):
+		return nil
+	case speaksAdmission:
+		return s.set.AdmissionHandler(x.admission)
 	}
-	return nil
+	return s.set.AuthorizationHandler(x.authorization)
 }
 
-// peek leaves the body to be read again.
-func peek(r *http.Request) []byte {
-	body, _ := io.ReadAll(io.LimitReader(r.Body, largestRequest)) // the next reader meets the same error
-	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body), r.Body))
-	return body
-}
-
-func (s *Shadow) childLacks(path string) bool {
-	lacks, isKnown := s.lacks.Load(path)
-	if !isKnown {
-		status := s.again(&exchange{uri: path, body: []byte("{}")}).status
-		if lacks = status == http.StatusNotFound; status != 0 {
-			s.lacks.Store(path, lacks)
-		}
+// childLacks asks the child once for each path that we know. Our chart registers them all.
+func (s *Shadow) childLacks(x *exchange) bool {
+	if x.label == unknownEndpoint || x.admission == endpoints.ClientWrites {
+		return x.label != unknownEndpoint
 	}
-	return lacks.(bool)
+	if lacks, isKnown := s.lacks.Load(x.label); isKnown {
+		return lacks == true
+	}
+	reply := s.child.ask(x.request.Context(), x.request, strings.NewReader("{}"))
+	if reply.err == nil {
+		s.lacks.Store(x.label, reply.status == http.StatusNotFound)
+	}
+	return reply.status == http.StatusNotFound
 }

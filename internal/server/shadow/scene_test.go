@@ -75,9 +75,17 @@ func answering(bodies ...string) http.HandlerFunc {
 	}
 }
 
-func sampleSet(t *testing.T, mode string) *endpoints.Set {
-	cfg, _, configErr := config.Parse(nil, config.Overrides{Hardening: mode})
-	snapshot, err := manifest.Load(sample.Garden(), logr.Discard())
+const quarantine = `{"apiVersion":"v1","kind":"Namespace",` +
+	`"metadata":{"name":"seed-aws-eu","labels":{"garden-admission/quarantine":"true"}}}`
+
+// sampleSet serves the sample garden, or else the given manifest alone.
+func sampleSet(t testing.TB, overrides config.Overrides, instead ...string) *endpoints.Set {
+	source := sample.Garden()
+	if len(instead) > 0 {
+		source = manifest.Paths([]string{"-"}, strings.NewReader(instead[0]))
+	}
+	cfg, _, configErr := config.Parse(nil, overrides)
+	snapshot, err := manifest.Load(source, logr.Discard())
 	if err := cmp.Or(configErr, err); err != nil {
 		t.Fatal(err)
 	}
@@ -86,41 +94,53 @@ func sampleSet(t *testing.T, mode string) *endpoints.Set {
 
 type scene struct {
 	*Shadow
+	mux    *http.ServeMux
 	mu     sync.Mutex
 	logged strings.Builder
 }
 
-func newScene(t *testing.T, gardeners http.Handler) *scene {
+func newScene(t testing.TB, gardeners http.Handler) *scene {
+	return newSceneOf(t, sampleSet(t, config.Overrides{Hardening: "enforce"}), gardeners)
+}
+
+// newSceneOf takes it as known that the child has every path.
+func newSceneOf(t testing.TB, set *endpoints.Set, gardeners http.Handler) *scene {
 	server := httptest.NewTLSServer(gardeners)
 	t.Cleanup(server.Close)
 	s := &scene{}
-	s.Shadow = New(Options{}, sampleSet(t, "enforce"), funcr.New(func(_, line string) {
+	s.Shadow = New(Options{}, set, funcr.New(func(_, line string) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.logged.WriteString(line + "\n")
 	}, funcr.Options{}))
 	s.child, s.pauses = &child{webhooks: server.Listener.Addr().String(), version: "v1.150.0"}, []time.Duration{0, 0}
+	s.mux = s.Handler()
+	for _, path := range []string{seedAuthorizer, restriction, kubeconfigs, providerLabels} {
+		s.lacks.Store(path, false)
+	}
 	return s
 }
 
 func (s *scene) post(path, body string) *httptest.ResponseRecorder {
 	request, response := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)), httptest.NewRecorder()
 	request.Header.Set("Content-Type", "application/json")
-	s.Handler().ServeHTTP(response, request)
+	s.mux.ServeHTTP(response, request)
 	return response
 }
 
 // settled waits for every comparison, and gives what they came to.
 func (s *scene) settled(t *testing.T) string {
-	if err := s.comparisons.Acquire(t.Context(), mostComparisons); err != nil || !s.bytes.TryAcquire(mostBytes) {
+	if err := s.room.Acquire(t.Context(), mostBytes); err != nil {
 		t.Fatal("a comparison keeps its memory", err)
 	}
-	defer s.comparisons.Release(mostComparisons)
-	defer s.bytes.Release(mostBytes)
+	defer s.room.Release(mostBytes)
 	summary := s.Summary()
 	var found []string
 	for range summary.Results[agreed] {
 		found = append(found, agreed)
+	}
+	for range summary.Results[own] {
+		found = append(found, own)
 	}
 	for why := range summary.Skipped {
 		found = append(found, "skipped "+why)

@@ -3,6 +3,7 @@ package shadow
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,13 +14,14 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/state"
 )
 
 func TestDifferencesAreCountedByCause(t *testing.T) {
-	audit := sampleSet(t, "audit").Handler(nil)
+	audit := sampleSet(t, config.Overrides{Hardening: "audit"}).Handler(nil)
 	const label = `"provider.shoot.gardener.cloud/aws":"true"`
 	credentials := creation("Secret", "aws-credentials")
 	for name, c := range map[string]struct {
@@ -31,7 +33,7 @@ func TestDifferencesAreCountedByCause(t *testing.T) {
 		"no opinion":        {seedAuthorizer, foreignSecret, audit, "agreed"},
 		"a refusal":         {restriction, creation("Secret", "new"), audit, "agreed"},
 		"a hardening rule":  {seedAuthorizer, access("delete", "secrets", "unused", ""), audit, "hardening related-deletes"},
-		"an extra grant":    {seedAuthorizer, access("get", "pods", "p", ""), answering(allow, noOpinion), "unexplained"},
+		"more permissions":  {seedAuthorizer, access("get", "pods", "p", ""), answering(allow, noOpinion), "unexplained"},
 		"an extra edge":     {seedAuthorizer, foreignSecret, answering(allow), "unexplained"},
 		"a dropped edge":    {seedAuthorizer, ownSecret, answering(noOpinion), "unexplained"},
 		"a deny":            {seedAuthorizer, foreignSecret, answering(`{"status":{"denied":true}}`), "unexplained"},
@@ -46,11 +48,11 @@ func TestDifferencesAreCountedByCause(t *testing.T) {
 		"a new path":         {"/webhooks/new", credentials, answering(admit), "unexplained"},
 		"a new authorizer":   {"/webhooks/auth/new", ownSecret, answering(allow), "unexplained"},
 		"nobody's path":      {"/webhooks/new", credentials, http.NotFoundHandler(), "skipped no-answer"},
-		"a dropped path":     {kubeconfigs, credentials, http.NotFoundHandler(), "unexplained"},
+		"a sudden 404":       {kubeconfigs, credentials, http.NotFoundHandler(), "skipped no-answer"},
 		"a new registration": {restriction, creation("Pod", "p"), answering(admit), "unexplained"},
-		"nobody's rule":      {restriction, creation("Pod", "p"), answering(refusal(400)), "correction unknown-requests"},
-		"a later endpoint": {"/webhooks/admission/shootserviceaccounts", creation("ServiceAccount", "a"),
-			http.NotFoundHandler(), "correction later-gardener"},
+		"nobody's rule":      {restriction, creation("Pod", "p"), answering(refusal(400)), "agreed"},
+		"a refusal with 404": {"/webhooks/finalizer-restriction", credentials,
+			answering(refusal(404)), "unexplained"},
 		"a later allow": {restriction, bucketDeletion("named", "aws-eu"), answering(refusal(403)),
 			"correction later-gardener"},
 		"another's bucket": {restriction, bucketDeletion("named", "gcp-us"), answering(admit), "unexplained"},
@@ -74,11 +76,37 @@ func TestDifferencesAreCountedByCause(t *testing.T) {
 			}
 			log := s.logged.String()
 			needsALook := c.want == "unexplained" || strings.HasPrefix(c.want, "hardening")
-			if strings.Contains(log, "--as=gardener.cloud:system:seed:aws-eu") != needsALook ||
+			if strings.Contains(log, "--as='gardener.cloud:system:seed:aws-eu'") != needsALook ||
 				strings.Contains(log, secretValue) {
 				t.Errorf("the log is %s", log)
 			}
 		})
+	}
+}
+
+func TestAllowingUnknownRequestsIsNoAgreement(t *testing.T) {
+	for theirs, want := range map[string]string{refusal(400): "correction unknown-requests", admit: "unexplained"} {
+		s := newSceneOf(t, sampleSet(t, config.Overrides{UnknownRequests: "allow"}), answering(theirs))
+		s.post(restriction, creation("Pod", "p"))
+		if got := s.settled(t); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAFindingInAuditModeIsNoAgreement(t *testing.T) {
+	unsafe := base64.StdEncoding.EncodeToString([]byte(`{"users":[{"name":"a","user":{"as-uid":"1"}}]}`))
+	secret := strings.NewReplacer(`"key":"`+secretValue, `"kubeconfig":"`+unsafe, gardenlet, `"tenant"`).
+		Replace(creation("Secret", "new"))
+	for _, c := range []struct{ path, body, theirs, want string }{
+		{seedAuthorizer, access("delete", "secrets", "unused", ""), allow, "hardening related-deletes"},
+		{kubeconfigs, secret, admit, "hardening kubeconfig-references"},
+	} {
+		s := newSceneOf(t, sampleSet(t, config.Overrides{Hardening: "audit"}), answering(c.theirs))
+		s.post(c.path, c.body)
+		if got := s.settled(t); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
 	}
 }
 
@@ -152,13 +180,13 @@ func TestRequestsAndAnswersPassUnchanged(t *testing.T) {
 		w.WriteHeader(http.StatusTeapot)
 		_, _ = w.Write(body)
 	}))
-	for _, size := range []int{0, 1, largestUnsized, largestUnsized + 1, largestRequest + 1} {
+	for _, size := range []int{0, 1, largestRequest - 1, largestRequest, largestRequest + 1} {
 		for _, method := range []string{http.MethodPost, http.MethodPut} {
 			body := bytes.Repeat([]byte("abc"), size)[:size]
 			for _, source := range []io.Reader{bytes.NewReader(body), io.MultiReader(bytes.NewReader(body))} {
 				request, response := httptest.NewRequest(method, restriction+"?timeout=10s", source), httptest.NewRecorder()
 				request.Header.Set("Content-Type", "application/json")
-				s.Handler().ServeHTTP(response, request)
+				s.mux.ServeHTTP(response, request)
 				if seen := response.Header().Get("X-Seen"); response.Code != http.StatusTeapot ||
 					seen != method+restriction+"?timeout=10s [application/json] []" || !bytes.Equal(response.Body.Bytes(), body) {
 					t.Errorf("%s of %d bytes: got %d, %s, %d bytes", method, size, response.Code, seen, response.Body.Len())
@@ -173,13 +201,13 @@ func TestRequestsAndAnswersPassUnchanged(t *testing.T) {
 
 func TestTheSummarySaysWhatWasAndWasNotCompared(t *testing.T) {
 	s := newScene(t, answering(allow))
-	s.HandleSummary(s.Handler())
+	s.HandleSummary(s.mux)
 	get := func(path string) string {
 		response := httptest.NewRecorder()
-		s.Handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
+		s.mux.ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
 		return response.Body.String()
 	}
-	if text := get("/shadow"); !strings.HasPrefix(text, "Nothing has been compared") {
+	if text := get("/shadow"); !strings.HasPrefix(text, "Cannot tell from 0 compared requests") {
 		t.Errorf("got %s", text)
 	}
 	s.post(seedAuthorizer, ownSecret)
@@ -193,13 +221,17 @@ func TestTheSummarySaysWhatWasAndWasNotCompared(t *testing.T) {
 		return e.Endpoint == seedAuthorizer
 	})]
 	read, write := Permission{"gardenlet", "get", "secrets"}, Permission{"gardenlet", "patch", "secrets"}
-	if !slices.Contains(e.Permissions, Usage{read, 1, 1, false}) || slices.Contains(e.NeverExercised, read) ||
+	if !slices.Contains(e.Permissions, Usage{read, 1, 1}) || slices.Contains(e.NeverExercised, read) ||
 		!slices.Contains(e.NeverExercised, write) || summary.GardenerVersion != "v1.150.0" || summary.Since.IsZero() {
 		t.Errorf("got %+v", summary)
 	}
-	if text := get("/shadow"); !strings.HasPrefix(text, "1 unexplained difference in 2 compared requests\n") ||
-		!strings.Contains(text, `gardenlet get pods\nall clear`) || strings.Contains(text, "aws-") {
+	if text := get("/shadow"); !strings.HasPrefix(text, "Fail: 1 unexplained difference in 2 compared requests\n") ||
+		!strings.Contains(text, `gardenlet get pods\nall clear`) || strings.Contains(text, "aws-") ||
+		strings.Count(text, "\n") > 24 {
 		t.Errorf("got %s", text)
+	}
+	if strings.Count(s.logged.String(), SummaryMessage) != 1 {
+		t.Error("the first unexplained difference does not log the summary")
 	}
 }
 
@@ -222,6 +254,34 @@ func TestAMismatchShowsWhileItIsAskedAgain(t *testing.T) {
 	}
 }
 
+func TestAnOutageIsNoPass(t *testing.T) {
+	var isDown atomic.Bool
+	s := newScene(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if isDown.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		fmt.Fprint(w, map[string]string{seedAuthorizer: allow, kubeconfigs: admit}[r.URL.Path])
+	}))
+	s.post(kubeconfigs, creation("Secret", "new"))
+	for _, step := range []struct {
+		isDown   bool
+		requests int
+		doubt    string
+	}{{false, 100, ""}, {true, 1, "failed the last 1 request"}, {false, 1, ""}, {true, 5, "1%"}, {false, 1, "1%"}} {
+		isDown.Store(step.isDown)
+		for range step.requests {
+			if response := s.post(seedAuthorizer, ownSecret); (response.Code == http.StatusBadGateway) != step.isDown {
+				t.Fatalf("got %v", response)
+			}
+		}
+		s.settled(t)
+		r := NewReport([]*Summary{s.Summary()}, 100)
+		if (r.Verdict == "pass") != (step.doubt == "") || !strings.Contains(r.Text(false), step.doubt) {
+			t.Errorf("after %+v: %s", step, r.Text(false))
+		}
+	}
+}
+
 func TestTheTallyIsBounded(t *testing.T) {
 	s := newScene(t, nil)
 	o := outcome{theirs: answer{code: http.StatusOK}}
@@ -230,7 +290,7 @@ func TestTheTallyIsBounded(t *testing.T) {
 		s.tally.count(unknownEndpoint, "/new", Permission{Resource: fmt.Sprint(i)}, o)
 	}
 	if summary := s.Summary(); summary.Compared != 2*mostEntries || len(summary.Differences) != mostEntries+1 ||
-		len(s.tally.usage) != mostEntries+1 {
+		len(summary.endpoint(unknownEndpoint).Permissions) != mostEntries+1 {
 		t.Errorf("%d compared in %d kinds", summary.Compared, len(summary.Differences))
 	}
 }

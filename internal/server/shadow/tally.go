@@ -1,6 +1,9 @@
 package shadow
 
 import (
+	"cmp"
+	"crypto/rand"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -17,21 +20,20 @@ import (
 // The results that are no difference.
 const (
 	agreed  = "agreed"
+	own     = "own"
 	skipped = "skipped"
 )
 
 var results = []string{
-	agreed, difference.Hardening, difference.Correction, difference.Lag, difference.Unexplained, skipped,
+	agreed, difference.Hardening, difference.Correction, difference.Lag, difference.Unexplained, own, skipped,
 }
 
 const (
 	unknownEndpoint = "(unknown)"
-	// mostEntries bounds each table whose keys come from requests. What has no room is counted under other.
+	// mostEntries bounds the permissions, and the differences, that requests can add. Further ones count as other.
 	mostEntries = 2000
 	longestKey  = 120
 	other       = "(other)"
-	// anyVerb stands for every verb on a subresource, of which few have a meaning there.
-	anyVerb = "any"
 )
 
 var comparisons = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
@@ -39,127 +41,105 @@ var comparisons = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
 	Help: "Requests in shadow mode, by how our answer compared with that of Gardener's controller.",
 }, []string{"endpoint", "result"})
 
-// Permission is a sort of request. Client is a role, and is empty for an admission endpoint.
-type Permission struct {
-	Client   string `json:"client,omitempty"`
-	Verb     string `json:"verb"`
-	Resource string `json:"resource"`
-}
-
-func (p Permission) String() string {
-	return strings.TrimSpace(p.Client + " " + p.Verb + " " + p.Resource)
-}
-
 func resourceName(group, resource, subresource string) string {
 	return strings.TrimSuffix(schema.GroupResource{Group: group, Resource: resource}.String()+"/"+subresource, "/")
 }
 
-type usageKey struct {
-	endpoint string
-	Permission
+// counted is the permission under which p is counted. A client's verbs on a subresource count as one, since few of
+// them have a meaning there.
+func (p Permission) counted() Permission {
+	if p.Client != "" && strings.Contains(p.Resource, "/") {
+		p.Verb = "any"
+	}
+	return Permission{p.Client, telemetry.Clip(p.Verb, longestKey), telemetry.Clip(p.Resource, longestKey)}
 }
 
-// tally is what the summary is made from.
+// tally is the summary of this process. Its NeverExercised lists everything that we have a rule for, and only a
+// snapshot leaves out what has been exercised.
 type tally struct {
-	since time.Time
-
-	mu      sync.Mutex
-	results map[string]map[string]int // by endpoint
-	skipped map[string]int
-	// usage starts with the permissions that we have a rule for.
-	usage       map[usageKey]*Usage
-	differences map[DifferenceKind]*Difference
+	mu sync.Mutex
+	Summary
+	permissions int
 }
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 
 func newTally(cfg *config.Config) *tally {
-	t := &tally{since: time.Now(), results: map[string]map[string]int{}, skipped: map[string]int{},
-		usage: map[usageKey]*Usage{}, differences: map[DifferenceKind]*Difference{}}
-	t.expect(unknownEndpoint)
-	for _, e := range endpoints.Admissions {
-		var permissions []Permission
-		for _, r := range e.OriginalRules(cfg) {
+	host, _ := os.Hostname() // it only tells replicas apart
+	t := &tally{Summary: Summary{Process{Host: host, ID: rand.Text(), Since: now(), Version: telemetry.Version()}, sum()}}
+	t.endpoint(unknownEndpoint)
+	for _, a := range endpoints.Admissions {
+		e := t.endpoint(a.Path)
+		for _, r := range a.OriginalRules(cfg) {
 			for _, operation := range r.Operations {
 				for _, group := range r.APIGroups {
 					for _, resource := range r.Resources {
 						plural, subresource, _ := strings.Cut(resource, "/")
 						if name := resourceName(group, plural, subresource); !strings.Contains(name, "*") {
-							permissions = append(permissions, Permission{Verb: string(operation), Resource: name})
+							e.NeverExercised = append(e.NeverExercised, Permission{Verb: string(operation), Resource: name})
 						}
 					}
 				}
 			}
 		}
-		t.expect(e.Path, permissions...)
 	}
-	for _, e := range endpoints.Authorizations {
-		var permissions []Permission
-		for _, grant := range difference.Grants(e.Authorizer) {
-			name := resourceName(grant.Resource.Group, grant.Resource.Plural, grant.Subresource)
-			permissions = append(permissions, Permission{string(grant.Role), grant.Verb, name})
+	for _, a := range endpoints.Authorizations {
+		e := t.endpoint(a.Path)
+		for _, p := range difference.Grants(a.Authorizer) {
+			name := resourceName(p.Resource.Group, p.Resource.Plural, p.Subresource)
+			e.NeverExercised = append(e.NeverExercised, Permission{string(p.Role), p.Verb, name}.counted())
 		}
-		t.expect(e.Path, permissions...)
+	}
+	for _, e := range t.Endpoints {
+		for _, result := range results {
+			t.add(e.Endpoint, result, 0) // an alert needs the series to start at 0
+		}
 	}
 	return t
 }
 
-func (t *tally) expect(endpoint string, permissions ...Permission) {
-	t.results[endpoint] = map[string]int{}
-	for _, result := range results {
-		comparisons.WithLabelValues(endpoint, result) // an alert needs the series to start at 0
-		t.results[endpoint][result] = 0
-	}
-	for _, p := range permissions {
-		t.use(endpoint, p).known = true
-	}
-}
-
-func (t *tally) use(endpoint string, p Permission) *Usage {
-	if p.Client != "" && strings.Contains(p.Resource, "/") {
-		p.Verb = anyVerb
-	}
-	if t.usage[usageKey{endpoint, p}] == nil && len(t.usage) >= mostEntries {
-		p = Permission{Verb: other, Resource: other}
-	}
-	key := usageKey{endpoint, p}
-	if t.usage[key] == nil {
-		t.usage[key] = &Usage{Permission: p}
-	}
-	return t.usage[key]
-}
-
-func (t *tally) skip(endpoint, why string) {
+func (t *tally) snapshot() *Summary {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.skipped[why]++
-	t.add(endpoint, skipped)
+	t.Until = now()
+	return &Summary{t.Process, sum(&t.Summary)}
 }
 
-func (t *tally) add(endpoint, result string) {
-	t.results[endpoint][result]++
-	comparisons.WithLabelValues(endpoint, result).Inc()
+func (t *tally) add(endpoint, result string, count int) {
+	t.Results[result] += count
+	t.endpoint(endpoint).Results[result] += count
+	comparisons.WithLabelValues(endpoint, result).Add(float64(count))
+}
+
+func (t *tally) uncompared(endpoint, result, whySkipped string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.add(endpoint, result, 1); result == skipped {
+		t.Skipped[whySkipped]++
+	}
 }
 
 func (t *tally) count(endpoint, path string, p Permission, o outcome) {
-	p.Verb, p.Resource = telemetry.Clip(p.Verb, longestKey), telemetry.Clip(p.Resource, longestKey)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	usage := t.use(endpoint, p)
-	if usage.Compared++; o.theirs.allowed() {
-		usage.Allowed++
+	t.Compared++
+	t.add(endpoint, cmp.Or(o.cause.Sort, agreed), 1)
+	e, usage, overflow := t.endpoint(endpoint), Usage{p.counted(), 1, 0}, Permission{Verb: other, Resource: other}
+	if o.theirs.allowed() {
+		usage.Allowed = 1
 	}
-	if o.cause.Sort == "" {
-		t.add(endpoint, agreed)
-		return
+	d := Difference{o.cause, telemetry.Clip(path, longestKey), usage.Permission, o.theirs.String(), o.ours.String(),
+		o.ours.reason, 1, now(), now()}
+	if t.permissions >= mostEntries {
+		usage.Permission = overflow
 	}
-	t.add(endpoint, o.cause.Sort)
-	kind := DifferenceKind{o.cause, telemetry.Clip(path, longestKey), p, o.theirs.String(), o.ours.String(), o.ours.reason}
-	if t.differences[kind] == nil && len(t.differences) >= mostEntries {
-		kind = DifferenceKind{Cause: o.cause, Endpoint: endpoint, Permission: Permission{Verb: other, Resource: other}}
+	before := len(e.Permissions)
+	e.addUsage(usage)
+	t.permissions += len(e.Permissions) - before
+	if len(t.Differences) >= mostEntries {
+		d = Difference{Cause: o.cause, Endpoint: endpoint, Permission: overflow, Count: 1, First: d.First, Last: d.Last}
 	}
-	now := time.Now().UTC().Truncate(time.Second)
-	if t.differences[kind] == nil {
-		t.differences[kind] = &Difference{DifferenceKind: kind, First: now}
+	if o.cause.Sort != "" {
+		t.addDifference(d)
 	}
-	t.differences[kind].Count++
-	t.differences[kind].Last = now
 }
