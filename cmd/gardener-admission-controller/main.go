@@ -12,6 +12,7 @@ import (
 	"example.com/garden-admission/internal/cli/manifests"
 	"example.com/garden-admission/internal/cli/reach"
 	"example.com/garden-admission/internal/cli/serve"
+	"example.com/garden-admission/internal/cli/shadowsummary"
 	"example.com/garden-admission/internal/cli/sizes"
 	"example.com/garden-admission/internal/cli/status"
 	"example.com/garden-admission/internal/cli/term"
@@ -22,6 +23,7 @@ import (
 func main() {
 	root := serve.Command()
 	root.AddCommand(serve.GuardCommand(), status.Command(), demo.Command(), explain.Command(), whocan.Command(),
-		reach.Command(), check.Command(), sizes.Command(), compare.Command(), ui.Command(), manifests.Command())
+		reach.Command(), check.Command(), sizes.Command(), compare.Command(), shadowsummary.Command(), ui.Command(),
+		manifests.Command())
 	os.Exit(term.Execute(root))
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -98,16 +99,37 @@ func TestShadowMode(t *testing.T) {
 		}
 	})
 
-	t.Run("readiness does not wait for our side", func(t *testing.T) {
+	t.Run("no client is served before we know the quarantines", func(t *testing.T) {
 		_, powerless := garden.AddUser(t, "stranger")
-		server := newShadow(t, powerless, script(t, "KUBECONFIG="+garden.Kubeconfig+" exec "+auditing+` "$@"`))
-		if !server.Start(t).WaitReady(t).May(t, "aws-eu", "get", gardener.Secrets, "garden-shop", "aws-credentials") {
-			t.Error("the answer is not that of the child")
+		server := newShadow(t, powerless, script(t, "KUBECONFIG="+garden.Kubeconfig+" exec "+auditing+` "$@"`)).Start(t)
+		rig.Eventually(t, "the child is ready", func() bool { return strings.Contains(server.Log(t), `"msg":"Ready"`) })
+		if status, _ := server.Get(server.ProbesURL + "/readyz"); status != http.StatusInternalServerError {
+			t.Errorf("/readyz gives %d", status)
 		}
-		rig.Eventually(t, "the request counts as skipped", func() bool {
-			_, text := server.Get(server.MetricsURL + "/shadow")
-			return strings.Contains(text, "Skipped as not-ready: 1")
-		})
+		if server.May(t, "aws-eu", "get", gardener.Secrets, "garden-shop", "aws-credentials") {
+			t.Error("the answer is that of the child")
+		}
+	})
+
+	t.Run("the command reads the log in either format", func(t *testing.T) {
+		for _, format := range []string{"json", "text"} {
+			server := newShadow(t, garden.Kubeconfig, script(t, "exec "+auditing+` "$@" 2>/dev/null`))
+			server.Config["logFormat"] = format
+			server.Start(t).WaitReady(t).May(t, "aws-eu", "get", gardener.Secrets, "garden-shop", "aws-credentials")
+			rig.Eventually(t, "the request is compared", func() bool {
+				_, text := server.Get(server.MetricsURL + "/shadow")
+				return strings.Contains(text, "1 compared request\n")
+			})
+			rig.Must(t, server.Process.Signal(syscall.SIGTERM))
+			server.Wait(t)
+			command := exec.Command(rig.Binary(t), "shadow-summary", "-")
+			command.Stdin = strings.NewReader(server.Log(t))
+			output, _ := command.CombinedOutput()
+			if command.ProcessState.ExitCode() != 2 || !strings.HasPrefix(string(output), "Cannot tell from 1 compared") ||
+				strings.Count(server.Log(t), shadow.SummaryMessage) != 2 {
+				t.Errorf("%s: %s", format, output)
+			}
+		}
 	})
 
 	t.Run("the child gets the whole configuration, on loopback", func(t *testing.T) {
