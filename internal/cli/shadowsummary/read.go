@@ -101,7 +101,9 @@ func parse(data []byte) (found []*shadow.Summary, _ error) {
 			return nil, fmt.Errorf("%s has %w", pod[1:], errNoSummary)
 		}
 	}
-	if found == nil {
+	if bytes.Count(data, []byte(`"differences":`)) > len(found) {
+		return nil, errors.New("not every summary starts on a line of its own; give the text as kubectl or curl wrote it")
+	} else if found == nil {
 		return nil, errNoSummary
 	}
 	return found, nil

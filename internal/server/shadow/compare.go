@@ -219,6 +219,6 @@ func (s *Shadow) record(x *exchange, permission Permission, o outcome, fields fu
 		})
 	}
 	if s.tally.count(x.label, path, permission, o); o.cause.Sort == difference.Unexplained {
-		s.firstUnexplained.Do(s.logSummary) // so that the log never passes on an older summary
+		s.firstUnexplained.Do(s.logSummary)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/difference"
 	"example.com/garden-admission/internal/words"
 )
@@ -30,7 +31,8 @@ type Report struct {
 
 // NewReport takes one summary for each process.
 func NewReport(summaries []*Summary, enoughRequests int) *Report {
-	r := &Report{Verdict: "pass", Doubts: []string{}, Counts: sum(summaries...)}
+	known := &Summary{Counts: unexercised(&config.Config{})}
+	r := &Report{Verdict: "pass", Doubts: []string{}, Counts: sum(append([]*Summary{known}, summaries...)...)}
 	doubtIf := func(holds bool, format string, values ...any) {
 		if holds {
 			r.Verdict, r.Doubts = "cannot-tell", append(r.Doubts, fmt.Sprintf(format, values...))
@@ -114,7 +116,8 @@ func (r *Report) Text(listsNeverExercised bool) string {
 				d.Gardener, d.Ours+" ("+d.Reason+")")
 		}
 	}
-	fmt.Fprintf(columns, "\nNever exercised: %s\n", words.Counted(neverExercised, "permission"))
+	fmt.Fprintf(columns, "\nNever exercised: %s, which shadow-summary --never-exercised lists\n",
+		words.Counted(neverExercised, "permission"))
 	if listsNeverExercised {
 		for _, e := range r.Endpoints {
 			titles, groups := words.GroupBy(e.NeverExercised, func(p Permission) string { return p.Client + " " + p.Resource })

@@ -74,6 +74,7 @@ func (s *Shadow) serve(to route) http.HandlerFunc {
 			s.unanswered.Store(0)
 		} else if r.Method == http.MethodPost && to.label != unknownEndpoint {
 			s.unanswered.Add(1)
+			s.inOutage.Do(s.logSummary)
 		}
 		close(x.answered)
 		if x.reply.err != nil && r.Context().Err() == nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"example.com/garden-admission/internal/endpoints"
@@ -53,8 +54,10 @@ type Shadow struct {
 	allowedBefore [1 << 16]atomic.Uint64
 	seed          maphash.Seed
 	// lacks says, by path, whether the child has been found to answer 404 there.
-	lacks            sync.Map
+	lacks sync.Map
+	// These log the summary early, so that a log does not pass on an older one.
 	firstUnexplained sync.Once
+	inOutage         rate.Sometimes
 }
 
 // New prepares shadow mode. Call Start before it serves.
@@ -63,7 +66,8 @@ func New(options Options, set *endpoints.Set, log logr.Logger) *Shadow {
 	return &Shadow{
 		options: options, set: set, log: log, limited: telemetry.NewLog(log), tally: newTally(set.Config),
 		room: semaphore.NewWeighted(mostBytes), seed: maphash.MakeSeed(),
-		pauses: []time.Duration{250 * time.Millisecond, time.Second, 3 * time.Second},
+		inOutage: rate.Sometimes{Interval: time.Minute},
+		pauses:   []time.Duration{250 * time.Millisecond, time.Second, 3 * time.Second},
 	}
 }
 
@@ -106,7 +110,14 @@ func (s *Shadow) Summary() *Summary {
 	return summary
 }
 
-func (s *Shadow) logSummary() { s.log.Info(SummaryMessage, "summary", s.Summary()) }
+// logSummary leaves out some 50 KB that a report can work out, and that would soon push other lines out of the log.
+func (s *Shadow) logSummary() {
+	summary := s.Summary()
+	for i := range summary.Endpoints {
+		summary.Endpoints[i].NeverExercised = nil
+	}
+	s.log.Info(SummaryMessage, "summary", summary)
+}
 
 // HandleSummary serves the summary as text at /shadow, and as JSON at /shadow.json.
 func (s *Shadow) HandleSummary(mux *http.ServeMux) {

@@ -280,6 +280,9 @@ func TestAnOutageIsNoPass(t *testing.T) {
 			t.Errorf("after %+v: %s", step, r.Text(false))
 		}
 	}
+	if log := s.logged.String(); !strings.Contains(log, `"unanswered"=1`) {
+		t.Errorf("the log hides the outage: %s", log)
+	}
 }
 
 func TestTheTallyIsBounded(t *testing.T) {

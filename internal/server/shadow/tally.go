@@ -64,12 +64,12 @@ type tally struct {
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 
-func newTally(cfg *config.Config) *tally {
-	host, _ := os.Hostname() // it only tells replicas apart
-	t := &tally{Summary: Summary{Process{Host: host, ID: rand.Text(), Since: now(), Version: telemetry.Version()}, sum()}}
-	t.endpoint(unknownEndpoint)
+// unexercised lists everything that we have a rule for, and counts nothing.
+func unexercised(cfg *config.Config) Counts {
+	all := sum()
+	all.endpoint(unknownEndpoint)
 	for _, a := range endpoints.Admissions {
-		e := t.endpoint(a.Path)
+		e := all.endpoint(a.Path)
 		for _, r := range a.OriginalRules(cfg) {
 			for _, operation := range r.Operations {
 				for _, group := range r.APIGroups {
@@ -84,12 +84,19 @@ func newTally(cfg *config.Config) *tally {
 		}
 	}
 	for _, a := range endpoints.Authorizations {
-		e := t.endpoint(a.Path)
+		e := all.endpoint(a.Path)
 		for _, p := range difference.Grants(a.Authorizer) {
 			name := resourceName(p.Resource.Group, p.Resource.Plural, p.Subresource)
 			e.NeverExercised = append(e.NeverExercised, Permission{string(p.Role), p.Verb, name}.counted())
 		}
 	}
+	return all
+}
+
+func newTally(cfg *config.Config) *tally {
+	host, _ := os.Hostname() // it only tells replicas apart
+	process := Process{Host: host, ID: rand.Text(), Since: now(), Version: telemetry.Version()}
+	t := &tally{Summary: Summary{process, unexercised(cfg)}}
 	for _, e := range t.Endpoints {
 		for _, result := range results {
 			t.add(e.Endpoint, result, 0) // an alert needs the series to start at 0
