@@ -123,7 +123,8 @@ func OfAdmission(set *endpoints.Set, e *endpoints.Admission, request *admission.
 	if cause, is := ByHardening(ours.Reason); is {
 		return cause
 	}
-	hasNoRule := theirCode == http.StatusBadRequest && (ours.Reason == rule.UnknownRequest || e.Covers(set.Config, request))
+	hasNoRule := theirCode == http.StatusBadRequest &&
+		(ours.Reason == rule.UnknownRequest || e.Covers(set.Config, request))
 	switch {
 	case hasNoRule && ours.Reason == rule.UnknownRequest:
 		return UnknownRequest

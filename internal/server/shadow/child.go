@@ -185,7 +185,8 @@ func call(ctx context.Context, timeout time.Duration, method, url string, header
 
 // probe asks /healthz or /readyz.
 func (c *child) probe(path string) error {
-	switch reply := call(context.Background(), probeTimeout, http.MethodGet, "http://"+c.probes+path, http.Header{}, nil); {
+	reply := call(context.Background(), probeTimeout, http.MethodGet, "http://"+c.probes+path, http.Header{}, nil)
+	switch {
 	case reply.err != nil:
 		return fmt.Errorf("no answer from Gardener's controller: %w", reply.err)
 	case reply.status != http.StatusOK:

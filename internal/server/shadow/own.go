@@ -13,7 +13,8 @@ func (s *Shadow) ownHandler(x *exchange) http.Handler {
 	// Only while a client may be in quarantine does an ordinary request wait to be parsed.
 	mayBeQuarantined := !s.set.Garden.KnowsQuarantines() || len(s.set.Garden.Quarantined()) > 0
 	isOurs, speaksAdmission := false, x.admission != nil
-	if mayBeQuarantined && len(x.body) > 0 || !speaksAdmission && bytes.Contains(x.body, []byte(endpoints.DescriptionKey)) {
+	mayAskForDescription := !speaksAdmission && bytes.Contains(x.body, []byte(endpoints.DescriptionKey))
+	if mayBeQuarantined && len(x.body) > 0 || mayAskForDescription {
 		if r := s.parse(x); r == nil {
 			isOurs = mayBeQuarantined // we refuse it, since the child might read a quarantined user in it
 		} else {
