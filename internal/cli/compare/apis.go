@@ -83,7 +83,7 @@ func withKnown(served []api) []api {
 		addKnown(gardener.Shoots, subresource)
 	}
 	for _, e := range endpoints.Authorizations {
-		for _, allowed := range difference.Grants(e.Authorizer) {
+		for _, allowed := range difference.Permissions(e.Authorizer) {
 			addKnown(allowed.Resource, allowed.Subresource, allowed.Verb)
 		}
 	}

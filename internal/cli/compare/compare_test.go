@@ -138,7 +138,7 @@ func TestEveryPermissionIsAskedAboutByEveryKindOfClient(t *testing.T) {
 		asked[q.permission] = isClient && client.Role == q.permission.role
 	}
 	for _, e := range endpoints.Authorizations {
-		for _, g := range difference.Grants(e.Authorizer) {
+		for _, g := range difference.Permissions(e.Authorizer) {
 			unaskable := g.Subresource != "" && !slices.Contains([]string{"get", "create", "update", "patch", "delete"}, g.Verb)
 			if !asked[permission{e.Authorizer, g.Role, g.Verb, groupResource(g.Resource), g.Subresource}] && !unaskable {
 				t.Errorf("%s: nothing asks about %v", e.Name, g)

@@ -85,7 +85,7 @@ func unexercised(cfg *config.Config) Counts {
 	}
 	for _, a := range endpoints.Authorizations {
 		e := all.endpoint(a.Path)
-		for _, p := range difference.Grants(a.Authorizer) {
+		for _, p := range difference.Permissions(a.Authorizer) {
 			name := resourceName(p.Resource.Group, p.Resource.Plural, p.Subresource)
 			e.NeverExercised = append(e.NeverExercised, Permission{string(p.Role), p.Verb, name}.counted())
 		}

@@ -10,8 +10,8 @@ import (
 // Verbs are those that the API server derives from a request.
 var Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
 
-// Grant is a permission: a sort of request that an authorizer allows for some objects.
-type Grant struct {
+// Permission is a sort of request that an authorizer allows for some objects.
+type Permission struct {
 	Role        gardener.Role
 	Verb        string
 	Resource    *gardener.Resource
@@ -26,8 +26,8 @@ func Roles(a *authorizer.Authorizer) []gardener.Role {
 		})
 }
 
-// Grants lists an authorizer's permissions, so that a comparison can say what it has covered. Some come twice.
-func Grants(a *authorizer.Authorizer) (grants []Grant) {
+// Permissions lists an authorizer's permissions, so that a comparison can say what it has covered. Some come twice.
+func Permissions(a *authorizer.Authorizer) (all []Permission) {
 	for _, role := range Roles(a) {
 		for _, row := range a.Rows {
 			if !row.Covers(role) {
@@ -41,10 +41,10 @@ func Grants(a *authorizer.Authorizer) (grants []Grant) {
 			}
 			for _, verb := range verbs {
 				for _, subresource := range append([]string{""}, row.Subresources...) {
-					grants = append(grants, Grant{role, verb, row.Resource, subresource})
+					all = append(all, Permission{role, verb, row.Resource, subresource})
 				}
 			}
 		}
 	}
-	return grants
+	return all
 }
