@@ -28,6 +28,9 @@ func (k keys) bundle() []byte {
 	return slices.Concat(k[previous+".crt"], k[current+".crt"], k[next+".crt"])
 }
 
+// equal tells the steps of a renewal apart, of which two have the same bundle.
+func (k keys) equal(other keys) bool { return maps.EqualFunc(k, other, slices.Equal) }
+
 func (k keys) pair(name string) certs.Pair {
 	return certs.Pair{Certificate: k[name+".crt"], Key: k[name+".key"]}
 }
@@ -89,8 +92,7 @@ func (g *Guard) keepCertificate(ctx context.Context) error {
 		return err
 	}
 	stored := keys(secret.Data)
-	isSettled := slices.Equal(stored.bundle(), g.keys.bundle()) && !g.trustedSince.IsZero() &&
-		time.Since(g.trustedSince) > g.Overlap
+	isSettled := stored.equal(g.keys) && !g.trustedSince.IsZero() && time.Since(g.trustedSince) > g.Overlap
 	if secret.Data, err = stored.step(g.keys, g.host, isSettled, time.Now()); err != nil {
 		return err
 	}
@@ -103,7 +105,7 @@ func (g *Guard) keepCertificate(ctx context.Context) error {
 		stored = secret.Data
 		g.log.Info("The certificates have changed", "keys", slices.Sorted(maps.Keys(stored)))
 	}
-	if !slices.Equal(stored.bundle(), g.keys.bundle()) {
+	if !stored.equal(g.keys) {
 		served := stored.load(current)
 		g.keys, g.trustedSince = stored, time.Time{}
 		g.served.Store(served)
