@@ -21,7 +21,7 @@ import (
 
 const guard = "garden-admission-guard"
 
-// extension writes the guard's two charts, each as an OCI image layout in a tar file, and the Extension that names them.
+// extension writes the guard's two charts, each a tar file of an OCI image layout, and the Extension that names them.
 func (r *release) extension() error {
 	if _, err := name.NewRepository(r.registry+"/"+guard, name.StrictValidation); err != nil {
 		return fmt.Errorf("REGISTRY must look like registry.example.org or registry.example.org/path, but is %q", r.registry)
@@ -97,7 +97,7 @@ func (r *release) chartArtifact(metadata []byte, chart []file) ([]byte, error) {
 	manifest := blob(types.OCIManifestSchema1, fmt.Appendf(nil, `{"schemaVersion":2,"mediaType":%q,"config":{%s},`+
 		`"layers":[{%s}]}`, types.OCIManifestSchema1, blob("application/vnd.cncf.helm.config.v1+json", metadata),
 		blob("application/vnd.cncf.helm.chart.content.v1.tar+gzip", packed.Bytes())))
-	index := fmt.Appendf(nil, `{"schemaVersion":2,"manifests":[{%s,"annotations":{"org.opencontainers.image.ref.name":%q}}]}`,
-		manifest, r.version)
+	index := fmt.Appendf(nil, `{"schemaVersion":2,"manifests":[{%s,`+
+		`"annotations":{"org.opencontainers.image.ref.name":%q}}]}`, manifest, r.version)
 	return tarOf(slices.Concat(files, []file{{"index.json", 0o644, index}}))
 }

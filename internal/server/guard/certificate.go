@@ -51,8 +51,8 @@ func keysOf(previousCertificate []byte, served, coming certs.Pair) keys {
 	return k
 }
 
-// step gives the keys that follow the stored ones, or nil if those are in order. A replica that finds none stored renews
-// those that it has, so deleting the Secret is a renewal without a gap.
+// step gives the keys that follow the stored ones, or nil if those are in order. A replica that finds none stored
+// renews those that it has, so deleting the Secret is a renewal without a gap.
 func (k keys) step(own keys, host string, isSettled bool, now time.Time) (keys, error) {
 	isLost := k.load(current) == nil
 	if isLost {

@@ -137,7 +137,8 @@ func (g *Guard) quarantined(ctx context.Context, annotation string) (clients []g
 // webhooks spells out what the API server would fill in, so that the stored ones compare equal.
 func (g *Guard) webhooks(quarantined []gardener.Client) (hooks []registrationv1.ValidatingWebhook) {
 	e := endpoints.ClientWrites
-	target := registrationv1.WebhookClientConfig{URL: new(strings.TrimRight(g.URL, "/") + e.Path), CABundle: g.keys.bundle()}
+	address := strings.TrimRight(g.URL, "/") + e.Path
+	target := registrationv1.WebhookClientConfig{URL: &address, CABundle: g.keys.bundle()}
 	for _, entry := range append(e.Entries(g.set.Config), endpoints.QuarantineEntries(quarantined)...) {
 		hook := e.Webhook(entry, target)
 		hook.NamespaceSelector, hook.ObjectSelector = &metav1.LabelSelector{}, &metav1.LabelSelector{}
