@@ -62,7 +62,9 @@ func guardChart(metadata []byte, isRuntime bool) (files []file, err error) {
 			result, mergeErr = jsonpatch.MergePatch(result, patch)
 			err = errors.Join(err, yamlErr, mergeErr)
 		}
-		return result
+		sorted, sortErr := yaml.YAMLToJSON(result) // MergePatch adds keys in any order
+		err = errors.Join(err, sortErr)
+		return sorted
 	}
 	parts := fmt.Appendf(nil, "{runtime: {enabled: %t}, garden: {enabled: %t}}", isRuntime, !isRuntime)
 	files = []file{
