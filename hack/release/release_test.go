@@ -138,3 +138,13 @@ func TestMistakesAreRefusedAndLeaveNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestTheGuardsChartsAreReproducible(t *testing.T) {
+	t.Chdir("../..")
+	first := must(guardChart([]byte("{}"), true))
+	for range 5 {
+		if !reflect.DeepEqual(first, must(guardChart([]byte("{}"), true))) {
+			t.Fatal("two builds of the chart differ")
+		}
+	}
+}
