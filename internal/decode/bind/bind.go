@@ -43,13 +43,6 @@ type decoder struct {
 	fromJSON bool
 }
 
-// YAML fills into from a parsed document.
-func YAML(root *yaml.Node, into any) []Fault {
-	var d decoder
-	d.value(nil, root, reflect.ValueOf(into).Elem())
-	return d.faults
-}
-
 // JSON fills into as Kubernetes' decoder would. Its faults have no useful line.
 func JSON(document []byte, into any) ([]Fault, error) {
 	var value any

@@ -203,10 +203,10 @@ func privateSecret(name string) corev1.VolumeSource {
 	return source
 }
 
-func pairs[V any](entries map[string]V, separator string) []string {
+func pairs[V any](entries map[string]*V, separator string) []string {
 	var items []string
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		items = append(items, fmt.Sprintf("%s%s%v", key, separator, entries[key]))
+		items = append(items, fmt.Sprintf("%s%s%v", key, separator, *entries[key]))
 	}
 	return items
 }

@@ -173,13 +173,15 @@ func (v *Values) checkFlags(faults *input.Faults) {
 	if chance := v.GoawayChance; chance != nil {
 		faults.Check(0 <= *chance && *chance <= 0.02, field.NewPath("goawayChance"), *chance, "must be between 0 and 0.02")
 	}
-	for gate := range v.FeatureGates {
-		faults.Matches(field.NewPath("featureGates").Key(gate), gate, identifierPattern, "SomeFeature")
+	for gate, enabled := range v.FeatureGates {
+		path := field.NewPath("featureGates").Key(gate)
+		faults.Matches(path, gate, identifierPattern, "SomeFeature")
+		faults.Check(enabled != nil, path, enabled, "must be true or false")
 	}
 	for resource, size := range v.WatchCacheSizes {
 		path := field.NewPath("watchCacheSizes").Key(resource)
 		faults.Matches(path, resource, resourcePattern, "shoots.core.gardener.cloud")
-		atLeast(faults, path, &size, 0)
+		faults.Check(size != nil && *size >= 0, path, size, "must be a number, at least 0")
 	}
 }
 

@@ -40,12 +40,12 @@ type Values struct {
 	Logging                Logging    `json:"logging"`
 	WorkloadIdentityIssuer string     `json:"workloadIdentityIssuer"`
 
-	FeatureGates                      map[string]bool  `json:"featureGates"`
-	MaxRequestsInflight               *int32           `json:"maxRequestsInflight"`
-	MaxMutatingRequestsInflight       *int32           `json:"maxMutatingRequestsInflight"`
-	WatchCacheSizes                   map[string]int32 `json:"watchCacheSizes"`
-	GoawayChance                      *float64         `json:"goawayChance"`
-	ShootAdminKubeconfigMaxExpiration *metav1.Duration `json:"shootAdminKubeconfigMaxExpiration"`
+	FeatureGates                      map[string]*bool  `json:"featureGates"`
+	MaxRequestsInflight               *int32            `json:"maxRequestsInflight"`
+	MaxMutatingRequestsInflight       *int32            `json:"maxMutatingRequestsInflight"`
+	WatchCacheSizes                   map[string]*int32 `json:"watchCacheSizes"`
+	GoawayChance                      *float64          `json:"goawayChance"`
+	ShootAdminKubeconfigMaxExpiration *metav1.Duration  `json:"shootAdminKubeconfigMaxExpiration"`
 }
 
 // Encryption says what is encrypted in etcd, and with which key.

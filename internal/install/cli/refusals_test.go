@@ -23,22 +23,19 @@ func TestEveryFaultIsReportedWithItsPath(t *testing.T) {
 	for _, test := range []struct{ file, paths string }{
 		{gardenHeader, "clusterIdentity gardenerVersion"},
 		{seedHeader, "networks.pods networks.services"},
-		{seedHeader + "networks: [a]\nzones: a\nswitches: {managedIstio: off, managedistio: true}",
-			"networks switches.managedIstio switches.managedistio zones"},
 		{gardenHeader +
 			"clusterIdentity: \"a\\nb\"\ngardenerVersion: 1.150\nnamespace: Garden\nvirtualKubernetesVersion: latest",
 			"clusterIdentity gardenerVersion namespace virtualKubernetesVersion"},
-		{gardenHeader + "clusterIdentity: {a: b}\ngardenerVersion: v1.141.9", "clusterIdentity gardenerVersion"},
-		{validGarden + "replicas: 0\nmaxRequestsInflight: 1.5\nmaxMutatingRequestsInflight: 9999999999\ngoawayChance: .nan",
-			"goawayChance maxMutatingRequestsInflight maxRequestsInflight replicas"},
-		{validGarden + "logging: {level: warn, format: xml, verbosity: 010, httpAccessVerbosity: -1}",
-			"logging.format logging.httpAccessVerbosity logging.level logging.verbosity"},
-		{validGarden + "accessTokenLifetime: 30d\nshootAdminKubeconfigMaxExpiration: 59m\ngoawayChance: 0.5",
+		{gardenHeader + "clusterIdentity: ' '\ngardenerVersion: v1.141.9", "clusterIdentity gardenerVersion"},
+		{validGarden + "replicas: 0\nmaxRequestsInflight: -1", "maxRequestsInflight replicas"},
+		{validGarden + "logging: {level: warn, format: xml, httpAccessVerbosity: -1}",
+			"logging.format logging.httpAccessVerbosity logging.level"},
+		{validGarden + "accessTokenLifetime: 1s\nshootAdminKubeconfigMaxExpiration: 59m\ngoawayChance: 0.5",
 			"accessTokenLifetime goawayChance shootAdminKubeconfigMaxExpiration"},
-		{validGarden + "resources: {requests: {cpu: 2, memory: lots, gpu: 1}, limits: {cpu: 1}}",
-			"resources.requests[cpu] resources.requests[gpu] resources.requests[memory]"},
-		{validGarden + "featureGates: {'A,B': true, C: }\nwatchCacheSizes: {'a#1': 1, b: -1}",
-			"featureGates[A,B] featureGates[C] watchCacheSizes[a#1] watchCacheSizes[b]"},
+		{validGarden + "resources: {requests: {cpu: 2, gpu: 1}, limits: {cpu: 1}}",
+			"resources.requests[cpu] resources.requests[gpu]"},
+		{validGarden + "featureGates: {'A,B': true, C: }\nwatchCacheSizes: {'a#1': 1, b: -1, c: }",
+			"featureGates[A,B] featureGates[C] watchCacheSizes[a#1] watchCacheSizes[b] watchCacheSizes[c]"},
 		{validGarden + "etcdServers: [https://a, http://b, 'https://c,https://d']\nworkloadIdentityIssuer: issuer",
 			"etcdServers[1] etcdServers[2] workloadIdentityIssuer"},
 		{validGarden + "etcdServers: []\nencryption: {resources: []}", "encryption.resources etcdServers"},
@@ -48,9 +45,8 @@ func TestEveryFaultIsReportedWithItsPath(t *testing.T) {
 		{validGarden + "admission: {enabled: [{name: A, kubeconfigFile: absent}, {name: ../b}, {name: " +
 			"MutatingAdmissionWebhook, config: {kind: X}}], disabled: [a]}",
 			"admission.disabled[0] admission.enabled[0].kubeconfigFile admission.enabled[1].name admission.enabled[2].config"},
-		{validGarden + "audit: {policy: {name: x, rules: [{level: All, verb: []}]}, webhook: {batchMaxSize: 0, version: v2}}",
-			"audit.policy.name audit.policy.rules[0].level audit.policy.rules[0].verb audit.webhook.batchMaxSize " +
-				"audit.webhook.version"},
+		{validGarden + "audit: {policy: {rules: [{level: All}]}, webhook: {batchMaxSize: 0, version: v2}}",
+			"audit.policy.rules[0].level audit.webhook.batchMaxSize audit.webhook.version"},
 		{validGarden + "audit: {policy: {kind: Other}}", "audit.policy.kind audit.policy.rules"},
 		{validGarden + "egress: [{to: [{}, {ipBlock: {cidr: 10.0.0.0/8, except: [11.0.0.0/16]}}], ports: [{port: 70000}, " +
 			"{protocol: tcp, endPort: 1}]}]",
@@ -90,6 +86,31 @@ func TestEveryFaultIsReportedWithItsPath(t *testing.T) {
 	}
 }
 
+func TestUnknownKeysAndWrongTypes(t *testing.T) {
+	for file, want := range map[string]string{
+		seedHeader + "networks: [a]":                        "networks: must be a mapping",
+		validSeed + "zones: a":                              "zones: must be a list",
+		validSeed + "zones: [a, {b: c}]":                    "zones[1]: must be text",
+		validSeed + "switches: {managedIstio: off}":         "switches.managedIstio: must be true or false",
+		validSeed + "switches: {managedistio: true}":        "switches.managedistio: unknown key; known here: managedIstio,",
+		validGarden + "replicas: 010":                       "replicas: must be a whole number",
+		validGarden + "replicas: '2'":                       "replicas: must be a whole number",
+		validGarden + "replicas: 1.5":                       "replicas: must be a whole number",
+		validGarden + "replicas: 9999999999":                "replicas: must be a whole number up to 2147483647",
+		validGarden + "goawayChance: .nan":                  "goawayChance: must be a number",
+		validGarden + "accessTokenLifetime: 30d":            "accessTokenLifetime: must be a duration",
+		validGarden + "resources: {limits: {cpu: lots}}":    "resources.limits.cpu: must be a quantity",
+		validGarden + "resources: {limits: {cpu: }}":        "resources.limits.cpu: must be a quantity",
+		validGarden + "egress: [{ports: [{port: [1]}]}]":    "egress[0].ports[0].port: must be a number or a name",
+		validGarden + "audit: {policy: {name: x}}":          "audit.policy.name: unknown key",
+		validGarden + "admission: {enabled: [{config: a}]}": "admission.enabled[0].config: must be a mapping",
+	} {
+		if got := refusal(t, file, "apply", "--kubeconfig=absent"); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestUnreadableFiles(t *testing.T) {
 	bomb, zones := validSeed+"a0: &a0 [x, x, x, x, x, x, x, x]\n", validSeed+"zones:\n"
 	for i := range 200 {
@@ -109,18 +130,19 @@ func TestUnreadableFiles(t *testing.T) {
 		{validSeed + "---\n" + validGarden, "line 5: a second document"},
 		{validSeed + "zones: [a]\nzones: [b]", `line 5: mapping key "zones" already defined`},
 		{validSeed + "ingress:\n\tnamespace: a", "line 5: found character that cannot start any token (common causes: a tab"},
-		{validSeed + "zone: a", "zone: unknown field; known here: apiVersion, exposureClassHandlers,"},
+		{validSeed + "zone: a", "zone: unknown key; known here: apiVersion, kind, namespace, kubernetesVersion, zones,"},
 		{validSeed + "# caf\xe9\n", "UTF-8"},
 		{validSeed + strings.Repeat("#", 256<<10), "larger than the limit of 256 KiB"},
 		{validGarden + "admission: {enabled: [{name: A, config: &loop {a: *loop}}]}", "with its aliases expanded"},
 		{bomb, "with its aliases expanded"},
 		{validGarden + "a: &a " + strings.Repeat("x", 100<<10) + "\netcdServers: [" + strings.Repeat("*a,", 900) + "]",
 			"with its aliases expanded"},
-		{validGarden + "resources: {requests: {cpu: '1e999999999'}, limits: {cpu: 1}}", "resources.requests[cpu]: "},
+		{validGarden + "resources: {requests: {cpu: '1e999999999'}, limits: {cpu: 1}}", "requests.cpu: must be a quant"},
 		{validGarden + "featureGates: {" + strings.Repeat("a,", 100_000) + "}", `mapping key "a" already defined`},
 		{validGarden + "featureGates: {" + keys + "}", "more than the limit of 1000 keys"},
 		{validGarden + "a: " + strings.Repeat("[", 9000) + strings.Repeat("]", 9000), "limit of 50 levels"},
-		{validSeed + "zones: [" + strings.Repeat("[],", 50_000) + "]", "and at least 49900 more"},
+		{validSeed + "zones: [" + strings.Repeat("'',", 50_000) + "]", "and 49901 more"},
+		{validSeed + "ingress:\n  <<: text", "line 5: a key is not text, or << merges"},
 		{validGarden + "admission: {enabled: [" + strings.Repeat("{},", 101) + "]}", "must have at most 100 items"},
 		{strings.Repeat("null\n---\n", 28_000), "expected a mapping"},
 		{`{"kind": "Seed"}` + "\n---\n" + `{"kind": "Garden"}`, "line 3: a second document"},
