@@ -52,7 +52,7 @@ func requestToken(t *testing.T, lifetime time.Duration, audiences ...string) str
 
 func TestDiffJudgesTheToken(t *testing.T) {
 	g := newGarden(t)
-	file := g.installLastRelease()
+	file := g.installAs(secondRelease)
 	forged := requestToken(t, 90*24*time.Hour)
 	for token, problem := range map[string]string{
 		requestToken(t, 2*time.Hour):                  "expires at ",

@@ -63,7 +63,7 @@ func eventually(t *testing.T, try func() error) {
 
 func TestRiskyChangesToAGarden(t *testing.T) {
 	g := newGarden(t)
-	file := g.installLastRelease()
+	file := g.installAs(secondRelease)
 	for _, change := range []struct{ from, to, notice string }{
 		{"v1.150.0", "v1.149.3", "gardenerVersion goes down from v1.150.0 to v1.149.3"},
 		{"clusterIdentity: test", "clusterIdentity: other", `clusterIdentity changes from "test" to "other"`},
@@ -80,7 +80,7 @@ func TestRiskyChangesToAGarden(t *testing.T) {
 
 func TestVPAModeThatTheClusterLacks(t *testing.T) {
 	g := newGarden(t)
-	file, vpa := g.installLastRelease(), g.name("VerticalPodAutoscaler", "gardener-apiserver-vpa")
+	file, vpa := g.installAs(secondRelease), g.name("VerticalPodAutoscaler", "gardener-apiserver-vpa")
 	runtimeCluster.delete(t, vpa)
 	crds := runtimeCluster.client.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1",
 		Resource: "customresourcedefinitions"})

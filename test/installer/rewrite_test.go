@@ -64,7 +64,7 @@ func (s *pagedStore) serve(w http.ResponseWriter, r *http.Request) bool {
 
 func TestRewriteOutlivesItsTokenAndResumes(t *testing.T) {
 	g := newGarden(t)
-	g.installLastRelease()
+	g.installAs(secondRelease)
 	store := &pagedStore{versions: []int{1, 2, 3, 4, 5, 6}, revision: 6, refused: "3"}
 	g.set(func() { g.intercept = store.serve })
 	expect := func(code, generation int, names string) {
@@ -84,7 +84,7 @@ func TestRewriteOutlivesItsTokenAndResumes(t *testing.T) {
 
 func TestBackupOfTwoSecretsIsEnough(t *testing.T) {
 	g := newGarden(t)
-	file := g.installLastRelease()
+	file := g.installAs(firstRelease)
 	contains(t, g.run(0, file, "apply"), "back up the Secrets")
 	before, signingKey := g.encryption(), g.name("Secret", "gardener-apiserver-workload-identity-signing-key")
 	backup := get[corev1.Secret](t, runtimeCluster, signingKey)

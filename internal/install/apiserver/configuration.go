@@ -45,24 +45,15 @@ func (v *Values) configuration(f facts) configuration {
 			object.Merge(labels(), object.Labels{"role": encryptionConfigName}),
 			map[string][]byte{encryptionConfigKey: f.encryptionConfiguration}),
 		admission:            object.ContentNamedConfigMap(v.Namespace, name+"-admission-config", labels(), files),
-		admissionKubeconfigs: object.KeyNamedSecret(v.Namespace, admissionKubeconfigsName, labels(), kubeconfigs),
+		admissionKubeconfigs: object.ContentNamedSecret(v.Namespace, admissionKubeconfigsName, labels(), kubeconfigs),
 		auditPolicy: object.ContentNamedConfigMap(v.Namespace, name+"-audit-policy-config", labels(),
 			map[string]string{auditPolicyKey: object.YAML(v.Audit.Policy)}),
-	}
-	if f.keepsUnkeyedName {
-		c.admissionKubeconfigs = v.unkeyedAdmissionKubeconfigs()
 	}
 	if kubeconfig := v.Audit.Webhook.kubeconfig; kubeconfig != nil {
 		c.auditWebhook = object.ContentNamedSecret(v.Namespace, name+"-audit-webhook-kubeconfig", labels(),
 			map[string][]byte{auditKubeconfigKey: kubeconfig})
 	}
 	return c
-}
-
-// unkeyedAdmissionKubeconfigs is named by its values alone. It is kept where it exists, so that no pod restarts for it.
-func (v *Values) unkeyedAdmissionKubeconfigs() *object.Object {
-	_, kubeconfigs := v.admissionFiles()
-	return object.ContentNamedSecret(v.Namespace, admissionKubeconfigsName, labels(), kubeconfigs)
 }
 
 func (v *Values) serverSecret(certificate keyPair) *object.Object {

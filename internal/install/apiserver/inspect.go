@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"reflect"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -34,9 +33,6 @@ func (r *run) inspectClusters(ctx context.Context) (err error) {
 
 	look := lookups{ctx: ctx}
 	r.running = lookUp[appsv1.Deployment](&look, r.runtime, object.RefOf(r.deployment(r.facts))).Spec.Template.Spec
-	unkeyed := r.unkeyedAdmissionKubeconfigs()
-	stored := lookUp[map[string]any](&look, r.runtime, object.RefOf(unkeyed))
-	r.keepsUnkeyedName = reflect.DeepEqual((*stored)["data"], unkeyed.Object["data"])
 	isolated := look.exists(r.runtime, object.NewRef("networking.k8s.io/v1", "NetworkPolicy", r.Namespace, "allow-to-dns"))
 	virtualConfigMap := func(name string) map[string]string {
 		return lookUp[corev1.ConfigMap](&look, r.virtual, object.NewRef("v1", "ConfigMap", virtualNamespace, name)).Data

@@ -58,8 +58,6 @@ type facts struct {
 	caBundle                       []byte
 	// transitionalBundles replace caBundle in the APIServices that must still trust an old CA.
 	transitionalBundles map[schema.GroupVersion][]byte
-	// keepsUnkeyedName says that the admission kubeconfigs exist under a name that an earlier release gave them.
-	keepsUnkeyedName bool
 }
 
 // assumedFacts stand in where there is no cluster to ask. The address is one that is reserved for documentation.

@@ -33,7 +33,7 @@ func (m Mesh) controlPlane() []*object.Object {
 		m.istiodPolicies(),
 		[]*object.Object{
 			object.From(&corev1.ConfigMap{ObjectMeta: object.Meta(SystemNamespace, "istio", istiodLabels()), Data: config}),
-			m.istiodDeployment(object.Checksum(config)),
+			m.istiodDeployment(object.Digest(config)),
 			object.From(object.Service(metadata, istiodLabels(),
 				object.ServicePort("https-sds", sdsPort, sdsPort),
 				object.ServicePort("https-webhook", 443, webhookPort),

@@ -13,38 +13,29 @@ import (
 
 const contentNamedLabel = "resources.gardener.cloud/garbage-collectable-reference"
 
-// Checksum depends on the values of data, in the order of their keys, and not on the keys themselves.
-func Checksum[V string | []byte](data map[string]V) string {
+// Digest changes with every key and value of data.
+func Digest[V string | []byte](data map[string]V) string {
 	var digests []byte
 	for _, key := range slices.Sorted(maps.Keys(data)) {
-		digest := sha256.Sum256([]byte(data[key]))
+		digest := sha256.Sum256([]byte(key + "\x00" + string(data[key])))
 		digests = hex.AppendEncode(digests, digest[:])
 	}
 	digest := sha256.Sum256(digests)
 	return hex.EncodeToString(digest[:])
 }
 
-// ContentNamedSecret is an immutable Secret whose name changes with its data, which rolls the pods that mount it.
+// ContentNamedSecret is an immutable Secret whose name changes with its data, which restarts the pods that mount it.
 func ContentNamedSecret(namespace, prefix string, labels Labels, data map[string][]byte) *Object {
-	return contentNamed(From(&corev1.Secret{ObjectMeta: Meta(namespace, prefix, labels), Data: data}), Checksum(data))
-}
-
-// KeyNamedSecret is a ContentNamedSecret whose name also changes with its keys.
-func KeyNamedSecret(namespace, prefix string, labels Labels, data map[string][]byte) *Object {
-	keyed := map[string]string{}
-	for key, value := range data {
-		keyed[key] = key + "\x00" + string(value)
-	}
-	return contentNamed(From(&corev1.Secret{ObjectMeta: Meta(namespace, prefix, labels), Data: data}), Checksum(keyed))
+	return contentNamed(From(&corev1.Secret{ObjectMeta: Meta(namespace, prefix, labels), Data: data}), Digest(data))
 }
 
 // ContentNamedConfigMap is ContentNamedSecret for a ConfigMap.
 func ContentNamedConfigMap(namespace, prefix string, labels Labels, data map[string]string) *Object {
-	return contentNamed(From(&corev1.ConfigMap{ObjectMeta: Meta(namespace, prefix, labels), Data: data}), Checksum(data))
+	return contentNamed(From(&corev1.ConfigMap{ObjectMeta: Meta(namespace, prefix, labels), Data: data}), Digest(data))
 }
 
-func contentNamed(o *Object, checksum string) *Object {
-	o.SetName(o.GetName() + "-" + checksum[:8])
+func contentNamed(o *Object, digest string) *Object {
+	o.SetName(o.GetName() + "-" + digest[:8])
 	o.SetLabels(Merge(o.GetLabels(), Labels{contentNamedLabel: "true"}))
 	o.Object["immutable"] = true
 	return o

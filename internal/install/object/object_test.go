@@ -8,11 +8,11 @@ import (
 )
 
 func TestContentNames(t *testing.T) {
-	// printf '%s%s' "$(printf 2 | sha256sum | cut -c-64)" "$(printf 1 | sha256sum | cut -c-64)" | sha256sum
+	// printf '%s%s' "$(printf 'a\0002' | sha256sum | cut -c-64)" "$(printf 'b\0001' | sha256sum | cut -c-64)" | sha256sum
 	for want, o := range map[string]*Object{
 		"empty-e3b0c442": ContentNamedSecret("n", "empty", nil, nil),
-		"bytes-9704a05c": ContentNamedSecret("n", "bytes", nil, map[string][]byte{"b": []byte("1"), "a": []byte("2")}),
-		"text-9704a05c":  ContentNamedConfigMap("n", "text", Labels{"x": "y"}, map[string]string{"b": "1", "a": "2"}),
+		"bytes-17336a29": ContentNamedSecret("n", "bytes", nil, map[string][]byte{"b": []byte("1"), "a": []byte("2")}),
+		"text-17336a29":  ContentNamedConfigMap("n", "text", Labels{"x": "y"}, map[string]string{"b": "1", "a": "2"}),
 	} {
 		if o.GetName() != want || o.Object["immutable"] != true || !IsContentNamed(o) {
 			t.Errorf("want the immutable and labelled %s, got:\n%s", want, YAML(o))
@@ -21,7 +21,9 @@ func TestContentNames(t *testing.T) {
 }
 
 func TestRenamedKeyGivesAnotherName(t *testing.T) {
-	name := func(key string) string { return KeyNamedSecret("n", "s", nil, map[string][]byte{key: {1}}).GetName() }
+	name := func(key string) string {
+		return ContentNamedSecret("n", "s", nil, map[string][]byte{key: {1}}).GetName()
+	}
 	if name("a") == name("b") {
 		t.Errorf("both are named %s", name("a"))
 	}
