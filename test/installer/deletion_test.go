@@ -43,8 +43,7 @@ func TestDeletionsAreListedAndConfirmed(t *testing.T) {
 	contains(t, o.onTerminal(0, file+off, "no", "apply", "--yes"), "\n  Deployment seed/dependency-watchdog-probe\n")
 	runtimeCluster.expect(t, false, "Deployment seed/dependency-watchdog-probe")
 
-	// A script is not asked.
-	contains(t, o.run(0, seedFile+off, "apply"), "\n  "+balancer+", with its load balancer\n")
+	contains(t, o.run(0, seedFile+off, "apply", "--yes"), "\n  "+balancer+", with its load balancer\n")
 	runtimeCluster.expect(t, false, balancer)
 
 	// The shoots' DNS records point to the old load balancer, though their selector also fits the new gateway.
@@ -54,16 +53,30 @@ func TestDeletionsAreListedAndConfirmed(t *testing.T) {
 	equal(t, "deletions", o.written("DELETE"), []string(nil))
 }
 
+func TestAnotherSeedsFileIsRefusedWithoutATerminal(t *testing.T) {
+	o := newSeed(t)
+	o.run(0, example(t, "seed.yaml", "seed"), "apply", "--wait=false")
+	// Text that is piped in is not a confirmation.
+	for _, piped := range []string{"", "yes\n"} {
+		code, output := o.try(seedFile, piped, "apply")
+		equal(t, "exit code", code, 2)
+		contains(t, output, "nothing was changed", "no terminal", "--yes")
+		equal(t, "load balancers listed for deletion", strings.Count(output, "with its load balancer"), 11)
+		o.wroteNothing()
+	}
+	equal(t, "load balancers", len(runtimeCluster.names(t, "Service", named("istio-ingressgateway"))), 12)
+}
+
 func TestNamespaceWithForeignObjectsStays(t *testing.T) {
 	o := newSeed(t)
 	o.run(0, seedFile+"exposureClassHandlers: [{name: h}]", "apply", "--wait=false")
 	const namespace, released = "Namespace istio-ingress-handler-h", "Service istio-ingress-handler-h/istio-ingressgateway"
 	must(t, runtimeCluster.patch(released, "metadata: {annotations: {garden-installer/set: null}}"))
-	contains(t, o.run(0, seedFile, "apply", "--wait=false"),
+	contains(t, o.run(0, seedFile, "apply", "--wait=false", "--yes"),
 		namespace+" is not deleted, since it holds what is not the installer's: Service istio-ingressgateway")
 	runtimeCluster.expect(t, true, namespace, released)
 	runtimeCluster.delete(t, released)
-	o.run(0, seedFile, "apply", "--wait=false")
+	o.run(0, seedFile, "apply", "--wait=false", "--yes")
 	runtimeCluster.expect(t, false, namespace)
 
 	for _, metadata := range []string{

@@ -188,7 +188,7 @@ func TestGardenTimeoutsNameTheObstacle(t *testing.T) {
 func TestGardenEndpointsFollowTheVersion(t *testing.T) {
 	g := newGarden(t)
 	for _, version := range []int{32, 33, 34} {
-		g.run(0, g.file(fmt.Sprintf("virtualKubernetesVersion: 1.%d", version)), "apply", "--wait=false")
+		g.run(0, g.file(fmt.Sprintf("virtualKubernetesVersion: 1.%d", version)), "apply", "--wait=false", "--yes")
 		virtualCluster.expect(t, version <= 33, "Endpoints kube-system/gardener-apiserver")
 		virtualCluster.expect(t, version >= 33, "EndpointSlice kube-system/gardener-apiserver")
 	}

@@ -30,44 +30,44 @@ func TestKeyRotation(t *testing.T) {
 
 	g.freeze(true)
 	rotated := g.withKeys(2, 1, "internalsecrets")
-	contains(t, g.run(2, rotated, "apply", "--timeout=1ms"), "writing with key generation 2 is left to the next apply")
+	contains(t, g.run(2, rotated, "apply", "--yes", "--timeout=1ms"), "writing with key generation 2 is left to the next apply")
 	fresh := g.keys()[1]
 	if fresh.Name == old.Name || bytes.Equal(fresh.Secret, old.Secret) {
 		t.Fatal("the new key is not new")
 	}
-	g.run(0, rotated, "apply", "--wait=false")
+	g.run(0, rotated, "apply", "--yes", "--wait=false")
 	equal(t, "keys until all pods know both", g.keys(), []encryptionKey{old, fresh})
 	equal(t, "configurations while old pods run", len(g.secretsNamed(encryptionConfiguration)), 2)
 
 	must(t, runtimeCluster.rollOut(g.deployment))
 	retired := g.withKeys(2, 2, "internalsecrets")
-	g.run(0, retired, "apply", "--wait=false")
+	g.run(0, retired, "apply", "--yes", "--wait=false")
 	equal(t, "keys until all pods write with the new one", g.keys(), []encryptionKey{fresh, old})
 	equal(t, "rewrites before that", g.written("/namespaces/project/"), []string(nil))
-	g.run(0, g.withKeys(2, 2, "internalsecrets", "shootstates"), "apply", "--wait=false")
+	g.run(0, g.withKeys(2, 2, "internalsecrets", "shootstates"), "apply", "--yes", "--wait=false")
 	for range 2 {
-		g.run(0, retired, "apply", "--wait=false")
+		g.run(0, retired, "apply", "--yes", "--wait=false")
 	}
 	equal(t, "writes of a second apply while several configurations are superseded", g.written("PUT|PATCH|DELETE"),
 		[]string(nil))
 
 	g.freeze(false)
-	g.run(0, rotated, "apply")
+	g.run(0, rotated, "apply", "--yes")
 	equal(t, "keys until the old one is retired", g.keys(), []encryptionKey{fresh, old})
 	contains(t, g.run(2, g.withKeys(1, 1, "internalsecrets"), "apply"), "a rotation cannot be undone")
 	g.wroteNothing()
 	contains(t, g.run(1, retired, "diff"), "-  secret-1: (redacted)")
 	g.wroteNothing()
 
-	contains(t, g.run(2, g.withKeys(2, 2, "internalsecrets", "quotas"), "apply"), "the old keys stay",
+	contains(t, g.run(2, g.withKeys(2, 2, "internalsecrets", "quotas"), "apply", "--yes"), "the old keys stay",
 		"quotas.core.gardener.cloud is not served")
 	extension.with(func() { extension.refuseWrites, extension.rewritten = true, nil })
-	contains(t, g.run(2, retired, "apply"), "the old keys stay", "project/one", "a webhook says no")
+	contains(t, g.run(2, retired, "apply", "--yes"), "the old keys stay", "project/one", "a webhook says no")
 	equal(t, "keys after a failed rewrite", g.keys(), []encryptionKey{fresh, old})
 
 	extension.with(func() { extension.refuseWrites = false })
 	g.refuse("PATCH .*/project/", http.StatusNotFound, "no route")
-	contains(t, g.run(2, retired, "apply"), "the old keys stay", "project/one")
+	contains(t, g.run(2, retired, "apply", "--yes"), "the old keys stay", "project/one")
 	g.refuse("", 0, "")
 
 	// A configuration that is not the installer's to prune could still be mounted.
@@ -75,10 +75,10 @@ func TestKeyRotation(t *testing.T) {
 		ObjectMeta: object.Meta(g.namespace, "foreign", object.Labels{"role": encryptionConfiguration}),
 		Data:       oldConfiguration.Data,
 	})))
-	contains(t, g.run(2, retired, "apply"), "the old keys stay", "/foreign still encrypts with one")
+	contains(t, g.run(2, retired, "apply", "--yes"), "the old keys stay", "/foreign still encrypts with one")
 	runtimeCluster.delete(t, g.name("Secret", "foreign"))
 
-	g.run(0, retired, "apply")
+	g.run(0, retired, "apply", "--yes")
 	g.wroteInOrder("/project/internalsecrets/", "/project/shootstates/", "PATCH .*/"+encryptionConfiguration)
 	extension.with(func() { equal(t, "rewritten", extension.rewritten, []string{"internalsecrets", "shootstates"}) })
 	equal(t, "keys at the end", g.keys(), []encryptionKey{fresh})
@@ -149,9 +149,9 @@ func TestGardenKilledAfterEveryWrite(t *testing.T) {
 			}
 		}
 	}
-	complete := func(file string, minimumKills, keys int) {
+	complete := func(file string, minimumKills, keys int, args ...string) {
 		t.Helper()
-		if kills := g.killRepeatedly(1, keysNeverChange, file, "apply"); kills < minimumKills {
+		if kills := g.killRepeatedly(1, keysNeverChange, file, args...); kills < minimumKills {
 			t.Errorf("killed %d times, want at least %d", kills, minimumKills)
 		}
 		g.run(0, file, "diff")
@@ -160,11 +160,11 @@ func TestGardenKilledAfterEveryWrite(t *testing.T) {
 		equal(t, "runtime objects", len(runtimeCluster.members(t, g.namespace+"/")), 10)
 		equal(t, "virtual objects", len(virtualCluster.members(t, g.namespace+"/")), 12)
 	}
-	complete(g.withKeys(1, 1, "shootstates"), 28, 1)
+	complete(g.withKeys(1, 1, "shootstates"), 28, 1, "apply")
 
 	next := newAuthority(t, "B")
 	g.trust(next, next)
-	complete(g.withKeys(2, 2, "shootstates"), 28, 2)
+	complete(g.withKeys(2, 2, "shootstates"), 28, 2, "apply", "--yes")
 	g.expectTrusted("B")
 	equal(t, "keys after the rotation", len(g.keys()), 1)
 	extension.with(func() { equal(t, "rewritten", slices.Compact(extension.rewritten), []string{"shootstates"}) })

@@ -17,14 +17,14 @@ func (g *garden) overtaken(file, write, otherFile string) (output string, keyrin
 	g.t.Helper()
 	other := newOperator(g.t, gardenClusters())
 	g.before(write, func() {
-		if code, output := other.try(otherFile, "", "apply"); code != 0 {
+		if code, output := other.try(otherFile, "", "apply", "--yes"); code != 0 {
 			g.t.Errorf("the other apply has failed:\n%s", output)
 		}
 		if secret, err := read[corev1.Secret](runtimeCluster, g.keyring); err == nil {
 			keyring = secret.Data
 		}
 	})
-	output = g.run(2, file, "apply", "--request-timeout=1h")
+	output = g.run(2, file, "apply", "--yes", "--request-timeout=1h")
 	g.set(func() { equal(g.t, "keyring", get[corev1.Secret](g.t, runtimeCluster, g.keyring).Data, keyring) })
 	return output, keyring
 }
@@ -72,11 +72,11 @@ func TestRollbackHoldsUpARotation(t *testing.T) {
 		}
 	})
 	rotated := g.withKeys(2, 2, "shootstates")
-	contains(t, g.run(2, rotated, "apply", "--timeout=1ms"), "writing with key generation 2 is left",
+	contains(t, g.run(2, rotated, "apply", "--yes", "--timeout=1ms"), "writing with key generation 2 is left",
 		fmt.Sprintf("%s: someone else has changed it", g.deployment))
 	equal(t, "generation that writes", string(get[corev1.Secret](t, runtimeCluster, g.keyring).Data["generation"]), "1")
 	runtimeCluster.expect(t, true, earlier)
 
-	g.run(0, rotated, "apply")
+	g.run(0, rotated, "apply", "--yes")
 	g.wroteInOrder("DELETE .*/"+encryptionConfiguration, "/project/shootstates/")
 }

@@ -30,7 +30,7 @@ func TestOnlyOwnObjectsAreTouched(t *testing.T) {
 	runtimeCluster.expect(t, true, released)
 	o.run(2, seedWithoutIstio, "apply")
 	o.run(0, seedWithoutIstio, "apply", "--adopt")
-	o.run(0, without, "apply")
+	o.run(0, without, "apply", "--yes")
 	runtimeCluster.expect(t, false, released)
 
 	second := strings.Replace(seedFile, "namespace: seed", "namespace: shoot", 1)
@@ -139,7 +139,7 @@ func TestKilledSeedLeavesNothingBehind(t *testing.T) {
 	o.run(2, seedFile+"exposureClassHandlers: [{name: h}]", "apply")
 	runtimeCluster.expect(t, true, "Deployment istio-ingress-handler-h/istio-ingressgateway")
 
-	if kills := o.killRepeatedly(5, func() {}, seedFile, "apply", "--wait=false"); kills < 5 {
+	if kills := o.killRepeatedly(5, func() {}, seedFile, "apply", "--yes", "--wait=false"); kills < 5 {
 		t.Errorf("killed only %d times", kills)
 	}
 	equal(t, "objects", runtimeCluster.members(t, "seed/"), rendered(t, o, seedFile))

@@ -70,12 +70,14 @@ func TestRiskyChangesToAGarden(t *testing.T) {
 		{"internalsecrets", "shoots", "internalsecrets.core.gardener.cloud is no longer in encryption.resources"},
 		{"retireKeysBefore: 1", "retireKeysBefore: 2", "the keys before generation 2 are to be dropped"},
 	} {
-		contains(t, g.onTerminal(2, strings.Replace(file, change.from, change.to, 1), "no", "apply"), change.notice,
-			"nothing was changed")
+		risky := strings.Replace(file, change.from, change.to, 1)
+		contains(t, g.onTerminal(2, risky, "no", "apply"), change.notice, "nothing was changed")
+		g.wroteNothing()
+		contains(t, g.run(2, risky, "apply"), change.notice, "no terminal")
 		g.wroteNothing()
 	}
-	g.onTerminal(0, strings.Replace(file, "v1.150.0", "v1.150.1", 1), "no", "apply")
-	contains(t, g.run(0, file, "apply"), "gardenerVersion goes down")
+	g.run(0, strings.Replace(file, "v1.150.0", "v1.150.1", 1), "apply")
+	contains(t, g.run(0, file, "apply", "--yes"), "gardenerVersion goes down")
 }
 
 func TestVPAModeThatTheClusterLacks(t *testing.T) {

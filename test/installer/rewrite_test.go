@@ -69,7 +69,7 @@ func TestRewriteOutlivesItsTokenAndResumes(t *testing.T) {
 	g.set(func() { g.intercept = store.serve })
 	expect := func(code, generation int, names string) {
 		t.Helper()
-		g.run(code, g.withKeys(generation, generation, "controllerdeployments"), "apply")
+		g.run(code, g.withKeys(generation, generation, "controllerdeployments"), "apply", "--yes")
 		g.set(func() {
 			equal(t, "rewritten", strings.Join(store.rewritten, " "), names)
 			store.rewritten, store.refused = nil, ""
@@ -94,6 +94,8 @@ func TestBackupOfTwoSecretsIsEnough(t *testing.T) {
 	g.wroteNothing()
 	g.run(0, file, "destroy", "--yes")
 	contains(t, g.onTerminal(2, file, "no", "apply"), "a new signing key invalidates all workload identity tokens")
+	contains(t, g.run(2, file, "apply"), "a new signing key", "no terminal")
+	g.wroteNothing()
 
 	for _, name := range append(runtimeCluster.members(t, g.namespace+"/"),
 		g.name("ConfigMap", "garden-installer-gardener-apiserver-configuration")) {

@@ -134,13 +134,13 @@ func TestRemovedZonesAndHandlers(t *testing.T) {
 	equal(t, "objects while shoots use them", runtimeCluster.members(t, "seed/"), before)
 
 	runtimeCluster.delete(t, "Gateway shoot/kube-apiserver")
-	o.run(0, smaller, "apply", "--wait=false")
+	o.run(0, smaller, "apply", "--wait=false", "--yes")
 	runtimeCluster.expect(t, false, "Namespace istio-ingress--c", "Service istio-ingress--c/istio-ingressgateway")
 	runtimeCluster.expect(t, true, "Namespace istio-ingress-handler-h--c",
 		"Service istio-ingress-handler-h/istio-ingressgateway")
 
 	runtimeCluster.delete(t, "Gateway shoot/vpn-seed-server")
-	o.run(0, smaller, "apply", "--wait=false")
+	o.run(0, smaller, "apply", "--wait=false", "--yes")
 	equal(t, "objects at the end", runtimeCluster.members(t, "seed/"), rendered(t, o, smaller))
 }
 
@@ -150,7 +150,7 @@ func TestSNISwitch(t *testing.T) {
 		"VirtualService istio-ingress/proxy-protocol-blackhole"}
 	expect := func(file string, ports, withProxyProtocol bool) {
 		t.Helper()
-		o.run(0, file, "apply")
+		o.run(0, file, "apply", "--yes")
 		runtimeCluster.expect(t, withProxyProtocol, proxyProtocol...)
 		runtimeCluster.expect(t, ports, gatewayService, "EnvoyFilter istio-ingress/istio-ingressgateway")
 		peers := get[networkingv1.NetworkPolicy](t, runtimeCluster,
@@ -198,7 +198,7 @@ func TestVPNAuthServerFollowsManagedIstio(t *testing.T) {
 		o.wroteNothing()
 	}
 	o.refuse("", 0, "")
-	o.run(0, off, "apply")
+	o.run(0, off, "apply", "--yes")
 	o.wroteInOrder(order...)
 	equal(t, "the server's objects", runtimeCluster.members(t, "seed/reversed-vpn-auth-server"), []string(nil))
 	runtimeCluster.expect(t, true, gatewayService, "Deployment istio-system/istiod")
@@ -216,11 +216,11 @@ func TestSwitchesAndWaiting(t *testing.T) {
 	}
 	// Neither the excess capacity nor the VPN authorization server is awaited.
 	runtimeCluster.expect(t, true, vpnAuthServer, "Deployment seed/reserve-excess-capacity")
-	o.run(0, seedFile+"switches: {watchdogProbe: false}", "apply", "--timeout=1ms")
+	o.run(0, seedFile+"switches: {watchdogProbe: false}", "apply", "--yes", "--timeout=1ms")
 	equal(t, "objects of the probe", runtimeCluster.members(t, "seed/dependency-watchdog-probe"), []string(nil))
 	equal(t, "objects of the other watchdog", len(runtimeCluster.members(t, "seed/dependency-watchdog-endpoint")), 9)
 
-	o.run(0, seedFile+"switches: {watchdogEndpoint: false, excessCapacity: false}", "apply", "--wait=false")
+	o.run(0, seedFile+"switches: {watchdogEndpoint: false, excessCapacity: false}", "apply", "--yes", "--wait=false")
 	runtimeCluster.expect(t, false, "Deployment seed/dependency-watchdog-endpoint",
 		"Deployment seed/reserve-excess-capacity")
 	runtimeCluster.expect(t, true, "Deployment seed/dependency-watchdog-probe",
