@@ -29,6 +29,15 @@ func TestAllMissingPrerequisitesAreNamedAtOnce(t *testing.T) {
 	g.wroteNothing()
 }
 
+func TestInvalidResourcesAndEgressAreFoundBeforeTheFirstWrite(t *testing.T) {
+	g := newGarden(t)
+	file := g.file("resources: {requests: {cpu: 2, gpu: 1}, limits: {cpu: 1}}\n" +
+		"egress: [{to: [{}, {ipBlock: {cidr: 10.0.0.0/8, except: [11.0.0.0/16]}}], ports: [{port: 70000}]}]")
+	contains(t, g.run(2, file, "apply"), "nothing was changed", "resources.requests[gpu]", "or equal to cpu limit",
+		"egress[0].to[0]: Required", "egress[0].to[1].ipBlock.except[0]", "egress[0].ports[0].port")
+	g.wroteNothing()
+}
+
 func TestMissingRightsAreFoundBeforeTheFirstWrite(t *testing.T) {
 	g := newGarden(t)
 	const rbac = "{apiVersion: rbac.authorization.k8s.io/v1, metadata: {name: limited}, kind: "

@@ -2,7 +2,6 @@ package apiserver
 
 import (
 	"fmt"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -10,11 +9,7 @@ import (
 	"time"
 	"unicode"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/apis/audit"
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
@@ -34,13 +29,12 @@ var (
 	resourcePattern        = regexp.MustCompile(`^[a-z0-9]+(\.[a-z0-9][-a-z0-9]*)*$`)
 )
 
-// Complete fills in defaults, reads the kubeconfigs and returns every fault.
+// Complete fills in defaults, reads the kubeconfigs and returns every fault. The values of resources and egress
+// are left to the API server, which checks them in the dry run.
 func (v *Values) Complete(folder string) field.ErrorList {
 	v.setDefaults()
 	var faults input.Faults
 	v.checkInstallation(&faults)
-	v.checkResources(&faults)
-	v.checkEgress(&faults)
 	v.checkEtcd(&faults)
 	v.checkFlags(&faults)
 	v.completeAdmission(&faults, folder)
@@ -68,66 +62,6 @@ func (v *Values) checkInstallation(faults *input.Faults) {
 	}
 	atLeast(faults, field.NewPath("replicas"), v.Replicas, 1)
 	checkLifetime(faults, field.NewPath("accessTokenLifetime"), v.AccessTokenLifetime)
-}
-
-func (v *Values) checkResources(faults *input.Faults) {
-	path := field.NewPath("resources")
-	for key, list := range map[string]corev1.ResourceList{"requests": v.Resources.Requests, "limits": v.Resources.Limits} {
-		for name, amount := range list {
-			entry := path.Child(key).Key(string(name))
-			faults.OneOf(entry, string(name), "cpu", "memory", "ephemeral-storage")
-			faults.Check(amount.Sign() >= 0, entry, amount.String(), "must not be negative")
-			if limit, limited := v.Resources.Limits[name]; limited {
-				faults.Check(amount.Cmp(limit) <= 0, entry, amount.String(), "must not exceed the limit")
-			}
-		}
-	}
-	if len(v.Resources.Claims) > 0 {
-		faults.Add(field.Forbidden(path.Child("claims"), "the pod has no resource claims"))
-	}
-}
-
-func (v *Values) checkEgress(faults *input.Faults) {
-	for i, rule := range v.Egress {
-		for j, peer := range rule.To {
-			path := field.NewPath("egress").Index(i).Child("to").Index(j)
-			for key, selector := range map[string]*metav1.LabelSelector{"podSelector": peer.PodSelector,
-				"namespaceSelector": peer.NamespaceSelector} {
-				faults.Add(metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{},
-					path.Child(key))...)
-			}
-			if (peer.IPBlock == nil) == (peer.PodSelector == nil && peer.NamespaceSelector == nil) {
-				faults.Add(field.Required(path, "give either selectors or an ipBlock"))
-			}
-			if peer.IPBlock != nil {
-				block, err := netip.ParsePrefix(peer.IPBlock.CIDR)
-				faults.Check(err == nil, path.Child("ipBlock", "cidr"), peer.IPBlock.CIDR, "must be a CIDR")
-				for k, text := range peer.IPBlock.Except {
-					except, _ := netip.ParsePrefix(text)
-					faults.Check(block.Overlaps(except) && except.Bits() > block.Bits(), path.Child("ipBlock", "except").Index(k),
-						text, "must be a smaller CIDR inside cidr")
-				}
-			}
-		}
-		for j, port := range rule.Ports {
-			path := field.NewPath("egress").Index(i).Child("ports").Index(j)
-			if port.Protocol != nil {
-				faults.OneOf(path.Child("protocol"), string(*port.Protocol), "TCP", "UDP", "SCTP")
-			}
-			if port.Port != nil {
-				problems := validation.IsValidPortName(port.Port.StrVal)
-				if port.Port.Type == intstr.Int {
-					problems = validation.IsValidPortNum(port.Port.IntValue())
-				}
-				faults.Check(len(problems) == 0, path.Child("port"), port.Port.String(), strings.Join(problems, "; "))
-			}
-			if port.EndPort != nil {
-				ranged := port.Port != nil && port.Port.Type == intstr.Int && port.Port.IntVal <= *port.EndPort &&
-					*port.EndPort <= 65535
-				faults.Check(ranged, path.Child("endPort"), *port.EndPort, "must be between a numeric port and 65535")
-			}
-		}
-	}
 }
 
 func (v *Values) checkEtcd(faults *input.Faults) {

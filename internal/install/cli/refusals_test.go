@@ -32,8 +32,6 @@ func TestEveryFaultIsReportedWithItsPath(t *testing.T) {
 			"logging.format logging.httpAccessVerbosity logging.level"},
 		{validGarden + "accessTokenLifetime: 1s\nshootAdminKubeconfigMaxExpiration: 59m\ngoawayChance: 0.5",
 			"accessTokenLifetime goawayChance shootAdminKubeconfigMaxExpiration"},
-		{validGarden + "resources: {requests: {cpu: 2, gpu: 1}, limits: {cpu: 1}}",
-			"resources.requests[cpu] resources.requests[gpu]"},
 		{validGarden + "featureGates: {'A,B': true, C: }\nwatchCacheSizes: {'a#1': 1, b: -1, c: }",
 			"featureGates[A,B] featureGates[C] watchCacheSizes[a#1] watchCacheSizes[b] watchCacheSizes[c]"},
 		{validGarden + "etcdServers: [https://a, http://b, 'https://c,https://d']\nworkloadIdentityIssuer: issuer",
@@ -48,10 +46,6 @@ func TestEveryFaultIsReportedWithItsPath(t *testing.T) {
 		{validGarden + "audit: {policy: {rules: [{level: All}]}, webhook: {batchMaxSize: 0, version: v2}}",
 			"audit.policy.rules[0].level audit.webhook.batchMaxSize audit.webhook.version"},
 		{validGarden + "audit: {policy: {kind: Other}}", "audit.policy.kind audit.policy.rules"},
-		{validGarden + "egress: [{to: [{}, {ipBlock: {cidr: 10.0.0.0/8, except: [11.0.0.0/16]}}], ports: [{port: 70000}, " +
-			"{protocol: tcp, endPort: 1}]}]",
-			"egress[0].ports[0].port egress[0].ports[1].endPort egress[0].ports[1].protocol egress[0].to[0] " +
-				"egress[0].to[1].ipBlock.except[0]"},
 		{seedHeader + "networks: {pods: 10.0.0.0, services: 10.0.0.0/29, nodes: x}",
 			"networks.nodes networks.pods networks.services"},
 		{seedHeader + "networks: {pods: 10.0.0.0/8, services: 10.2.0.0/16, nodes: 10.0.0.0/7}",
