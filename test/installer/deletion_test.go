@@ -73,7 +73,7 @@ func TestNamespaceWithForeignObjectsStays(t *testing.T) {
 	const namespace, released = "Namespace istio-ingress-handler-h", "Service istio-ingress-handler-h/istio-ingressgateway"
 	must(t, runtimeCluster.patch(released, "metadata: {annotations: {garden-installer/set: null}}"))
 	contains(t, o.run(0, seedFile, "apply", "--wait=false", "--yes"),
-		namespace+" is not deleted, since it holds what is not the installer's: Service istio-ingressgateway")
+		namespace+" is not deleted, since it holds objects that are not the installer's: Service istio-ingressgateway")
 	runtimeCluster.expect(t, true, namespace, released)
 	runtimeCluster.delete(t, released)
 	o.run(0, seedFile, "apply", "--wait=false", "--yes")
@@ -93,10 +93,10 @@ func TestNamespaceWithForeignObjectsStays(t *testing.T) {
 		runtimeCluster.create(t, "{apiVersion: v1, "+metadata+"}")
 	}
 	o.refuse("GET .*/istio-ingress/secrets$", http.StatusForbidden, "no")
-	contains(t, o.run(2, seedFile, "destroy", "--yes"), "looking for others' objects in Namespace istio-ingress")
+	contains(t, o.run(2, seedFile, "destroy", "--yes"), "listing the content of Namespace istio-ingress")
 	o.refuse("", 0, "")
 	contains(t, o.run(0, seedFile, "destroy", "--yes"),
-		"Namespace istio-system is not deleted, since it holds what is not the installer's: Secret cacerts\n")
+		"Namespace istio-system is not deleted, since it holds objects that are not the installer's: Secret cacerts\n")
 	runtimeCluster.expect(t, true, "Namespace istio-system")
 	runtimeCluster.expect(t, false, "Namespace istio-ingress")
 }

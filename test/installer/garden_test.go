@@ -44,7 +44,7 @@ audit:
 		"+  secret: (redacted)")
 	g.wroteNothing()
 
-	contains(t, g.run(0, file, "apply"), "created "+g.deployment, "gardener-apiserver-runtime: rolled out",
+	contains(t, g.run(0, file, "apply"), "created "+g.deployment, "gardener-apiserver-runtime: healthy",
 		"gardener-apiserver-virtual: healthy")
 	g.wroteInOrder("secrets/gardener-apiserver-[0-9a-f]{8}$", "POST .*/secrets$", "/token$", "secrets/shoot-access",
 		"encryption-configuration",
@@ -152,7 +152,7 @@ func TestGardenTimeoutsNameTheObstacle(t *testing.T) {
 	expect := func(obstacle string) {
 		t.Helper()
 		contains(t, g.run(2, g.file(""), "apply", "--timeout=1ms"),
-			"gardener-apiserver-runtime is not rolled out after 1ms:\n  "+g.deployment+": "+obstacle)
+			"gardener-apiserver-runtime is not healthy after 1ms:\n  "+g.deployment+": "+obstacle)
 	}
 	expect("generation 1 is not observed")
 	for _, step := range []struct{ status, obstacle string }{

@@ -125,7 +125,7 @@ func TestInventoryOfFormat1(t *testing.T) {
 		}
 	})
 	changed = strings.Replace(changed, "v0.8.1", "v0.8.2", 1)
-	contains(t, o.run(0, changed, "apply"), fmt.Sprintf("%s: rolled out\n  deleted %s", set, superseded))
+	contains(t, o.run(0, changed, "apply"), fmt.Sprintf("%s: healthy\n  deleted %s", set, superseded))
 }
 
 func TestKilledSeedLeavesNothingBehind(t *testing.T) {

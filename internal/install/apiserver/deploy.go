@@ -112,11 +112,7 @@ func (r *run) afterRollout(ctx context.Context, step string) (bool, error) {
 }
 
 func (r *run) wait(ctx context.Context) error {
-	workload := r.runtimeSet(r.facts)
-	if err := r.runtime.WaitRolledOut(ctx, workload); err != nil {
-		return err
-	}
-	if err := r.runtime.Prune(ctx, r.configurationSet(r.facts), workload); err != nil {
+	if err := r.runtime.WaitAndPrune(ctx, r.configurationSet(r.facts), r.runtimeSet(r.facts)); err != nil {
 		return err
 	}
 	return r.virtual.WaitHealthy(ctx, r.virtualSet(r.facts))

@@ -31,10 +31,7 @@ func preflight(command *cobra.Command, loaded *installation, clusters []*engine.
 		refusals = append(refusals, cluster.Findings.Refusals...)
 	}
 	if err := errors.Join(append(refusals, err)...); err != nil {
-		lines := distinctLines(err.Error())
-		if len(lines) > mostRefusals {
-			lines = append(lines[:mostRefusals], fmt.Sprintf("and %d more", len(lines)-mostRefusals))
-		}
+		lines := words.Abridge(distinctLines(err.Error()), mostRefusals)
 		return false, errors.New("nothing was changed:\n  " + strings.Join(lines, "\n  "))
 	}
 	for _, cluster := range clusters {

@@ -50,10 +50,9 @@ type Cluster struct {
 
 	// actual is set in a preflight, to the cluster that it is a view of.
 	actual *Cluster
-	// changed holds IDs of objects, and deferred the names of sets whose pruning waits for a rollout.
-	changed, deferred map[string]bool
-	noticed           map[string]bool
-	noVPACRD          bool
+	// changed holds the IDs of objects, and noticed the notices already printed.
+	changed, noticed map[string]bool
+	noVPACRD         bool
 }
 
 // Connect makes no request yet.
@@ -63,8 +62,7 @@ func Connect(name string, config *rest.Config, options Options) (*Cluster, error
 	config.UserAgent = fieldManager
 	config.WarningHandler = rest.NewWarningWriter(options.Notices, rest.WarningWriterOptions{Deduplicate: true})
 	config.Timeout = cmp.Or(config.Timeout, time.Minute)
-	c := &Cluster{Options: options, Name: name, Host: config.Host}
-	c.changed, c.deferred, c.noticed = map[string]bool{}, map[string]bool{}, map[string]bool{}
+	c := &Cluster{Options: options, Name: name, Host: config.Host, changed: map[string]bool{}, noticed: map[string]bool{}}
 	var err error
 	if c.Dynamic, err = dynamic.NewForConfig(config); err == nil {
 		c.Discovery, err = discovery.NewDiscoveryClientForConfig(config)

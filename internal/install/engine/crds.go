@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"example.com/garden-admission/internal/install/object"
 )
@@ -28,7 +29,7 @@ func (c *Cluster) CheckCRDs(ctx context.Context, sets ...Set) error {
 	var starting []object.Ref
 	for _, name := range slices.Sorted(maps.Keys(needed)) {
 		ref := crdOf(needed[name])
-		crd, err := c.Get(ctx, ref)
+		crd, err := Get[apiextensionsv1.CustomResourceDefinition](ctx, c, ref)
 		switch version := needed[name].Resource().Version; {
 		case err != nil:
 			return err
@@ -37,9 +38,9 @@ func (c *Cluster) CheckCRDs(ctx context.Context, sets ...Set) error {
 			c.noVPACRD = true
 		case crd == nil:
 			missing = append(missing, name)
-		case !serves(crd, version):
+		case !apihelpers.HasServedCRDVersion(crd, version):
 			missing = append(missing, name+" in version "+version)
-		case unmet(crd, "Established") != "":
+		case !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established):
 			starting = append(starting, ref)
 		}
 	}
@@ -60,12 +61,4 @@ func (c *Cluster) supported(set Set) Set {
 	return set.With(slices.DeleteFunc(slices.Clone(set.Objects), func(o *object.Object) bool {
 		return c.noVPACRD && o.GetKind() == object.VPAKind
 	})...)
-}
-
-func serves(crd *object.Object, name string) bool {
-	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
-	return slices.ContainsFunc(versions, func(entry any) bool {
-		version, _ := entry.(object.Fields)
-		return version["name"] == name && version["served"] == true
-	})
 }

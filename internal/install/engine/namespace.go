@@ -2,43 +2,30 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
 	"example.com/garden-admission/internal/install/object"
+	"example.com/garden-admission/internal/words"
 )
 
 // transientKinds only record what other objects do.
 var transientKinds = []string{"Event", "Endpoints", "Lease", "VerticalPodAutoscalerCheckpoint"}
 
-// mustStay tells whether live is a namespace whose deletion would take along something that is not the set's.
-func (c *Cluster) mustStay(ctx context.Context, set Set, live *object.Object) (bool, error) {
-	if live.GetKind() != "Namespace" || live.GetDeletionTimestamp() != nil {
-		return false, nil
-	}
-	foreign, err := c.foreignObjects(ctx, set, live.GetName())
+// holdsForeignObjects tells whether deleting the namespace might also delete objects that are not the set's.
+func (c *Cluster) holdsForeignObjects(ctx context.Context, set Set, namespace object.Ref) (bool, error) {
+	foreign, err := c.foreignObjects(ctx, set, namespace.Name)
 	if discovery.IsGroupDiscoveryFailedError(err) {
-		c.Notice("%s is not deleted, since not all that it holds can be listed: %v", object.RefOf(live), err)
+		c.Notice("%s is not deleted, since some of its content cannot be listed: %v", namespace, err)
 		return true, nil
 	}
-	if err != nil {
-		return true, c.failed("looking for others' objects in", object.RefOf(live), err)
+	if len(foreign) > 0 {
+		c.Notice("%s is not deleted, since it holds objects that are not the installer's: %s", namespace, words.Some(foreign))
 	}
-	if len(foreign) == 0 {
-		return false, nil
-	}
-	const shown = 5
-	if len(foreign) > shown {
-		foreign = append(foreign[:shown], fmt.Sprintf("and %d more", len(foreign)-shown))
-	}
-	c.Notice("%s is not deleted, since it holds what is not the installer's: %s", object.RefOf(live),
-		strings.Join(foreign, ", "))
-	return true, nil
+	return len(foreign) > 0, c.failed("listing the content of", namespace, err)
 }
 
 func (c *Cluster) foreignObjects(ctx context.Context, set Set, namespace string) ([]string, error) {

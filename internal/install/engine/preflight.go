@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 
 	"example.com/garden-admission/internal/install/object"
 )
@@ -22,29 +21,15 @@ type Findings struct {
 	Risky bool
 
 	deleted, newNamespaces map[string]bool
-	plans                  map[string]change
-}
-
-// resultOf saves a second dry run of the same request on the same revision of an object. It is nil for any other.
-func (f *Findings) resultOf(next change) *object.Object {
-	if f == nil {
-		return nil
-	}
-	known := f.plans[object.RefOf(next.live).ID()]
-	if known.result == nil || known.live.GetResourceVersion() != next.live.GetResourceVersion() ||
-		!reflect.DeepEqual(known.request, next.request) {
-		return nil
-	}
-	return known.result
 }
 
 // Preflight returns a view of the cluster in which a run writes nothing and fills Findings. Afterwards the cluster
 // itself deletes only what those list.
 func (c *Cluster) Preflight() *Cluster {
-	c.Findings = &Findings{deleted: map[string]bool{}, newNamespaces: map[string]bool{}, plans: map[string]change{}}
+	c.Findings = &Findings{deleted: map[string]bool{}, newNamespaces: map[string]bool{}}
 	view := *c
 	view.Diff, view.Wait, view.Out, view.actual = true, false, io.Discard, c
-	view.changed, view.deferred = map[string]bool{}, map[string]bool{}
+	view.changed = map[string]bool{}
 	return &view
 }
 

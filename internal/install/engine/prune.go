@@ -20,77 +20,38 @@ func (c *Cluster) Prune(ctx context.Context, set, users Set) error {
 	if err != nil {
 		return err
 	}
-	remaining := slices.Concat(wanted, spared)
-	// What stays keeps its order, or the next run would write the inventory again.
-	end := len(remaining)
-	for _, ref := range slices.Backward(without(unwanted, spared)) {
-		live, err := c.member(ctx, set, ref)
-		if err != nil {
-			return err
-		}
-		if live == nil {
-			continue
-		}
-		stays, err := c.mustStay(ctx, set, live)
-		if object.IsContentNamed(live) && !c.Diff {
-			var obstacles []string
-			obstacles, _, err = c.inspect(ctx, deployments(users), c.rolledOut(users))
-			stays = len(obstacles) > 0
-			c.deferred[set.Name] = c.deferred[set.Name] || stays
-		}
-		switch {
-		case err != nil:
-			return err
-		case stays:
-			remaining = slices.Insert(remaining, end, ref)
-		default:
-			if err := c.delete(ctx, live); err != nil {
-				return err
-			}
-		}
+	obsolete := without(unwanted, spared)
+	slices.Reverse(obsolete)
+	_, kept, err := c.deleteMembers(ctx, set, obsolete, users)
+	if err != nil {
+		return err
 	}
-	return c.storeInventory(ctx, set, current, remaining)
+	// What stays keeps its order, or the next run would write the inventory again.
+	slices.Reverse(kept)
+	return c.storeInventory(ctx, set, current, slices.Concat(wanted, spared, kept))
 }
 
 // Destroy deletes every member of the set, wanted or listed, and then its inventory, unless some are spared. It
 // returns the set of what it has deleted, for WaitGone.
 func (c *Cluster) Destroy(ctx context.Context, set Set) (Set, error) {
-	deleted := set.With()
 	current, err := c.loadInventory(ctx, set)
 	if err != nil {
-		return deleted, err
+		return Set{}, err
 	}
 	spared, err := set.spared(ctx, current.members)
 	if err != nil {
-		return deleted, err
+		return Set{}, err
 	}
 	wanted := object.Refs(set.Objects)
 	members := without(slices.Concat(wanted, without(current.members, wanted)), spared)
 	if !set.DeleteInOrder {
 		slices.Reverse(members)
 	}
-	for _, ref := range members {
-		live, err := c.member(ctx, set, ref)
-		if err != nil {
-			return deleted, err
-		}
-		if live == nil {
-			continue
-		}
-		if stays, err := c.mustStay(ctx, set, live); err != nil {
-			return deleted, err
-		} else if stays {
-			continue
-		}
-		if len(deleted.Objects) == 0 {
-			c.Progress("%s: deleting", set.Name)
-		}
-		if err := c.delete(ctx, live); err != nil {
-			return deleted, err
-		}
-		deleted.Objects = append(deleted.Objects, live)
+	deleted, _, err := c.deleteMembers(ctx, set, members, Set{})
+	if err != nil {
+		return Set{}, err
 	}
-	return deleted, c.storeInventory(ctx, set, current, spared)
+	return set.With(deleted...), c.storeInventory(ctx, set, current, spared)
 }
 
 func (s Set) spared(ctx context.Context, unwanted []object.Ref) ([]object.Ref, error) {
@@ -100,12 +61,35 @@ func (s Set) spared(ctx context.Context, unwanted []object.Ref) ([]object.Ref, e
 	return s.Spare(ctx, unwanted)
 }
 
-// member reads an object if it exists and belongs to the set.
-func (c *Cluster) member(ctx context.Context, set Set, ref object.Ref) (*object.Object, error) {
-	live, err := c.Get(ctx, ref)
-	if live != nil && !set.owns(live) {
-		c.Notice("%s is not deleted, since it does not belong to %s", ref, set.owner())
-		return nil, nil
+// deleteMembers deletes the objects that belong to the set, and returns in kept those that are still in use.
+func (c *Cluster) deleteMembers(ctx context.Context, set Set, refs []object.Ref, users Set) (deleted []*object.Object,
+	kept []object.Ref, err error) {
+	for _, ref := range refs {
+		live, err := c.Get(ctx, ref)
+		var inUse bool
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case live == nil:
+			continue
+		case !set.owns(live):
+			c.Notice("%s is not deleted, since it does not belong to %s", ref, set.owner())
+			continue
+		case object.IsContentNamed(live) && !c.Diff:
+			var obstacles []string
+			obstacles, _, err = c.inspect(ctx, deployments(users), c.rolledOut(users))
+			inUse = len(obstacles) > 0
+		case ref.Kind == "Namespace" && live.GetDeletionTimestamp() == nil:
+			inUse, err = c.holdsForeignObjects(ctx, set, ref)
+		}
+		if inUse {
+			kept = append(kept, ref)
+		} else if err == nil {
+			deleted, err = append(deleted, live), c.delete(ctx, live)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
 	}
-	return live, err
+	return deleted, kept, nil
 }

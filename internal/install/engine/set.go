@@ -92,15 +92,12 @@ func (c *Cluster) Deploy(ctx context.Context, set Set) error {
 	return c.Prune(ctx, set, set)
 }
 
-// Settle waits until a deployed set is healthy, and finishes a pruning that had to wait for the rollout.
-func (c *Cluster) Settle(ctx context.Context, set Set) error {
-	if !c.deferred[set.Name] || !c.Wait {
-		return c.WaitHealthy(ctx, set)
-	}
-	if err := c.WaitRolledOut(ctx, set); err != nil {
+// WaitAndPrune waits until users is healthy, and then deletes the configuration in set that only its old pods mounted.
+func (c *Cluster) WaitAndPrune(ctx context.Context, set, users Set) error {
+	if err := c.WaitHealthy(ctx, users); err != nil {
 		return err
 	}
-	return c.Prune(ctx, set, set)
+	return c.Prune(ctx, set, users)
 }
 
 // claim returns wanted as the set applies it, or an error if the live object is not the set's to change.

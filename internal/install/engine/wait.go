@@ -9,13 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"example.com/garden-admission/internal/install/object"
 )
 
 const (
 	defaultTimeout = 2 * time.Minute
-	firstPause     = 50 * time.Millisecond
-	longestPause   = 2 * time.Second
+	pollInterval   = 500 * time.Millisecond
 )
 
 // check says what keeps an object from a state, or nothing. The object is nil if it does not exist.
@@ -24,11 +25,6 @@ type check func(ctx context.Context, live *object.Object) (obstacle string, err 
 // WaitHealthy waits for every object of the set that does not ask to be skipped, and for its rollouts.
 func (c *Cluster) WaitHealthy(ctx context.Context, set Set) error {
 	return c.await(ctx, set, "healthy", healthChecked(c.supported(set)), c.rolledOut(set))
-}
-
-// WaitRolledOut is WaitHealthy for a set whose next step depends on the rollout, and says so.
-func (c *Cluster) WaitRolledOut(ctx context.Context, set Set) error {
-	return c.await(ctx, set, "rolled out", healthChecked(c.supported(set)), c.rolledOut(set))
 }
 
 // WaitGone waits for the objects that Destroy has returned.
@@ -56,29 +52,23 @@ func (c *Cluster) await(ctx context.Context, set Set, state string, refs []objec
 		return nil
 	}
 	limit := cmp.Or(c.Timeout, set.Timeout, defaultTimeout)
-	deadline := time.Now().Add(limit)
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	deadline, announced := time.Now().Add(limit), false
+	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		// A failed read counts as an obstacle, since the API server may be back before the deadline.
 		obstacles, pending, err := c.inspect(ctx, refs, reached)
 		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
 		case errors.Is(err, ErrConcurrent):
-			return err
+			return false, err
 		case len(pending) == 0:
 			c.Progress("%s: %s", set.Name, state)
-			return nil
 		case time.Now().After(deadline):
-			return fmt.Errorf("%s is not %s after %s:\n  %s", set.Name, state, limit, strings.Join(obstacles, "\n  "))
-		case pause == firstPause:
+			return false, fmt.Errorf("%s is not %s after %s:\n  %s", set.Name, state, limit, strings.Join(obstacles, "\n  "))
+		case !announced:
 			c.Progress("%s: waiting up to %s for %s", set.Name, limit, obstacles[0])
 		}
-		refs = pending
-		select {
-		case <-ctx.Done():
-		case <-time.After(min(pause, time.Until(deadline))):
-		}
-	}
+		refs, announced = pending, true
+		return len(pending) == 0, nil
+	})
 }
 
 // inspect returns the objects that fail the check, each with its obstacle. It stops at a read that fails, and

@@ -48,13 +48,7 @@ func (c *Cluster) plan(ctx context.Context, set *Set, wanted *object.Object) (ch
 	if live.GetDeletionTimestamp() != nil {
 		return planned, fmt.Errorf("%s in the %s cluster is still being deleted; apply again when it is gone", ref, c.Name)
 	}
-	if planned.result = c.Findings.resultOf(planned); planned.result != nil {
-		return planned, nil
-	}
 	planned.result, err = c.DryRun(ctx, request)
-	if c.InPreflight() {
-		c.Findings.plans[ref.ID()] = planned
-	}
 	if apierrors.IsInvalid(err) && strings.Contains(err.Error(), "immutable") {
 		return planned, fmt.Errorf("%w; delete the object at a time that suits, then apply again", err)
 	}

@@ -51,7 +51,7 @@ func (v *Values) Apply(ctx context.Context, cluster *engine.Cluster) error {
 		}
 	}
 	for _, set := range started {
-		if err := cluster.Settle(ctx, set); err != nil {
+		if err := cluster.WaitAndPrune(ctx, set, set); err != nil {
 			return err
 		}
 	}
