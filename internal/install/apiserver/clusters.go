@@ -9,9 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/garden-admission/internal/install/engine"
 	"example.com/garden-admission/internal/install/object"
 )
 
@@ -95,25 +93,4 @@ func (r *run) virtualObjectsAreOurs(look *lookups) bool {
 	}
 	// A first apply that was killed early has left neither.
 	return slices.Contains(targets, address) || token == nil && len(targets) == 0
-}
-
-// lookups keeps the first error of several reads.
-type lookups struct {
-	ctx context.Context
-	err error
-}
-
-// lookUp returns an empty value for an object that does not exist.
-func lookUp[T any](look *lookups, cluster *engine.Cluster, ref object.Ref) *T {
-	if look.err == nil {
-		var found *T
-		if found, look.err = engine.Get[T](look.ctx, cluster, ref); found != nil {
-			return found
-		}
-	}
-	return new(T)
-}
-
-func (l *lookups) exists(cluster *engine.Cluster, ref object.Ref) bool {
-	return lookUp[metav1.TypeMeta](l, cluster, ref).Kind != ""
 }

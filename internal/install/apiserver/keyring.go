@@ -112,21 +112,15 @@ func (r *run) allResources() []string {
 }
 
 func (r *run) refuseIfInstalled(ctx context.Context, leftovers []object.Ref) error {
-	deployment, err := r.runtime.Get(ctx, object.RefOf(r.deployment(r.facts)))
-	if err != nil {
-		return err
+	look := lookups{ctx: ctx}
+	if ref := object.RefOf(r.deployment(r.facts)); look.exists(r.runtime, ref) {
+		leftovers = append(leftovers, ref)
 	}
-	registration, err := r.virtual.Get(ctx, object.RefOf(apiService(servedAPIs[0], nil)))
-	if err != nil {
-		return err
-	}
-	for _, live := range []*object.Object{deployment, registration} {
-		if live != nil {
-			leftovers = append(leftovers, object.RefOf(live))
-		}
+	if ref := object.RefOf(apiService(servedAPIs[0], nil)); look.exists(r.virtual, ref) {
+		leftovers = append(leftovers, ref)
 	}
 	if len(leftovers) == 0 {
-		return nil
+		return look.err
 	}
 	return fmt.Errorf("secret %q not found in namespace %s, but %s shows an earlier installation, whose data a new key "+
 		"could not read; restore the Secret", keyringName, r.Namespace, leftovers[0])

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,36 +28,34 @@ func (v *Values) secretRef(name string) object.Ref {
 
 // readProvidedSecrets checks what the operator must have created, and loads the CA.
 func (r *run) readProvidedSecrets(ctx context.Context) error {
-	required := []struct {
-		name string
-		keys []string
-		read func(map[string][]byte) error
-	}{
-		{caName, []string{bundleKey, "ca.crt", "ca.key"}, r.readAuthority},
-		{etcdCAName, []string{bundleKey}, nil},
-		{etcdClientName, []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey}, nil},
-		{kubeconfigName, []string{kubeconfigKey}, r.checkKubeconfig},
-	}
+	look := lookups{ctx: ctx}
 	var faults []error
-	for _, want := range required {
-		secret, err := engine.Get[corev1.Secret](ctx, r.runtime, r.secretRef(want.name))
-		if err != nil {
-			return err
+	// read returns nil for a Secret that is missing or incomplete.
+	read := func(name string, keys ...string) map[string][]byte {
+		secret := lookUp[corev1.Secret](&look, r.runtime, r.secretRef(name))
+		missing := slices.DeleteFunc(keys, func(key string) bool { return len(secret.Data[key]) > 0 })
+		switch {
+		case secret.Name == "":
+			faults = append(faults, fmt.Errorf("secret %q not found in namespace %s of the runtime cluster", name, r.Namespace))
+		case len(missing) > 0:
+			faults = append(faults, fmt.Errorf("secret %q lacks the key %s", name, strings.Join(missing, " and ")))
+		default:
+			return secret.Data
 		}
-		if secret == nil {
-			faults = append(faults, fmt.Errorf("secret %q not found in namespace %s of the runtime cluster", want.name,
-				r.Namespace))
-			continue
-		}
-		before := len(faults)
-		for _, key := range want.keys {
-			if len(secret.Data[key]) == 0 {
-				faults = append(faults, fmt.Errorf("secret %q lacks the key %s", want.name, key))
-			}
-		}
-		if len(faults) == before && want.read != nil {
-			faults = append(faults, want.read(secret.Data))
-		}
+		return nil
+	}
+	if data := read(caName, bundleKey, "ca.crt", "ca.key"); data != nil {
+		faults = append(faults, r.readAuthority(data))
+	}
+	read(etcdCAName, bundleKey)
+	read(etcdClientName, corev1.TLSCertKey, corev1.TLSPrivateKeyKey)
+	data := read(kubeconfigName, kubeconfigKey)
+	if user, _ := currentContext(data[kubeconfigKey]); data != nil && user.TokenFile != kubeconfigFolder+"/"+tokenKey {
+		r.runtime.Notice("the current user of the kubeconfig in secret %q does not have tokenFile: %s/%s, so the server "+
+			"will not use its token", kubeconfigName, kubeconfigFolder, tokenKey)
+	}
+	if look.err != nil {
+		return look.err
 	}
 	return r.runtime.Refuse(errors.Join(faults...))
 }
@@ -68,14 +67,6 @@ func (r *run) readAuthority(data map[string][]byte) (err error) {
 	if end := r.authority.certificate.NotAfter; time.Until(end) < renewalMargin {
 		r.runtime.Notice("the CA in secret %q, and with it the server's certificate, expires at %s", caName,
 			end.Format(time.RFC3339))
-	}
-	return nil
-}
-
-func (r *run) checkKubeconfig(data map[string][]byte) error {
-	if user, _ := currentContext(data[kubeconfigKey]); user.TokenFile != kubeconfigFolder+"/"+tokenKey {
-		r.runtime.Notice("the current user of the kubeconfig in secret %q does not have tokenFile: %s/%s, so the server "+
-			"will not use its token", kubeconfigName, kubeconfigFolder, tokenKey)
 	}
 	return nil
 }

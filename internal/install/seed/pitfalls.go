@@ -3,7 +3,6 @@ package seed
 import (
 	"context"
 	"net/netip"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,9 +24,6 @@ func (v *Values) notePitfalls(ctx context.Context, cluster *engine.Cluster, f fa
 			istio.GatewayName)
 	}
 	if err := v.noteOtherServiceNetwork(ctx, cluster); err != nil {
-		return err
-	}
-	if err := v.noteEmptyZones(ctx, cluster); err != nil {
 		return err
 	}
 	garden, err := v.gardenDeployment(ctx, cluster)
@@ -55,21 +51,6 @@ func (v *Values) noteOtherServiceNetwork(ctx context.Context, cluster *engine.Cl
 			ref, address)
 	}
 	return nil
-}
-
-func (v *Values) noteEmptyZones(ctx context.Context, cluster *engine.Cluster) error {
-	if !on(v.Switches.ManagedIstio) || len(v.gatewayZones()) == 0 {
-		return nil
-	}
-	nodes, err := engine.List[metav1.PartialObjectMetadata](ctx, cluster, object.NewRef("v1", "Node", "", ""), "")
-	for _, zone := range v.gatewayZones() {
-		if err == nil && !slices.ContainsFunc(nodes, func(node *metav1.PartialObjectMetadata) bool {
-			return node.Labels[corev1.LabelTopologyZone] == zone
-		}) {
-			cluster.Notice("no node has the label %s=%s, which that zone's gateways need", corev1.LabelTopologyZone, zone)
-		}
-	}
-	return err
 }
 
 // gardenDeployment is nil unless a garden shares the seed's namespace.
