@@ -204,7 +204,7 @@ func TestCAChange(t *testing.T) {
 	g.freeze(true)
 	g.trust(next, next)
 	contains(t, g.run(2, file, "apply", "--timeout=1ms"),
-		"taking the old CA out of the APIServices is left to the next apply", g.deployment)
+		"taking the old CA out of the APIServices must wait for the next apply", g.deployment)
 	g.expectTrusted("A", "B")
 	equal(t, "issuer", g.leaf().Issuer.CommonName, "B")
 	equal(t, "certificates while old pods run", len(g.secretsNamed("gardener-apiserver")), 2)
@@ -218,7 +218,7 @@ func TestCAChange(t *testing.T) {
 	g.freeze(true)
 	third := newAuthority(t, "C")
 	g.trust(third, third)
-	contains(t, g.run(0, file, "apply", "--wait=false"), "is left to an apply that sees gardener-apiserver rolled out")
+	contains(t, g.run(0, file, "apply", "--wait=false"), "apply again when gardener-apiserver has rolled out")
 	g.expectTrusted("B", "C")
 	g.wroteInOrder("/apiservices/v1beta1.core", "/apiservices/v1alpha1.security", "/deployments/")
 	must(t, runtimeCluster.rollOut(g.deployment))

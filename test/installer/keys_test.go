@@ -30,7 +30,7 @@ func TestKeyRotation(t *testing.T) {
 
 	g.freeze(true)
 	rotated := g.withKeys(2, 1, "internalsecrets")
-	contains(t, g.run(2, rotated, "apply", "--yes", "--timeout=1ms"), "writing with key generation 2 is left to the next apply")
+	contains(t, g.run(2, rotated, "apply", "--yes", "--timeout=1ms"), "writing with key generation 2 must wait for the next apply")
 	fresh := g.keys()[1]
 	if fresh.Name == old.Name || bytes.Equal(fresh.Secret, old.Secret) {
 		t.Fatal("the new key is not new")
@@ -75,7 +75,7 @@ func TestKeyRotation(t *testing.T) {
 		ObjectMeta: object.Meta(g.namespace, "foreign", object.Labels{"role": encryptionConfiguration}),
 		Data:       oldConfiguration.Data,
 	})))
-	contains(t, g.run(2, retired, "apply", "--yes"), "the old keys stay", "/foreign still encrypts with one")
+	contains(t, g.run(2, retired, "apply", "--yes"), "the old keys stay", "/foreign still encrypts with an old key")
 	runtimeCluster.delete(t, g.name("Secret", "foreign"))
 
 	g.run(0, retired, "apply", "--yes")

@@ -72,7 +72,7 @@ func TestRollbackHoldsUpARotation(t *testing.T) {
 		}
 	})
 	rotated := g.withKeys(2, 2, "shootstates")
-	contains(t, g.run(2, rotated, "apply", "--yes", "--timeout=1ms"), "writing with key generation 2 is left",
+	contains(t, g.run(2, rotated, "apply", "--yes", "--timeout=1ms"), "writing with key generation 2 must wait",
 		fmt.Sprintf("%s: someone else has changed it", g.deployment))
 	equal(t, "generation that writes", string(get[corev1.Secret](t, runtimeCluster, g.keyring).Data["generation"]), "1")
 	runtimeCluster.expect(t, true, earlier)

@@ -16,7 +16,7 @@ var servedAPIs = []schema.GroupVersion{
 	{Group: "security.gardener.cloud", Version: "v1alpha1"},
 }
 
-// storedResources are all that the server can encrypt. It ignores any other name without a word.
+// storedResources are all that the server can encrypt. It silently ignores any other name.
 var storedResources = slices.Concat(
 	inGroup("core", "backupbuckets backupentries cloudprofiles controllerdeployments controllerinstallations "+
 		"controllerregistrations exposureclasses internalsecrets namespacedcloudprofiles projects quotas secretbindings "+

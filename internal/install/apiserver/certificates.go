@@ -116,7 +116,7 @@ func generateRSAKey(bits int) (*rsa.PrivateKey, []byte, error) {
 
 // transitionalBundle is the union of both bundles, or nil if wanted has every certificate of live.
 func transitionalBundle(live, wanted []byte) []byte {
-	// A live bundle that does not parse gives no trust that could be lost.
+	// A live bundle that does not parse trusts nothing, so it can be replaced.
 	union, _ := certutil.ParseCertsPEM(live)
 	next, _ := certutil.ParseCertsPEM(wanted)
 	if !slices.ContainsFunc(union, func(c *x509.Certificate) bool { return !slices.ContainsFunc(next, c.Equal) }) {

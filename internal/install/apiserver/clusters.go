@@ -49,7 +49,7 @@ func (r *run) checkClusters(ctx context.Context) (err error) {
 		"if this is intended, as after replacing a cluster", mismatch, r.runtime.Host, r.virtual.Host)
 }
 
-// mismatchWithoutPeers judges a first installation, or one whose inventories are from before they named a peer.
+// mismatchWithoutPeers checks a first installation, or one whose inventories are too old to name the other cluster.
 func (r *run) mismatchWithoutPeers(ctx context.Context, inRuntime, inVirtual bool) (string, error) {
 	look := lookups{ctx: ctx}
 	var mismatch string
@@ -78,7 +78,7 @@ func (r *run) podsReachOwnCluster(look *lookups) bool {
 	return err == nil && (cluster.Server == r.runtime.Host || strings.HasPrefix(server.Hostname(), "kubernetes.default"))
 }
 
-// virtualObjectsAreOurs is satisfied by the token or by the address, since an apply may be needed to mend either.
+// virtualObjectsAreOurs needs only the token or the address to match, since this apply may be meant to repair the other.
 func (r *run) virtualObjectsAreOurs(look *lookups) bool {
 	token := lookUp[corev1.Secret](look, r.runtime, r.secretRef(accessSecretName)).Data[tokenKey]
 	serviceAccount := lookUp[corev1.ServiceAccount](look, r.virtual, object.RefOf(account().ServiceAccount()))

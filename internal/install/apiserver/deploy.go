@@ -12,7 +12,7 @@ import (
 	"example.com/garden-admission/internal/install/object"
 )
 
-// run is one apply, diff or destroy. Its facts start as assumptions and are replaced as the clusters tell.
+// run is one apply, diff or destroy. Its facts start as assumptions, until they are read from the clusters.
 type run struct {
 	*Values
 	facts
@@ -59,8 +59,8 @@ func inOrder(ctx context.Context, steps ...func(context.Context) error) error {
 	return nil
 }
 
-// converge brings both clusters in line with the current keyring. Pods cannot become ready before the virtual
-// objects grant them their rights, so nothing waits ahead of those.
+// converge deploys both clusters with the current keyring. It must not wait in between: pods cannot become ready until
+// the virtual cluster has their RBAC objects.
 func (r *run) converge(ctx context.Context) error {
 	r.encryptionConfiguration = encryption.Configuration(r.keyring, r.Encryption.Resources, r.everEncrypted)
 	return inOrder(ctx, r.deployRuntime, r.readClusterIP, r.deployVirtual)
@@ -103,10 +103,10 @@ func (r *run) readClusterIP(ctx context.Context) error {
 func (r *run) afterRollout(ctx context.Context, step string) (bool, error) {
 	safe, err := r.runtime.RolledOut(ctx, r.runtimeSet(r.facts))
 	if err != nil {
-		return false, fmt.Errorf("%s is left to the next apply: %w", step, err)
+		return false, fmt.Errorf("%s must wait for the next apply: %w", step, err)
 	}
 	if !safe && !r.runtime.InPreflight() {
-		r.runtime.Notice("%s is left to an apply that sees %s rolled out", step, name)
+		r.runtime.Notice("%s must wait; apply again when %s has rolled out", step, name)
 	}
 	return safe, nil
 }
@@ -124,7 +124,7 @@ func (v *Values) Destroy(ctx context.Context, runtime, virtual *engine.Cluster) 
 	if err != nil {
 		return err
 	}
-	// Once the virtual inventory is gone, only this shows a resumed destroy that it has the right clusters.
+	// A resumed destroy needs this to recognise the virtual cluster, whose inventory may be gone by then.
 	if err := runtime.RecordPeer(ctx, v.runtimeSet(r.facts)); err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func (r *run) inspectClusters(ctx context.Context) (err error) {
 	if err := r.runtime.Refuse(r.runtime.CheckCRDs(ctx, r.runtimeSet(r.facts))); err != nil {
 		return err
 	}
-	// An old CRD lacks the mode, and a later VPA's webhook refuses it while a feature gate is off. Both name it.
+	// An old CRD lacks the mode, and a newer VPA's webhook refuses it unless a feature gate is on. Both errors name it.
 	if _, err := r.runtime.DryRun(ctx, r.autoscaler(r.facts)); err != nil && strings.Contains(err.Error(), r.vpaMode) {
 		r.runtime.Notice("the runtime cluster refuses the VPA mode %s, so Recreate is used", r.vpaMode)
 		r.vpaMode = "Recreate"
@@ -48,7 +48,7 @@ func (r *run) inspectClusters(ctx context.Context) (err error) {
 	}
 	if authentication["requestheader-client-ca-file"] == "" {
 		r.virtual.Notice("the virtual kube-apiserver publishes no --requestheader-client-ca-file, without which %s "+
-			"cannot authenticate the requests that it is passed", name)
+			"cannot authenticate forwarded requests", name)
 	}
 	r.warnOfOtherGarden(identity["cluster-identity"])
 	return nil

@@ -65,7 +65,7 @@ func (r *run) readKeyring(ctx context.Context) error {
 	if r.keyring, err = encryption.ParseKeyring(r.keyringSecret.Data); err != nil {
 		return fmt.Errorf("secret %q is left as it is: %w", keyringName, err)
 	}
-	// Going on would prune what may be the last copy of that key.
+	// A configuration with an unknown key may be the last copy of that key, and must not be pruned.
 	for _, configuration := range configurations {
 		if !configuration.ReadableWith(r.keyring) {
 			return fmt.Errorf("%s encrypts with a key that secret %q lacks; restore the latest backup of the key, or delete "+
@@ -83,8 +83,8 @@ func (r *run) readKeyring(ctx context.Context) error {
 	return nil
 }
 
-// checkKeysUnchanged fails if keys or encrypted resources have changed since this run read them. It stands in for a
-// lock, which a killed run would leave behind.
+// checkKeysUnchanged fails if keys or encrypted resources have changed since this run read them. A lock is not used,
+// because a killed run would leave it behind.
 func (r *run) checkKeysUnchanged(ctx context.Context) error {
 	live, err := engine.Get[corev1.Secret](ctx, r.runtime, r.secretRef(keyringName))
 	if err != nil {

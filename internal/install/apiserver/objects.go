@@ -164,7 +164,7 @@ func (v *Values) runtimeService(f facts) *object.Object {
 
 func account() object.Account { return object.Account(object.Meta(virtualNamespace, name, labels())) }
 
-// virtualSet ends with the APIServices, so that they lead somewhere for as long as they exist.
+// virtualSet ends with the APIServices, so that they are created after their Service and deleted before it.
 func (v *Values) virtualSet(f facts) engine.Set {
 	const role = "gardener.cloud:system:apiserver"
 	metadata, user := object.Meta(virtualNamespace, name, labels()), account()

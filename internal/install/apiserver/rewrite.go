@@ -25,8 +25,8 @@ import (
 )
 
 // rewriteAnnotation on the keys' Secret holds, per resource, the resource version at which its rewrite first began.
-// An object of a later version was written with the active key, so the next apply need not write it again. A place
-// in the list would not do: a restore of etcd can bring old objects back anywhere.
+// An object of a later version was written with the active key, so the next apply need not write it again. Recording
+// a position in the list would be unsafe: a restore of etcd can bring back old objects before that position.
 const rewriteAnnotation = "garden-installer/rewrite-began"
 
 // rewriteEncryptedObjects makes the server store every object under its first provider.
@@ -125,7 +125,7 @@ func listNames(ctx context.Context, client dynamic.ResourceInterface) (objects [
 	// ShootStates are large.
 	for options := (metav1.ListOptions{Limit: 50}); ; {
 		page, err := retryUnavailable(func() (*unstructured.UnstructuredList, error) { return client.List(ctx, options) })
-		// The refusal offers a token that goes on in the present state. What is new there has the new key.
+		// The error carries a token that continues in a newer snapshot. Objects written since have the new key.
 		if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused && apierrors.IsResourceExpired(err) {
 			if next := refusal.Status().Continue; next != "" && next != options.Continue {
 				options.Continue = next
@@ -146,7 +146,7 @@ func listNames(ctx context.Context, client dynamic.ResourceInterface) (objects [
 	}
 }
 
-// isDeleted tells the server's word that an object is gone from a 404 for its namespace, its API or the way there.
+// isDeleted is true only for a 404 about this object, not for one about its namespace or API, or from a proxy.
 func isDeleted(err error, resource schema.GroupVersionResource, name string) bool {
 	var refusal *apierrors.StatusError
 	if !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) || !errors.As(err, &refusal) {

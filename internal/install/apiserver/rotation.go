@@ -38,8 +38,8 @@ func (r *run) rotate(ctx context.Context) error {
 	}
 }
 
-// stopUsingOldKeys sees to it that nothing needs more than the remaining keys. Superseded configurations go first,
-// so that no rollback can write with an old key behind the rewrite.
+// stopUsingOldKeys rewrites all data with the active key. It deletes old configurations first, so that a rollback
+// cannot write with an old key after the rewrite.
 func (r *run) stopUsingOldKeys(ctx context.Context, remaining encryption.Keyring) error {
 	if err := r.runtime.Prune(ctx, r.configurationSet(r.facts), r.runtimeSet(r.facts)); err != nil {
 		return err
@@ -50,7 +50,7 @@ func (r *run) stopUsingOldKeys(ctx context.Context, remaining encryption.Keyring
 	}
 	for _, configuration := range configurations {
 		if !configuration.ReadableWith(remaining) {
-			return fmt.Errorf("%s still encrypts with one; delete it if no pod uses it", configuration.ref)
+			return fmt.Errorf("%s still encrypts with an old key; delete it if no pod uses it", configuration.ref)
 		}
 	}
 	return r.rewriteEncryptedObjects(ctx)

@@ -54,11 +54,11 @@ func (r *run) renewToken(ctx context.Context) error {
 	return nil
 }
 
-// tokenProblem says why the stored token will not do, or nothing.
+// tokenProblem says why the stored token must be replaced, or "".
 func (r *run) tokenProblem(ctx context.Context) (string, error) {
 	stored := readClaims(string(r.token))
 	if stored == nil {
-		return "is refused, since it is no token", nil
+		return "is refused, since it is not a JWT", nil
 	}
 	request := object.From(&authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: string(r.token)}})
 	response, err := r.virtual.Client(object.RefOf(request)).Create(ctx, request,
@@ -100,7 +100,7 @@ func (r *run) requestToken(ctx context.Context) (*authenticationv1.TokenRequestS
 	return &granted.Status, nil
 }
 
-// claims are what two tokens must share to be worth the same.
+// claims are the parts of a token that decide whether a new one would be any better.
 type claims struct {
 	// header names the signing key.
 	header     string
@@ -129,21 +129,21 @@ func readClaims(token string) *claims {
 	return read
 }
 
-// expiresSoon is true in the last third of a token's life. A token that is far shorter than wanted counts sooner.
+// expiresSoon is true in the last third of a token's life. It is true earlier if the life is far shorter than wanted.
 func (c *claims) expiresSoon(wanted time.Duration, now time.Time) bool {
 	lifetime := time.Duration(c.Expiry-c.IssuedAt) * time.Second
 	return c.Expiry != 0 && time.Unix(c.Expiry, 0).Sub(now) < max(lifetime/3, min(wanted/3, 12*time.Hour))
 }
 
-// asGoodAs forgives a difference in expiry of an hour, or a tenth of a short lifetime, so that a repeated apply
+// asGoodAs ignores a difference in expiry of an hour, or a tenth of a short lifetime, so that a repeated apply
 // writes nothing.
 func (c *claims) asGoodAs(fresh *claims) bool {
 	if c == nil || fresh == nil {
 		return false
 	}
 	const hour = 3600
-	gap, forgiven := max(fresh.Expiry-c.Expiry, c.Expiry-fresh.Expiry), min(hour, (fresh.Expiry-fresh.IssuedAt)/10)
+	gap, tolerance := max(fresh.Expiry-c.Expiry, c.Expiry-fresh.Expiry), min(hour, (fresh.Expiry-fresh.IssuedAt)/10)
 	renewed := *c
 	renewed.IssuedAt, renewed.Expiry = fresh.IssuedAt, fresh.Expiry
-	return gap < forgiven && reflect.DeepEqual(&renewed, fresh)
+	return gap < tolerance && reflect.DeepEqual(&renewed, fresh)
 }

@@ -10,7 +10,7 @@ import (
 	"example.com/garden-admission/internal/install/object"
 )
 
-// readBundles works out what the APIServices must trust for now. It returns the existing ones that do not yet.
+// readBundles works out which CAs the APIServices must trust now, and returns the APIServices that need an update.
 func (r *run) readBundles(ctx context.Context) (outdated []*object.Object, err error) {
 	type registration struct {
 		Spec struct {

@@ -120,12 +120,12 @@ func (v *Values) checkFlags(faults *input.Faults) {
 }
 
 func (v *Values) completeAdmission(faults *input.Faults, folder string) {
-	// Each may name a file to read.
+	// The limit bounds how many files are read.
 	if count := len(v.Admission.Enabled); count > mostPlugins {
 		faults.Add(field.TooMany(field.NewPath("admission", "enabled"), count, mostPlugins))
 		return
 	}
-	// File names are in lower case, and a plugin cannot be both on and off.
+	// Names must differ in lower case, since they become file names. That also stops a plugin from being on and off.
 	seen := map[string]bool{}
 	checkName := func(path *field.Path, name string) {
 		faults.Matches(path, name, identifierPattern, "ShootValidator")

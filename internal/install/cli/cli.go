@@ -52,7 +52,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 	return exitFailure
 }
 
-// fileCommand runs once the file has been read and found valid.
+// fileCommand calls run after it has read and checked the file.
 func fileCommand(use, short string, run func(*cobra.Command, *installation) error) *cobra.Command {
 	var file string
 	command := &cobra.Command{
@@ -94,7 +94,7 @@ func clusterCommand(use, short string, options *engine.Options,
 	})
 	access.bind(command.Flags())
 	command.Flags().BoolVar(&options.AcceptClusters, "accept-clusters", false,
-		"go on with clusters that are not those which the Garden was installed on")
+		"allow other clusters than those that the Garden was installed on")
 	return command
 }
 
@@ -132,8 +132,8 @@ func applyCommand() *cobra.Command {
 			case isTerminal(command.InOrStdin()):
 				err = confirm(command, clusters, "changed")
 			default:
-				err = errors.New("nothing was changed: this needs a confirmation, and there is no terminal to ask on. " +
-					"Review it with diff, and then give --yes")
+				err = errors.New("nothing was changed: this apply needs confirmation, and there is no terminal to ask on; " +
+					"review it with diff, then give --yes")
 			}
 			if err != nil {
 				return err

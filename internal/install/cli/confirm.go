@@ -18,8 +18,8 @@ import (
 // mostRefusals keeps the error readable when every object is refused for one reason, such as missing rights.
 const mostRefusals = 30
 
-// preflight goes through an apply without writing. It returns all that stands in the way, or else lists what will be
-// deleted and tells whether the operator should be asked.
+// preflight is a dry run of apply. It returns every reason why the apply would fail. If there is none, it lists the
+// deletions and tells whether the operator must confirm.
 func preflight(command *cobra.Command, loaded *installation, clusters []*engine.Cluster) (risky bool, err error) {
 	var views []*engine.Cluster
 	for _, cluster := range clusters {

@@ -31,9 +31,9 @@ type Options struct {
 	Timeout time.Duration
 	// Adopt takes over existing objects that belong to no set.
 	Adopt bool
-	// AcceptClusters goes on with clusters that seem not to be the installation's.
+	// AcceptClusters allows other clusters than those that the inventories name.
 	AcceptClusters bool
-	// Out takes progress or differences, and Notices what the operator should know besides.
+	// Out receives progress and differences. Notices receives warnings.
 	Out, Notices io.Writer
 }
 
@@ -48,7 +48,7 @@ type Cluster struct {
 	// Findings are nil unless the run has a preflight.
 	Findings *Findings
 
-	// actual is set in a preflight, to the cluster that it is a view of.
+	// actual is the Cluster that Preflight was called on, and nil outside a preflight.
 	actual *Cluster
 	// changed holds the IDs of objects, and noticed the notices already printed.
 	changed, noticed map[string]bool
@@ -83,7 +83,7 @@ func (c *Cluster) Progress(format string, args ...any) {
 	}
 }
 
-// Notice tells the operator of something that is no error, once.
+// Notice prints a warning, once per text.
 func (c *Cluster) Notice(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !c.noticed[text] {
 		c.noticed[text] = true
@@ -91,7 +91,7 @@ func (c *Cluster) Notice(format string, args ...any) {
 	}
 }
 
-// Client reaches the kind and namespace of ref.
+// Client is for the kind and namespace of ref.
 func (c *Cluster) Client(ref object.Ref) dynamic.ResourceInterface {
 	return c.Dynamic.Resource(ref.Resource()).Namespace(ref.Namespace)
 }
@@ -105,8 +105,8 @@ func (c *Cluster) Get(ctx context.Context, ref object.Ref) (*object.Object, erro
 	return live, c.failed("reading", ref, err)
 }
 
-// hasNoCRD explains a 404 that is not about one object. Any other comes from a proxy, or from a CRD that does not
-// serve the version, and says nothing about what exists.
+// hasNoCRD is the only reason to read a 404 for a whole kind as "no objects". Such a 404 can also come from a proxy,
+// or from a CRD that does not serve the version.
 func (c *Cluster) hasNoCRD(ctx context.Context, ref object.Ref) bool {
 	if !ref.IsCustom() {
 		return false

@@ -47,7 +47,7 @@ func (c *Cluster) CheckCRDs(ctx context.Context, sets ...Set) error {
 	if len(missing) > 0 {
 		return fmt.Errorf("the %s cluster lacks these CRDs: %s", c.Name, strings.Join(missing, ", "))
 	}
-	// A preflight waits too, since it cannot read a kind any sooner.
+	// Even a preflight must wait: a kind cannot be read until its CRD is established.
 	return cmp.Or(c.actual, c).await(ctx, Set{Name: "CRDs"}, "established", starting, healthy)
 }
 

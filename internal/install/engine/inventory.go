@@ -79,7 +79,7 @@ func (c *Cluster) storeInventory(ctx context.Context, set Set, current inventory
 	return err
 }
 
-// Installed tells whether the set has an inventory, and the peer that this names, if any. It fails if the inventory
+// Installed tells whether the set has an inventory, and returns the peer recorded there. It fails if the inventory
 // cannot be read, or is another installation's.
 func (c *Cluster) Installed(ctx context.Context, set Set) (installed bool, peer string, err error) {
 	current, err := c.loadInventory(ctx, set)

@@ -56,7 +56,7 @@ func (c *Cluster) foreignObjects(ctx context.Context, set Set, namespace string)
 	return foreign, nil
 }
 
-// derived objects are going anyway, follow their owner, or are put into every namespace by Kubernetes.
+// derived is true if o is already being deleted, has a controller, or is one that Kubernetes puts in every namespace.
 func derived(o *object.Object) bool {
 	return o.GetDeletionTimestamp() != nil || metav1.GetControllerOfNoCopy(o) != nil || slices.Contains(
 		[]string{"ServiceAccount default", "ConfigMap kube-root-ca.crt"}, o.GetKind()+" "+o.GetName())

@@ -23,8 +23,8 @@ type Findings struct {
 	deleted, newNamespaces map[string]bool
 }
 
-// Preflight returns a view of the cluster in which a run writes nothing and fills Findings. Afterwards the cluster
-// itself deletes only what those list.
+// Preflight returns a copy of c for a dry run, which writes nothing and fills Findings. Afterwards c deletes only
+// what the dry run has listed.
 func (c *Cluster) Preflight() *Cluster {
 	c.Findings = &Findings{deleted: map[string]bool{}, newNamespaces: map[string]bool{}}
 	view := *c
@@ -33,7 +33,7 @@ func (c *Cluster) Preflight() *Cluster {
 	return &view
 }
 
-// InPreflight tells a preflight from a diff.
+// InPreflight is true in the dry run before an apply, and false in a diff.
 func (c *Cluster) InPreflight() bool { return c.actual != nil }
 
 // Refuse returns err, except in a preflight, which notes it and goes on to find the other faults.
@@ -45,7 +45,7 @@ func (c *Cluster) Refuse(err error) error {
 	return nil
 }
 
-// Warn is a notice that an operator at a terminal must confirm.
+// Warn is a notice that the operator must confirm, on a terminal or with --yes.
 func (c *Cluster) Warn(format string, args ...any) {
 	c.Notice(format, args...)
 	if c.InPreflight() {
@@ -53,8 +53,8 @@ func (c *Cluster) Warn(format string, args ...any) {
 	}
 }
 
-// announceDeletion lists a deletion in the preflight, and holds the real run to that list. Superseded configuration
-// is exempt: it is replaced as a matter of course, and a key rotation supersedes some that it has made itself.
+// announceDeletion lists a deletion during the preflight, and refuses an unlisted one during the real run. Old
+// configuration is exempt: replacing it is routine, and a key rotation replaces some that did not exist before the run.
 func (c *Cluster) announceDeletion(live *object.Object) error {
 	ref, routine := object.RefOf(live), object.IsContentNamed(live)
 	switch {
@@ -68,7 +68,7 @@ func (c *Cluster) announceDeletion(live *object.Object) error {
 		c.Findings.Deletions = append(c.Findings.Deletions, description)
 		c.Findings.deleted[ref.ID()], c.Findings.Risky = true, c.Findings.Risky || !routine
 	case c.Findings != nil && !routine && !c.Findings.deleted[ref.ID()]:
-		return fmt.Errorf("%s was not to be deleted when this run began: %w", ref, ErrConcurrent)
+		return fmt.Errorf("%s was not among the deletions listed at the start: %w", ref, ErrConcurrent)
 	}
 	return nil
 }

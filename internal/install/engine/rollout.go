@@ -13,8 +13,8 @@ import (
 	"example.com/garden-admission/internal/install/object"
 )
 
-// rolledOut is healthy, and for a Deployment also that all its pods are new and available. Its condition Available
-// is not enough: old pods satisfy that, and with maxUnavailable 1 so does no pod at all.
+// rolledOut checks health, and that all of a Deployment's pods are new and available. The condition Available is not
+// enough: it is also true with old pods, or with no pod if maxUnavailable is 1.
 func (c *Cluster) rolledOut(set Set) check {
 	return func(ctx context.Context, live *object.Object) (string, error) {
 		obstacle, err := healthy(ctx, live)
@@ -64,7 +64,7 @@ func rolloutObstacle(deployment *appsv1.Deployment, pods []*corev1.Pod) string {
 	return ""
 }
 
-// cause ends an obstacle with why a pod is not created, or why the newest one that is not ready is not.
+// cause says why a pod cannot be created, or else what is wrong with the newest unready pod.
 func cause(deployment *appsv1.Deployment, pods []*corev1.Pod) string {
 	for _, condition := range deployment.Status.Conditions {
 		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
@@ -80,7 +80,7 @@ func cause(deployment *appsv1.Deployment, pods []*corev1.Pod) string {
 	return ""
 }
 
-// podProblem leaves out the message of a container that has ended, which can be the end of its log.
+// podProblem omits a terminated container's message, which can quote its log.
 func podProblem(pod *corev1.Pod) string {
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if waiting := container.State.Waiting; waiting != nil {
@@ -101,8 +101,8 @@ func podProblem(pod *corev1.Pod) string {
 	return ""
 }
 
-// checkStillApplied fails if what has rolled out is a rollback, or another run's pods. The API server is asked, so
-// that its defaults and the changes of webhooks make no difference.
+// checkStillApplied fails if a rollback or another run has replaced this run's pod template. It compares with a dry
+// run, which includes the API server's defaults and webhooks' changes.
 func (c *Cluster) checkStillApplied(ctx context.Context, set Set, live *appsv1.Deployment, ref object.Ref) error {
 	result, err := c.DryRun(ctx, set.Owned(set.Objects[slices.Index(object.Refs(set.Objects), ref)]))
 	if err != nil {

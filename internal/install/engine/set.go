@@ -25,12 +25,12 @@ type Set struct {
 	Timeout time.Duration
 	// Preserve copies into wanted what a controller has set in live and an apply must not undo.
 	Preserve func(live, wanted *object.Object)
-	// Spare picks, from the members that are no longer wanted, those that must stay for now.
+	// Spare returns the unwanted members that must not be deleted yet.
 	Spare func(ctx context.Context, unwanted []object.Ref) ([]object.Ref, error)
-	// Generated tells whether the set's own pods have made an object, which then does not keep its namespace alive.
+	// Generated recognises objects that the set's own pods create. They do not stop their namespace from being deleted.
 	Generated func(*object.Object) bool
-	// Guard runs after an object is read and before it is written. That write succeeds only if the object is still
-	// as it was read, so a guard that passes has seen all that the object's last writer did before.
+	// Guard runs between the read of an object and its write. The write fails if the object has changed since the read,
+	// so Guard sees everything that another run did before it last wrote the object.
 	Guard func(ctx context.Context) error
 }
 

@@ -19,10 +19,10 @@ const (
 	pollInterval   = 500 * time.Millisecond
 )
 
-// check says what keeps an object from a state, or nothing. The object is nil if it does not exist.
+// check says why an object is not yet in the awaited state, or "" if it is. live is nil if there is no such object.
 type check func(ctx context.Context, live *object.Object) (obstacle string, err error)
 
-// WaitHealthy waits for every object of the set that does not ask to be skipped, and for its rollouts.
+// WaitHealthy waits for the set's objects and rollouts, except those annotated with object.SkipHealthCheck.
 func (c *Cluster) WaitHealthy(ctx context.Context, set Set) error {
 	return c.await(ctx, set, "healthy", healthChecked(c.supported(set)), c.rolledOut(set))
 }
@@ -32,8 +32,7 @@ func (c *Cluster) WaitGone(ctx context.Context, deleted Set) error {
 	return c.await(ctx, deleted, "gone", object.Refs(deleted.Objects), gone)
 }
 
-// RolledOut guards a step that is safe only once all pods run what the set has applied. A run that may wait does
-// so; any other looks once.
+// RolledOut tells whether all pods run what the set has applied. It waits for that if Wait is set.
 func (c *Cluster) RolledOut(ctx context.Context, set Set) (bool, error) {
 	refs := deployments(set)
 	if c.Wait {

@@ -22,7 +22,7 @@ const conflictRetries = 8
 type change struct {
 	// wanted is the component's object, and request what is sent.
 	wanted, request *object.Object
-	// live is nil if the object is new. result is what the API server would make of the request, if it has said.
+	// live is nil if the object is new. result is the answer to a dry run of request, if there was one.
 	live, result *object.Object
 }
 
@@ -50,7 +50,7 @@ func (c *Cluster) plan(ctx context.Context, set *Set, wanted *object.Object) (ch
 	}
 	planned.result, err = c.DryRun(ctx, request)
 	if apierrors.IsInvalid(err) && strings.Contains(err.Error(), "immutable") {
-		return planned, fmt.Errorf("%w; delete the object at a time that suits, then apply again", err)
+		return planned, fmt.Errorf("%w; delete the object when an outage is acceptable, then apply again", err)
 	}
 	// Other failures are left to the real write: a webhook may be down that earlier objects of the set repair.
 	if isRefusal(err) || c.Diff && !c.InPreflight() {
@@ -73,7 +73,7 @@ func (c *Cluster) tryCreating(ctx context.Context, o *object.Object) error {
 	return nil
 }
 
-// isRefusal tells the API server's verdict on a request from a failure to reach one. A webhook's denial is a 400.
+// isRefusal is true if the request was rejected, and false if it could not be judged. A webhook's denial is a 400.
 func isRefusal(err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 }
@@ -91,7 +91,7 @@ func (c *Cluster) execute(ctx context.Context, set *Set, planned change) error {
 			}
 		}
 		if planned.live != nil {
-			// What plan has seen, above all the owner, must still hold.
+			// Fail if the object, and perhaps its owner, has changed since plan read it.
 			planned.request.SetResourceVersion(planned.live.GetResourceVersion())
 		}
 		_, err := c.patch(ctx, planned.request)
@@ -132,8 +132,8 @@ func (c *Cluster) Share(ctx context.Context, o *object.Object) error {
 	return c.execute(ctx, nil, planned)
 }
 
-// Store creates next if previous is nil, and otherwise replaces exactly that revision. It is for what must never be
-// overwritten unseen, which an apply could do. The object belongs to no set.
+// Store creates next if previous is nil, and otherwise replaces exactly that revision. Keys are stored this way, since
+// server-side apply could overwrite another run's. The object belongs to no set.
 func (c *Cluster) Store(ctx context.Context, previous, next *object.Object) (*object.Object, error) {
 	stored := next.DeepCopy()
 	if previous != nil {
@@ -159,7 +159,7 @@ func (c *Cluster) createOrUpdate(ctx context.Context, o *object.Object) (stored 
 	return stored, c.failed("storing", ref, withoutSecretValues(lostRace(err), o))
 }
 
-// lostRace explains why a write failed that depends on what the run has read.
+// lostRace turns a conflict into ErrConcurrent.
 func lostRace(err error) error {
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("it has changed during this run: %w", ErrConcurrent)

@@ -56,7 +56,7 @@ type Override struct {
 type Overrides []Override
 
 // Resolve returns the reference of an image. Of the overrides that admit the Kubernetes version, the one with the
-// most ranges wins, then the first. If there are overrides and none fits, the built-in image is no substitute: it
+// most ranges wins, then the first. If there are overrides and none fits, that is an error: the built-in image
 // may be in a registry that the operator meant to avoid.
 func (all Overrides) Resolve(name, defaultTag string, kubernetes *semver.Version) (string, error) {
 	var chosen Override
@@ -133,5 +133,5 @@ func checkRange(faults *input.Faults, path *field.Path, text string, selects boo
 	}
 	_, err := semver.NewConstraint(text)
 	faults.Check(err == nil, path, text, `must be a range such as ">= 1.33, < 1.36"`)
-	faults.Check(selects, path, text, "this image is not selected by that version")
+	faults.Check(selects, path, text, "is not supported for this image")
 }

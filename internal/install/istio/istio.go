@@ -34,7 +34,7 @@ type Mesh struct {
 	IstiodImage, ProxyImage string
 	Zones                   []string
 	Gateways                []Gateway
-	// SNIActive opens the gateways' ports. ProxyProtocol follows the SNI switch alone.
+	// SNIActive opens the gateways' ports, and stays on while shoots use them. ProxyProtocol is the SNI switch itself.
 	SNIActive, ProxyProtocol bool
 	AccessLog                bool
 	DNS                      netip.Addr

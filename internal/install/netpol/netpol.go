@@ -20,7 +20,7 @@ type (
 	Rule = networkingv1.NetworkPolicyEgressRule
 )
 
-// Labels that several components select on. Nothing may change them.
+// Labels that several components select on. They are read-only.
 var (
 	AnyNamespace    = object.Labels{}
 	GardenNamespace = object.Labels{"role": "garden"}

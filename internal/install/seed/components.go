@@ -43,7 +43,7 @@ const (
 type component struct {
 	engine.Set
 	action action
-	// skipWait components are neither awaited nor awaited to be gone.
+	// skipWait says that neither apply nor destroy waits for the component.
 	skipWait bool
 }
 

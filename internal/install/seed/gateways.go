@@ -36,7 +36,7 @@ func (v *Values) gateways() []istio.Gateway {
 	return gateways
 }
 
-// family takes the default ingress as a handler without name and annotations.
+// family returns a handler's gateway and its zonal ones. The default ingress counts as a handler without a name.
 func (v *Values) family(handler Handler) []istio.Gateway {
 	labels, zoneKey := withZoneKey(handler.Labels)
 	spanning := istio.Gateway{
@@ -74,7 +74,7 @@ func (l LoadBalancer) inZone(zone string) ServiceSettings {
 	return l.ServiceSettings
 }
 
-// withZoneKey returns the label that tells a zonal gateway from its parent, and adds one if need be.
+// withZoneKey returns the key of the label that a zonal gateway appends its zone to, and adds that label if needed.
 func withZoneKey(labels object.Labels) (object.Labels, string) {
 	for _, key := range []string{istio.IstioLabel, istio.RoleLabel} {
 		if _, present := labels[key]; present {

@@ -17,7 +17,7 @@ import (
 	"example.com/garden-admission/internal/install/object"
 )
 
-// observe reads the facts. Any lookup that fails is an error, since "none" would delete what shoots rely on.
+// observe reads the facts. A failed lookup is an error: read as "unused", it would delete what shoots rely on.
 func (v *Values) observe(ctx context.Context, cluster *engine.Cluster) (f facts, err error) {
 	version, err := cluster.Version(v.KubernetesVersion)
 	if err != nil {

@@ -94,8 +94,8 @@ func zoneOf(labels object.Labels) string {
 	return ""
 }
 
-// spareGardenPolicies keeps the policies that a garden's pods in the same namespace opt into. Its own policy would
-// go on isolating them, from DNS too.
+// spareGardenPolicies keeps the policies that select a garden's pods in the same namespace. Without them, the garden's
+// own egress policy would cut the pods off, even from DNS.
 func (v *Values) spareGardenPolicies(ctx context.Context, cluster *engine.Cluster, members []object.Ref) ([]object.Ref,
 	error) {
 	garden, err := v.gardenDeployment(ctx, cluster)

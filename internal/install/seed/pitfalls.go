@@ -45,7 +45,7 @@ func (v *Values) noteOtherServiceNetwork(ctx context.Context, cluster *engine.Cl
 		return err
 	}
 	address, _ := netip.ParseAddr(service.Spec.ClusterIP)
-	// A cluster with two families may be described by its second.
+	// The file of a dual-stack cluster may give the other IP family.
 	if address.BitLen() == v.dns.BitLen() && !netip.MustParsePrefix(v.Networks.Services).Contains(address) {
 		cluster.Notice("%s has the address %s, which is not in networks.services; is the file meant for this cluster?",
 			ref, address)
