@@ -30,7 +30,8 @@ func TestKeyRotation(t *testing.T) {
 
 	g.freeze(true)
 	rotated := g.withKeys(2, 1, "internalsecrets")
-	contains(t, g.run(2, rotated, "apply", "--yes", "--timeout=1ms"), "writing with key generation 2 must wait for the next apply")
+	contains(t, g.run(2, rotated, "apply", "--yes", "--timeout=1ms"),
+		"writing with key generation 2 must wait for the next apply")
 	fresh := g.keys()[1]
 	if fresh.Name == old.Name || bytes.Equal(fresh.Secret, old.Secret) {
 		t.Fatal("the new key is not new")

@@ -78,7 +78,7 @@ func (r *run) podsReachOwnCluster(look *lookups) bool {
 	return err == nil && (cluster.Server == r.runtime.Host || strings.HasPrefix(server.Hostname(), "kubernetes.default"))
 }
 
-// virtualObjectsAreOurs needs only the token or the address to match, since this apply may be meant to repair the other.
+// virtualObjectsAreOurs needs only the token or the address to match, since this apply may repair the other.
 func (r *run) virtualObjectsAreOurs(look *lookups) bool {
 	token := lookUp[corev1.Secret](look, r.runtime, r.secretRef(accessSecretName)).Data[tokenKey]
 	serviceAccount := lookUp[corev1.ServiceAccount](look, r.virtual, object.RefOf(account().ServiceAccount()))

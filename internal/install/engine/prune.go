@@ -31,8 +31,8 @@ func (c *Cluster) Prune(ctx context.Context, set, users Set) error {
 	return c.storeInventory(ctx, set, current, slices.Concat(wanted, spared, kept))
 }
 
-// Destroy deletes the set's objects and those in its inventory. The inventory goes last, unless Spare has kept a member.
-// It returns the deleted objects, for WaitGone.
+// Destroy deletes the set's objects and those in its inventory. The inventory goes last, unless Spare has kept a
+// member. It returns the deleted objects, for WaitGone.
 func (c *Cluster) Destroy(ctx context.Context, set Set) (Set, error) {
 	current, err := c.loadInventory(ctx, set)
 	if err != nil {
