@@ -138,6 +138,7 @@ func changes(output string) []string {
 }
 
 func TestGardenOfEachRelease(t *testing.T) {
+	t.Parallel()
 	for _, release := range []string{firstRelease, secondRelease} {
 		t.Run(release, func(t *testing.T) {
 			g := newGarden(t)
@@ -186,6 +187,7 @@ func TestInventoriesWithoutPeersAreMatchedByTokenOrAddress(t *testing.T) {
 }
 
 func TestSeedOfEachRelease(t *testing.T) {
+	t.Parallel()
 	const endpoint, probe = " seed/dependency-watchdog-endpoint", " seed/dependency-watchdog-probe"
 	renamed := []string{
 		"created ConfigMap" + endpoint + "-config", "updated Deployment" + endpoint,
