@@ -44,7 +44,7 @@ audit:
 		"+  secret: (redacted)")
 	g.wroteNothing()
 
-	contains(t, g.run(0, file, "apply"), "created "+g.deployment, "gardener-apiserver-runtime: rolled out",
+	contains(t, g.run(0, file, "apply"), "created "+g.deployment, "gardener-apiserver-runtime: healthy",
 		"gardener-apiserver-virtual: healthy")
 	g.wroteInOrder("secrets/gardener-apiserver-[0-9a-f]{8}$", "POST .*/secrets$", "/token$", "secrets/shoot-access",
 		"encryption-configuration",
@@ -152,7 +152,7 @@ func TestGardenTimeoutsNameTheObstacle(t *testing.T) {
 	expect := func(obstacle string) {
 		t.Helper()
 		contains(t, g.run(2, g.file(""), "apply", "--timeout=1ms"),
-			"gardener-apiserver-runtime is not rolled out after 1ms:\n  "+g.deployment+": "+obstacle)
+			"gardener-apiserver-runtime is not healthy after 1ms:\n  "+g.deployment+": "+obstacle)
 	}
 	expect("generation 1 is not observed")
 	for _, step := range []struct{ status, obstacle string }{
@@ -188,7 +188,7 @@ func TestGardenTimeoutsNameTheObstacle(t *testing.T) {
 func TestGardenEndpointsFollowTheVersion(t *testing.T) {
 	g := newGarden(t)
 	for _, version := range []int{32, 33, 34} {
-		g.run(0, g.file(fmt.Sprintf("virtualKubernetesVersion: 1.%d", version)), "apply", "--wait=false")
+		g.run(0, g.file(fmt.Sprintf("virtualKubernetesVersion: 1.%d", version)), "apply", "--wait=false", "--yes")
 		virtualCluster.expect(t, version <= 33, "Endpoints kube-system/gardener-apiserver")
 		virtualCluster.expect(t, version >= 33, "EndpointSlice kube-system/gardener-apiserver")
 	}
@@ -204,7 +204,7 @@ func TestCAChange(t *testing.T) {
 	g.freeze(true)
 	g.trust(next, next)
 	contains(t, g.run(2, file, "apply", "--timeout=1ms"),
-		"taking the old CA out of the APIServices is left to the next apply", g.deployment)
+		"taking the old CA out of the APIServices must wait for the next apply", g.deployment)
 	g.expectTrusted("A", "B")
 	equal(t, "issuer", g.leaf().Issuer.CommonName, "B")
 	equal(t, "certificates while old pods run", len(g.secretsNamed("gardener-apiserver")), 2)
@@ -218,7 +218,7 @@ func TestCAChange(t *testing.T) {
 	g.freeze(true)
 	third := newAuthority(t, "C")
 	g.trust(third, third)
-	contains(t, g.run(0, file, "apply", "--wait=false"), "is left to an apply that sees gardener-apiserver rolled out")
+	contains(t, g.run(0, file, "apply", "--wait=false"), "apply again when gardener-apiserver has rolled out")
 	g.expectTrusted("B", "C")
 	g.wroteInOrder("/apiservices/v1beta1.core", "/apiservices/v1alpha1.security", "/deployments/")
 	must(t, runtimeCluster.rollOut(g.deployment))

@@ -30,7 +30,7 @@ func TestOnlyOwnObjectsAreTouched(t *testing.T) {
 	runtimeCluster.expect(t, true, released)
 	o.run(2, seedWithoutIstio, "apply")
 	o.run(0, seedWithoutIstio, "apply", "--adopt")
-	o.run(0, without, "apply")
+	o.run(0, without, "apply", "--yes")
 	runtimeCluster.expect(t, false, released)
 
 	second := strings.Replace(seedFile, "namespace: seed", "namespace: shoot", 1)
@@ -125,7 +125,7 @@ func TestInventoryOfFormat1(t *testing.T) {
 		}
 	})
 	changed = strings.Replace(changed, "v0.8.1", "v0.8.2", 1)
-	contains(t, o.run(0, changed, "apply"), fmt.Sprintf("%s: rolled out\n  deleted %s", set, superseded))
+	contains(t, o.run(0, changed, "apply"), fmt.Sprintf("%s: healthy\n  deleted %s", set, superseded))
 }
 
 func TestKilledSeedLeavesNothingBehind(t *testing.T) {
@@ -139,7 +139,7 @@ func TestKilledSeedLeavesNothingBehind(t *testing.T) {
 	o.run(2, seedFile+"exposureClassHandlers: [{name: h}]", "apply")
 	runtimeCluster.expect(t, true, "Deployment istio-ingress-handler-h/istio-ingressgateway")
 
-	if kills := o.killRepeatedly(5, func() {}, seedFile, "apply", "--wait=false"); kills < 5 {
+	if kills := o.killRepeatedly(5, func() {}, seedFile, "apply", "--yes", "--wait=false"); kills < 5 {
 		t.Errorf("killed only %d times", kills)
 	}
 	equal(t, "objects", runtimeCluster.members(t, "seed/"), rendered(t, o, seedFile))

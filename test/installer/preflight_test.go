@@ -29,6 +29,15 @@ func TestAllMissingPrerequisitesAreNamedAtOnce(t *testing.T) {
 	g.wroteNothing()
 }
 
+func TestInvalidResourcesAndEgressAreFoundBeforeTheFirstWrite(t *testing.T) {
+	g := newGarden(t)
+	file := g.file("resources: {requests: {cpu: 2, gpu: 1}, limits: {cpu: 1}}\n" +
+		"egress: [{to: [{}, {ipBlock: {cidr: 10.0.0.0/8, except: [11.0.0.0/16]}}], ports: [{port: 70000}]}]")
+	contains(t, g.run(2, file, "apply"), "nothing was changed", "resources.requests[gpu]", "or equal to cpu limit",
+		"egress[0].to[0]: Required", "egress[0].to[1].ipBlock.except[0]", "egress[0].ports[0].port")
+	g.wroteNothing()
+}
+
 func TestMissingRightsAreFoundBeforeTheFirstWrite(t *testing.T) {
 	g := newGarden(t)
 	const rbac = "{apiVersion: rbac.authorization.k8s.io/v1, metadata: {name: limited}, kind: "
@@ -63,24 +72,26 @@ func eventually(t *testing.T, try func() error) {
 
 func TestRiskyChangesToAGarden(t *testing.T) {
 	g := newGarden(t)
-	file := g.installLastRelease()
+	file := g.installAs(secondRelease)
 	for _, change := range []struct{ from, to, notice string }{
 		{"v1.150.0", "v1.149.3", "gardenerVersion goes down from v1.150.0 to v1.149.3"},
 		{"clusterIdentity: test", "clusterIdentity: other", `clusterIdentity changes from "test" to "other"`},
 		{"internalsecrets", "shoots", "internalsecrets.core.gardener.cloud is no longer in encryption.resources"},
 		{"retireKeysBefore: 1", "retireKeysBefore: 2", "the keys before generation 2 are to be dropped"},
 	} {
-		contains(t, g.onTerminal(2, strings.Replace(file, change.from, change.to, 1), "no", "apply"), change.notice,
-			"nothing was changed")
+		risky := strings.Replace(file, change.from, change.to, 1)
+		contains(t, g.onTerminal(2, risky, "no", "apply"), change.notice, "nothing was changed")
+		g.wroteNothing()
+		contains(t, g.run(2, risky, "apply"), change.notice, "no terminal")
 		g.wroteNothing()
 	}
-	g.onTerminal(0, strings.Replace(file, "v1.150.0", "v1.150.1", 1), "no", "apply")
-	contains(t, g.run(0, file, "apply"), "gardenerVersion goes down")
+	g.run(0, strings.Replace(file, "v1.150.0", "v1.150.1", 1), "apply")
+	contains(t, g.run(0, file, "apply", "--yes"), "gardenerVersion goes down")
 }
 
 func TestVPAModeThatTheClusterLacks(t *testing.T) {
 	g := newGarden(t)
-	file, vpa := g.installLastRelease(), g.name("VerticalPodAutoscaler", "gardener-apiserver-vpa")
+	file, vpa := g.installAs(secondRelease), g.name("VerticalPodAutoscaler", "gardener-apiserver-vpa")
 	runtimeCluster.delete(t, vpa)
 	crds := runtimeCluster.client.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1",
 		Resource: "customresourcedefinitions"})

@@ -64,12 +64,12 @@ func (s *pagedStore) serve(w http.ResponseWriter, r *http.Request) bool {
 
 func TestRewriteOutlivesItsTokenAndResumes(t *testing.T) {
 	g := newGarden(t)
-	g.installLastRelease()
+	g.installAs(secondRelease)
 	store := &pagedStore{versions: []int{1, 2, 3, 4, 5, 6}, revision: 6, refused: "3"}
 	g.set(func() { g.intercept = store.serve })
 	expect := func(code, generation int, names string) {
 		t.Helper()
-		g.run(code, g.withKeys(generation, generation, "controllerdeployments"), "apply")
+		g.run(code, g.withKeys(generation, generation, "controllerdeployments"), "apply", "--yes")
 		g.set(func() {
 			equal(t, "rewritten", strings.Join(store.rewritten, " "), names)
 			store.rewritten, store.refused = nil, ""
@@ -84,7 +84,7 @@ func TestRewriteOutlivesItsTokenAndResumes(t *testing.T) {
 
 func TestBackupOfTwoSecretsIsEnough(t *testing.T) {
 	g := newGarden(t)
-	file := g.installLastRelease()
+	file := g.installAs(firstRelease)
 	contains(t, g.run(0, file, "apply"), "back up the Secrets")
 	before, signingKey := g.encryption(), g.name("Secret", "gardener-apiserver-workload-identity-signing-key")
 	backup := get[corev1.Secret](t, runtimeCluster, signingKey)
@@ -94,6 +94,8 @@ func TestBackupOfTwoSecretsIsEnough(t *testing.T) {
 	g.wroteNothing()
 	g.run(0, file, "destroy", "--yes")
 	contains(t, g.onTerminal(2, file, "no", "apply"), "a new signing key invalidates all workload identity tokens")
+	contains(t, g.run(2, file, "apply"), "a new signing key", "no terminal")
+	g.wroteNothing()
 
 	for _, name := range append(runtimeCluster.members(t, g.namespace+"/"),
 		g.name("ConfigMap", "garden-installer-gardener-apiserver-configuration")) {

@@ -9,9 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/garden-admission/internal/install/engine"
 	"example.com/garden-admission/internal/install/object"
 )
 
@@ -51,7 +49,7 @@ func (r *run) checkClusters(ctx context.Context) (err error) {
 		"if this is intended, as after replacing a cluster", mismatch, r.runtime.Host, r.virtual.Host)
 }
 
-// mismatchWithoutPeers judges a first installation, or one whose inventories are from before they named a peer.
+// mismatchWithoutPeers checks a first installation, or one whose inventories are too old to name the other cluster.
 func (r *run) mismatchWithoutPeers(ctx context.Context, inRuntime, inVirtual bool) (string, error) {
 	look := lookups{ctx: ctx}
 	var mismatch string
@@ -80,7 +78,7 @@ func (r *run) podsReachOwnCluster(look *lookups) bool {
 	return err == nil && (cluster.Server == r.runtime.Host || strings.HasPrefix(server.Hostname(), "kubernetes.default"))
 }
 
-// virtualObjectsAreOurs is satisfied by the token or by the address, since an apply may be needed to mend either.
+// virtualObjectsAreOurs needs only the token or the address to match, since this apply may repair the other.
 func (r *run) virtualObjectsAreOurs(look *lookups) bool {
 	token := lookUp[corev1.Secret](look, r.runtime, r.secretRef(accessSecretName)).Data[tokenKey]
 	serviceAccount := lookUp[corev1.ServiceAccount](look, r.virtual, object.RefOf(account().ServiceAccount()))
@@ -95,25 +93,4 @@ func (r *run) virtualObjectsAreOurs(look *lookups) bool {
 	}
 	// A first apply that was killed early has left neither.
 	return slices.Contains(targets, address) || token == nil && len(targets) == 0
-}
-
-// lookups keeps the first error of several reads.
-type lookups struct {
-	ctx context.Context
-	err error
-}
-
-// lookUp returns an empty value for an object that does not exist.
-func lookUp[T any](look *lookups, cluster *engine.Cluster, ref object.Ref) *T {
-	if look.err == nil {
-		var found *T
-		if found, look.err = engine.Get[T](look.ctx, cluster, ref); found != nil {
-			return found
-		}
-	}
-	return new(T)
-}
-
-func (l *lookups) exists(cluster *engine.Cluster, ref object.Ref) bool {
-	return lookUp[metav1.TypeMeta](l, cluster, ref).Kind != ""
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"reflect"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -26,7 +25,7 @@ func (r *run) inspectClusters(ctx context.Context) (err error) {
 	if err := r.runtime.Refuse(r.runtime.CheckCRDs(ctx, r.runtimeSet(r.facts))); err != nil {
 		return err
 	}
-	// An old CRD lacks the mode, and a later VPA's webhook refuses it while a feature gate is off. Both name it.
+	// An old CRD lacks the mode, and a newer VPA's webhook refuses it unless a feature gate is on. Both errors name it.
 	if _, err := r.runtime.DryRun(ctx, r.autoscaler(r.facts)); err != nil && strings.Contains(err.Error(), r.vpaMode) {
 		r.runtime.Notice("the runtime cluster refuses the VPA mode %s, so Recreate is used", r.vpaMode)
 		r.vpaMode = "Recreate"
@@ -34,9 +33,6 @@ func (r *run) inspectClusters(ctx context.Context) (err error) {
 
 	look := lookups{ctx: ctx}
 	r.running = lookUp[appsv1.Deployment](&look, r.runtime, object.RefOf(r.deployment(r.facts))).Spec.Template.Spec
-	unkeyed := r.unkeyedAdmissionKubeconfigs()
-	stored := lookUp[map[string]any](&look, r.runtime, object.RefOf(unkeyed))
-	r.keepsUnkeyedName = reflect.DeepEqual((*stored)["data"], unkeyed.Object["data"])
 	isolated := look.exists(r.runtime, object.NewRef("networking.k8s.io/v1", "NetworkPolicy", r.Namespace, "allow-to-dns"))
 	virtualConfigMap := func(name string) map[string]string {
 		return lookUp[corev1.ConfigMap](&look, r.virtual, object.NewRef("v1", "ConfigMap", virtualNamespace, name)).Data
@@ -52,7 +48,7 @@ func (r *run) inspectClusters(ctx context.Context) (err error) {
 	}
 	if authentication["requestheader-client-ca-file"] == "" {
 		r.virtual.Notice("the virtual kube-apiserver publishes no --requestheader-client-ca-file, without which %s "+
-			"cannot authenticate the requests that it is passed", name)
+			"cannot authenticate forwarded requests", name)
 	}
 	r.warnOfOtherGarden(identity["cluster-identity"])
 	return nil

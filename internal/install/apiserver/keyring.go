@@ -65,7 +65,7 @@ func (r *run) readKeyring(ctx context.Context) error {
 	if r.keyring, err = encryption.ParseKeyring(r.keyringSecret.Data); err != nil {
 		return fmt.Errorf("secret %q is left as it is: %w", keyringName, err)
 	}
-	// Going on would prune what may be the last copy of that key.
+	// A configuration with an unknown key may be the last copy of that key, and must not be pruned.
 	for _, configuration := range configurations {
 		if !configuration.ReadableWith(r.keyring) {
 			return fmt.Errorf("%s encrypts with a key that secret %q lacks; restore the latest backup of the key, or delete "+
@@ -83,8 +83,8 @@ func (r *run) readKeyring(ctx context.Context) error {
 	return nil
 }
 
-// checkKeysUnchanged fails if keys or encrypted resources have changed since this run read them. It stands in for a
-// lock, which a killed run would leave behind.
+// checkKeysUnchanged fails if keys or encrypted resources have changed since this run read them. A lock is not used,
+// because a killed run would leave it behind.
 func (r *run) checkKeysUnchanged(ctx context.Context) error {
 	live, err := engine.Get[corev1.Secret](ctx, r.runtime, r.secretRef(keyringName))
 	if err != nil {
@@ -112,21 +112,15 @@ func (r *run) allResources() []string {
 }
 
 func (r *run) refuseIfInstalled(ctx context.Context, leftovers []object.Ref) error {
-	deployment, err := r.runtime.Get(ctx, object.RefOf(r.deployment(r.facts)))
-	if err != nil {
-		return err
+	look := lookups{ctx: ctx}
+	if ref := object.RefOf(r.deployment(r.facts)); look.exists(r.runtime, ref) {
+		leftovers = append(leftovers, ref)
 	}
-	registration, err := r.virtual.Get(ctx, object.RefOf(apiService(servedAPIs[0], nil)))
-	if err != nil {
-		return err
-	}
-	for _, live := range []*object.Object{deployment, registration} {
-		if live != nil {
-			leftovers = append(leftovers, object.RefOf(live))
-		}
+	if ref := object.RefOf(apiService(servedAPIs[0], nil)); look.exists(r.virtual, ref) {
+		leftovers = append(leftovers, ref)
 	}
 	if len(leftovers) == 0 {
-		return nil
+		return look.err
 	}
 	return fmt.Errorf("secret %q not found in namespace %s, but %s shows an earlier installation, whose data a new key "+
 		"could not read; restore the Secret", keyringName, r.Namespace, leftovers[0])
