@@ -125,7 +125,7 @@ func TestWhatIsNoConfigurationIsRefusedWithItsCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		"": "empty", "[1]": "mapping", "a: [": "line 1", header + "---\n" + header: "several",
 		"kind: List": "kind: Unsupported", strings.Repeat("#", 1<<20+1): "1 MiB",
-		"  kind: " + Kind + "\nlogLevel: debug":                                                "text follows",
+		"  kind: " + Kind + "\nlogLevel: debug":                                                "<document start>",
 		"a: &a " + strings.Repeat("x", 9000) + "\nb: [" + strings.Repeat("*a,", 9000) + "]":    "aliases",
 		header + "server: {resourceAdmissionConfiguration: {limits: [{size: '1e999999999'}]}}": "must be a quantity",
 	} {

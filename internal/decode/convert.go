@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"math"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v2"
 	yamltree "go.yaml.in/yaml/v3"
@@ -46,8 +46,11 @@ func DocumentToJSON(text []byte, firstLine int) (converted []byte, repeated []Re
 		}
 	}
 	if err != nil {
-		line, cause := explainYAML(err, text)
-		return nil, nil, &LineError{firstLine + line - 1, cause}
+		broken := cmp.Or(SyntaxError(err), &LineError{1, "an alias, a tag or a key is invalid"})
+		if bytes.Contains(text, []byte("{{")) {
+			broken.Cause += " (if it is a template, render it first)"
+		}
+		return nil, nil, &LineError{firstLine + broken.Line - 1, "neither YAML nor JSON: " + broken.Cause}
 	}
 	converted, err = json.Marshal(withStringKeys(value))
 	return converted, repeated, err
@@ -58,7 +61,7 @@ func parseDocument(text []byte, strict bool) (value any, err error) {
 	decoder.SetStrict(strict)
 	if err = decoder.Decode(&value); err == nil {
 		if err = decoder.Decode(new(any)); err == nil {
-			err = errors.New("<document start>")
+			err = errors.New("yaml: found a second document")
 		}
 	}
 	if errors.Is(err, io.EOF) {
@@ -114,46 +117,17 @@ func withStringKeys(value any) any {
 	return value
 }
 
-var errorLine = regexp.MustCompile(`^yaml: line (\d+): `)
+// syntaxMessage matches the YAML parser's fixed messages, which leave out the line if it is the first.
+// Its other messages quote the input.
+var syntaxMessage = regexp.MustCompile(
+	`^yaml: (?:line (\d+): )?((?:did not|could not|found|mapping|block|control|exceeded|invalid \w+ UTF-8) .*)`)
 
-// yamlCauses words the parser's complaints, because some of them quote the input.
-var yamlCauses = [][2]string{
-	{"unknown anchor", "an alias has no anchor; in a List over 1 MiB, both must be in one item"},
-	{"excessive aliasing", "its aliases expand too far"},
-	{"max depth", "it is nested too deeply"},
-	{"tab character", "a tab is used to indent"},
-	{"cannot start any token", "a tab is used to indent, or a value needs quotes"},
-	{"mapping values are not allowed", "a line is indented wrongly, or a value with a colon needs quotes"},
-	{"unexpected end of stream", "a quote is not closed"},
-	{"did not find expected ',' or", "a comma or a closing bracket is missing"},
-	{"did not find expected key", "a line is indented wrongly, or a quote is misplaced"},
-	{"did not find expected '-'", "a line is indented wrongly"},
-	{"could not find expected ':'", "a key has no colon"},
-	{"<document start>", "text follows the end of the document"},
-	{"UTF-8", "it is not text in UTF-8"},
-	{"control characters", "it holds control characters; is it compressed, or no text at all?"},
-}
-
-// explainYAML gives line 1 where the parser names none.
-func explainYAML(err error, text []byte) (line int, cause string) {
-	line, cause = 1, "neither YAML nor JSON"
-	if match := errorLine.FindStringSubmatch(err.Error()); match != nil {
-		line, _ = strconv.Atoi(match[1]) // digits
+// SyntaxError gives the line and cause of a YAML parser's error about syntax, and nil for any other error.
+func SyntaxError(err error) *LineError {
+	match := syntaxMessage.FindStringSubmatch(err.Error())
+	if match == nil {
+		return nil
 	}
-	for _, known := range yamlCauses {
-		if strings.Contains(err.Error(), known[0]) {
-			cause += ": " + known[1]
-			break
-		}
-	}
-	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
-		return 1, "neither YAML nor JSON: it starts with a Markdown fence"
-	}
-	for _, suspect := range [][2]string{{"{{", "if it is a template, render it first"},
-		{"\u00a0", "it holds a no-break space"}, {" // ", "only # starts a comment"}} {
-		if bytes.Contains(text, []byte(suspect[0])) {
-			cause += " (" + suspect[1] + ")"
-		}
-	}
-	return line, cause
+	line, _ := strconv.Atoi(match[1]) // digits, or nothing
+	return &LineError{max(line, 1), match[2]}
 }

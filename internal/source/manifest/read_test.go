@@ -134,9 +134,10 @@ func TestErrorsNameThePlaceAndQuoteNothing(t *testing.T) {
 	longJSON := `{"kind":"List","items":[` + strings.Repeat(seedJSON+",\n", 5000)
 	for name, c := range map[string][2]string{
 		"indentation": {seedYAML + "---\n" + secret + "data: hunter2: x\n",
-			":9: neither YAML nor JSON: a line is indented wrongly"},
-		"tab":   {secret + "data:\n\ta: hunter2\n", ":5: neither YAML nor JSON: a tab"},
-		"alias": {secret + "data: {a: *hunter2}\n", "an alias has no anchor"},
+			":9: neither YAML nor JSON: mapping values are not allowed"},
+		"tab":   {secret + "data:\n\ta: hunter2\n", ":5: neither YAML nor JSON: found character that cannot start"},
+		"alias": {secret + "data: {a: *hunter2}\n", ":1: neither YAML nor JSON: an alias"},
+		"key":   {secret + "data: {[hunter2]: a}\n", ":1: neither"},
 		"tag":   {secret + "data: {a: !!int hunter2}\n", ":1: neither"},
 		"alias bomb": {secret + "a: &a " + strings.Repeat("hunter2", 1000) + "\nb: [" + strings.Repeat("*a,", 1000) + "]",
 			":1: with its aliases expanded"},
@@ -147,8 +148,8 @@ func TestErrorsNameThePlaceAndQuoteNothing(t *testing.T) {
 		"no dash":                   {"kind: List\nitems:\n" + entry(seedYAML+otherYAML, ""), ":8: a key is repeated"},
 		"two Lists":                 {large + "items: []\n", "a key is repeated"},
 		"two objects in JSON":       {seedJSON[:len(seedJSON)-1] + "," + otherJSON[1:], "is it two objects?"},
-		"odd line break":            {seedYAML + "\u2028---\u2028" + otherYAML, "text follows"},
-		"text after":                {"  a: b\n" + secret, "text follows"},
+		"odd line break":            {seedYAML + "\u2028---\u2028" + otherYAML, "a second document"},
+		"text after":                {"  a: b\n" + secret, "expected <document start>"},
 		"template":                  {secret + "data:\n{{ toYaml .hunter2 }}\n", "render it first"},
 		"first batch":               brokenAt("metadata: {name: c3}"),
 		"later batch":               brokenAt("metadata: {name: c60}"),
@@ -163,9 +164,9 @@ func TestErrorsNameThePlaceAndQuoteNothing(t *testing.T) {
 			":1, item 2: the Secret has no metadata.name"},
 		"no apiVersion":  {"kind: Shoot\nmetadata: {name: s}\n", "the Shoot has no apiVersion"},
 		"too large":      {"a: " + strings.Repeat("x", largestYAML), ":1: the YAML document is larger than 16 MiB"},
-		"no-break space": {"a:\u00a0hunter2\n" + secret, "no-break space"},
-		"pasted":         {"```yaml\n" + secret + "```\n", "Markdown fence"},
-		"compressed":     {"\x1f\x8b\x08\x00hunter2", "is it compressed"},
+		"no-break space": {"a:\u00a0hunter2\n" + secret, ":2: neither"},
+		"pasted":         {"```yaml\n" + secret + "```\n", ":1: neither"},
+		"compressed":     {"\x1f\x8b\x08\x00hunter2", "control characters"},
 	} {
 		_, err := load(text(c[0]))
 		if err == nil || !strings.HasPrefix(err.Error(), "standard input") || !strings.Contains(err.Error(), c[1]) ||
