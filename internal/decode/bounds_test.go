@@ -127,11 +127,11 @@ func TestASmallerDocumentGoesAheadOfBusyTenantsLargeOnes(t *testing.T) {
 		defer close(finish)
 		for tenant := range 50 {
 			ctx := fair.WithTenant(t.Context(), strconv.Itoa(tenant))
-			go HoldsInSlot(ctx, LargestDocument, func() bool { <-finish; return true })
+			go func() { _ = InSlot(ctx, LargestDocument, func() error { <-finish; return nil }) }()
 		}
 		synctest.Wait()
 		var checked atomic.Bool
-		go HoldsInSlot(fair.WithTenant(t.Context(), "quiet"), 20<<10, func() bool { return checked.Swap(true) })
+		go func() { checked.Store(InSlot(fair.WithTenant(t.Context(), "quiet"), 20<<10, nothing) == nil) }()
 		synctest.Wait()
 		finish <- struct{}{}
 		if synctest.Wait(); !checked.Load() {
@@ -166,8 +166,8 @@ func TestWholeReadsAsKubernetesDoes(t *testing.T) {
 	if err := Whole(text, &pod); err != nil || pod.Kind != "Pod" || pod.Spec.NodeName != "" {
 		t.Errorf("got %v, %v", pod, err)
 	}
-	if WholeStrictly(text, &pod) == nil || Whole([]byte(`{"kind": 1}`), &pod) == nil {
-		t.Error("an unknown field or a wrong type went unnoticed")
+	if Whole([]byte(`{"kind": 1}`), &pod) == nil {
+		t.Error("a wrong type went unnoticed")
 	}
 	crowded := []byte(`{"spec": {"containers": [` + strings.Repeat("{},", 25_000) + `{}]}}`)
 	if _, err := Tree(crowded); !errors.Is(err, ErrLimit) || !errors.Is(Whole(crowded, &pod), ErrLimit) {

@@ -10,7 +10,7 @@ import (
 	"example.com/garden-admission/internal/decode/rawjson"
 )
 
-// These limits keep a comparison's memory small and its time linear. Past them, values must be spelt alike.
+// These limits and mostEntries bound a comparison's memory and time. Past them, values must be spelt alike.
 const (
 	mostMembers       = 1000
 	deepestComparison = 16
@@ -49,7 +49,9 @@ func split(data []byte, opener byte) (map[string]Raw, bool) {
 
 // Equivalent reports whether two JSON values mean the same to Kubernetes: the order of keys does not count, an empty
 // value is as good as none, and numbers and quantities compare by value.
-func Equivalent(a, b []byte) bool { return equivalent(a, b, nil) }
+func Equivalent(a, b []byte) bool {
+	return bytes.Equal(a, b) || max(entriesAtMost(a), entriesAtMost(b)) <= mostEntries && equivalent(a, b, nil)
+}
 
 func equivalent(a, b []byte, path []string) bool {
 	if bytes.Equal(a, b) {

@@ -24,6 +24,16 @@ func TestEquivalentGoesByMeaning(t *testing.T) {
 	}
 }
 
+func TestValuesPastTheLimitOnEntriesMustBeSpeltAlike(t *testing.T) {
+	table := func(number string, rows int) []byte {
+		return []byte("[" + strings.Repeat("["+strings.Repeat(number+",", 99)+"1],", rows) + "1]")
+	}
+	if !Equivalent(table("1", 400), table("1.0", 400)) || !Equivalent(table("1", 600), table("1", 600)) ||
+		Equivalent(table("1", 600), table("1.0", 600)) {
+		t.Error("the limit is not at 50,000 entries")
+	}
+}
+
 func TestEquivalentAgreesWithComparingPrunedMaps(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	var random func(depth int) map[string]any
@@ -34,7 +44,11 @@ func TestEquivalentAgreesWithComparingPrunedMaps(t *testing.T) {
 			if depth > 0 && dice.IntN(2) == 0 {
 				value = random(depth - 1)
 			}
-			object[[]string{"a", "b"}[dice.IntN(2)]] = value
+			key := []string{"a", "b"}[dice.IntN(2)]
+			if value == "" { // a field has one type, so an empty text never stands opposite an empty object
+				key = "text"
+			}
+			object[key] = value
 		}
 		return object
 	}

@@ -84,15 +84,6 @@ func InSlot(ctx context.Context, size int, work func() error) error {
 	return work()
 }
 
-// HoldsInSlot is InSlot for a condition. If the context ends first, the condition does not hold.
-func HoldsInSlot(ctx context.Context, size int, condition func() bool) (holds bool) {
-	_ = InSlot(ctx, size, func() error {
-		holds = condition()
-		return nil
-	})
-	return holds
-}
-
 // YAMLToJSON converts a Document. Its errors never quote the text.
 func YAMLToJSON(ctx context.Context, text []byte) (converted []byte, err error) {
 	err = Document(ctx, text, func() error {

@@ -32,16 +32,11 @@ var checkedQuantities = json.WithUnmarshalers(json.UnmarshalFunc(func(text []byt
 var asAPITypes = json.JoinOptions(jsonv1.DefaultOptionsV1(), json.MatchCaseInsensitiveNames(false), checkedQuantities)
 
 // Whole decodes all of a tenant's JSON into an API type, within the limits on entries and quantities.
-func Whole(data []byte, target any) error { return whole(data, target, false) }
-
-// WholeStrictly is Whole, and refuses a field that the type lacks.
-func WholeStrictly(data []byte, target any) error { return whole(data, target, true) }
-
-func whole(data []byte, target any, strict bool) error {
+func Whole(data []byte, target any) error {
 	if entriesAtMost(data) > mostEntries {
 		return errTooComplex
 	}
-	err := json.Unmarshal(data, target, asAPITypes, json.RejectUnknownMembers(strict))
+	err := json.Unmarshal(data, target, asAPITypes)
 	if errors.Is(err, errQuantity) {
 		return errQuantity
 	}

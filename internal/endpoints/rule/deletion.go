@@ -28,9 +28,14 @@ type deletionMarks struct {
 
 // IsDeletionStep reports whether an UPDATE does nothing but remove finalizers or confirm deletion.
 // An object that breaks a rule must still be able to go.
-func (c *Call) IsDeletionStep(ctx context.Context) bool {
-	return c.Operation == admissionv1.Update &&
-		decode.HoldsInSlot(ctx, len(c.Object)+len(c.OldObject), c.onlyStepsTowardsDeletion)
+func (c *Call) IsDeletionStep(ctx context.Context) (isStep bool) {
+	if c.Operation == admissionv1.Update {
+		_ = decode.InSlot(ctx, len(c.Object)+len(c.OldObject), func() error { // without a slot, it is no such step
+			isStep = c.onlyStepsTowardsDeletion()
+			return nil
+		})
+	}
+	return isStep
 }
 
 func (c *Call) onlyStepsTowardsDeletion() bool {

@@ -71,7 +71,7 @@ func (d document) decide(ctx context.Context, c *rule.Call) admission.Verdict {
 }
 
 func (d document) decideShoot(ctx context.Context, c *rule.Call) admission.Verdict {
-	if c.Operation == admissionv1.Update && sameFromSpecOn(c.OldObject, c.Object) {
+	if c.Operation == admissionv1.Update && sameSpec(c.OldObject, c.Object) {
 		return admission.Allow(rule.NotApplicable)
 	}
 	shoot, err := state.ParseShoot(c.Object)
@@ -88,7 +88,7 @@ func (d document) decideShoot(ctx context.Context, c *rule.Call) admission.Verdi
 			return undecodable(fmt.Errorf("oldObject: %w", err))
 		}
 		if key.Name == d.configMap(old.Shoot) && shoot.KubernetesVersion == old.KubernetesVersion &&
-			(!d.affected(old.Shoot, shoot.Shoot) || sameSpec(ctx, c.OldObject, c.Object)) {
+			!d.affected(old.Shoot, shoot.Shoot) {
 			return admission.Allow(rule.NotApplicable)
 		}
 	}
@@ -105,6 +105,15 @@ func (d document) decideShoot(ctx context.Context, c *rule.Call) admission.Verdi
 			fmt.Sprintf("ConfigMap %s does not exist", key))
 	}
 	return d.checkContent(ctx, c, key, d.textIn(&stored), []*state.Shoot{shoot.Shoot})
+}
+
+// sameSpec compares two Shoots' specs by meaning. If it cannot tell, they differ.
+func sameSpec(old, shoot []byte) bool {
+	var before, after struct {
+		Spec decode.Raw `json:"spec"`
+	}
+	return decode.Into(old, &before) == nil && decode.Into(shoot, &after) == nil &&
+		decode.Equivalent(before.Spec, after.Spec)
 }
 
 func (d document) decideConfigMap(ctx context.Context, c *rule.Call) admission.Verdict {
