@@ -1,10 +1,12 @@
 package decode
 
 import (
+	"bytes"
 	"errors"
 	"regexp"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	kubejson "sigs.k8s.io/json"
@@ -52,4 +54,23 @@ func Tree(data []byte) (tree any, err error) {
 		return nil, errors.New("it is not valid JSON")
 	}
 	return tree, nil
+}
+
+// EncodedLength gives the length that encoding/json would give JSON after decoding it. Past the limit on entries,
+// where decoding would cost too much, numbers and repeated keys count as they are written.
+func EncodedLength(data []byte) (int, error) {
+	pastLimit := 2*len(data) > mostEntries && entriesAtMost(data) > mostEntries
+	text, err := jsontext.AppendFormat(make([]byte, 0, len(data)), data,
+		jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true),
+		jsontext.AllowDuplicateNames(pastLimit),
+		jsontext.CanonicalizeRawInts(!pastLimit), jsontext.CanonicalizeRawFloats(!pastLimit))
+	if pastLimit || err == nil && bytes.Equal(text, data) { // an API server writes it in that form already
+		return len(text), withoutInput(err)
+	}
+	tree, err := Tree(data)
+	if err != nil {
+		return 0, err
+	}
+	text, err = jsonv1.Marshal(tree)
+	return len(text), err
 }

@@ -66,11 +66,11 @@ func FuzzMeasure(f *testing.F) {
 	})
 }
 
-func TestAFloodOfExtremeNumbersIsOverestimated(t *testing.T) {
-	object := func(count int) []byte { return []byte(`{"a":[` + strings.Repeat("5e-324,", count) + "1]}") }
-	for count, extra := range map[int]int{10_000: 0, 10_002: 2 * (longestNumber - len("5e-324"))} {
-		if got, err := Measure(object(count)); err != nil || got != len(object(count))+extra {
-			t.Errorf("%d numbers: got %d, %v", count, got, err)
+func TestPastTheLimitOnEntriesNumbersCountAsWritten(t *testing.T) {
+	for count, each := range map[int]int{49_000: len("1,"), 51_000: len("1.0,")} {
+		got, err := Measure([]byte(`{"a":[` + strings.Repeat("1.0, ", count) + `"<"]}`))
+		if want := count*each + len(`{"a":["\u003c"]}`); err != nil || got != want {
+			t.Errorf("%d numbers: got %d, %v; want %d", count, got, err, want)
 		}
 	}
 }
