@@ -97,8 +97,8 @@ server:
 		"server.resourceAdmissionConfiguration.unrestrictedSubjects"
 	paths := []string{
 		"logLevel", "logFormat", "unknownRequests", "gardenClientConnection.burst", "hardening.mode", "hardening.rules",
-		"hardening.rules[own-objects]",
-		"featureGates[StrictAuditPolicyValidation]", "server.webhooks.port",
+		"hardening.rules.own-objects",
+		"featureGates.StrictAuditPolicyValidation", "server.webhooks.port",
 		"server.resourceAdmissionConfiguration.operationMode",
 		limits + "[0].apiVersions[0]", limits + "[0].resources", limits + "[0].size", limits + "[0].count",
 		limits + "[1].apiGroups", limits + "[1].size", limits + "[2]",
@@ -139,6 +139,7 @@ func TestWhatIsIgnoredIsWarnedOf(t *testing.T) {
 	for text, want := range map[string]string{
 		"server: {resourceAdmisionConfiguration: {}}": "server.resourceAdmisionConfiguration is ignored; the nearest known " +
 			"key is server.resourceAdmissionConfiguration",
+		"hardening: {exceptions: [{rule: own-objects, user: a, users: b}]}": "known key is hardening.exceptions[].user",
 		"LogLevel: debug":                   "nearest known key is logLevel",
 		"featureGates: {Newer: true}":       "unknown feature gate Newer",
 		"server: {https: {}, webhooks: {}}": "server.https is ignored",

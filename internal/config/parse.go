@@ -3,26 +3,34 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	kubejson "sigs.k8s.io/json"
 
 	"example.com/garden-admission/internal/decode"
-	"example.com/garden-admission/internal/decode/bind"
+	"example.com/garden-admission/internal/decode/spelling"
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/words"
 )
 
 const (
-	largestFile = 1 << 20
-	lastCounts  = "; the last value counts"
+	largestFile  = 1 << 20
+	mostMistakes = 30
+	lastCounts   = "; the last value counts"
 )
 
 var errEmpty = errors.New("the configuration is empty")
@@ -58,20 +66,22 @@ func Parse(data []byte, overrides Overrides) (cfg *Config, warnings []string, er
 	if err != nil {
 		return nil, nil, err
 	}
-	faults, err := bind.JSON(document, cfg)
+	document, wrongTypes, err := withoutWrongTypes(document)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, f := range faults {
-		if f.Nearest != nil {
-			warnings = append(warnings, fmt.Sprintf("unknown key %s is ignored; the nearest known key is %s", f.Path, f.Nearest))
-		}
+	unknown, err := kubejson.UnmarshalStrict(document, cfg, kubejson.DisallowUnknownFields)
+	if err != nil {
+		return nil, nil, cmp.Or(allMistakes(wrongTypes, nil), err)
 	}
-	slices.Sort(warnings)
-	faults = slices.DeleteFunc(faults, func(f bind.Fault) bool { return f.Nearest != nil })
+	for _, err := range unknown {
+		key := err.(kubejson.FieldError).FieldPath()
+		nearest, _ := spelling.Nearest(key, keysOf(reflect.TypeFor[Config](), ""))
+		warnings = append(warnings, fmt.Sprintf("unknown key %s is ignored; the nearest known key is %s", key, nearest))
+	}
 	warnings = append(warnings, cfg.ignoredSettings()...)
 	cfg.setDefaults()
-	if err := allMistakes(faults, slices.Concat(cfg.validate(), overrides.validate())); err != nil {
+	if err := allMistakes(wrongTypes, slices.Concat(cfg.validate(), overrides.validate())); err != nil {
 		return nil, warnings, err
 	}
 	cfg.Hardening.Mode = cmp.Or(hardening.Mode(overrides.Hardening), cfg.Hardening.Mode)
@@ -108,22 +118,72 @@ func oneDocument(data []byte) (document []byte, warnings []string, err error) {
 	return document, warnings, nil
 }
 
-func allMistakes(faults []bind.Fault, invalid field.ErrorList) error {
-	var lines []string
-	for _, fault := range faults {
-		lines = append(lines, fmt.Sprintf("%s: %s", fault.Path, fault.Problem))
-	}
-	slices.Sort(lines)
-	for _, mistake := range invalid {
-		// A value of the wrong type is no second mistake.
-		if !slices.ContainsFunc(faults, func(f bind.Fault) bool { return f.Covers(mistake.Field) }) {
-			lines = append(lines, mistake.Error())
+// withoutWrongTypes sets each value of the wrong type to null, because a decoder stops at the first.
+func withoutWrongTypes(document []byte) (_ []byte, wrongTypes field.ErrorList, err error) {
+	for err == nil && len(wrongTypes) < mostMistakes {
+		wrong, found := errors.AsType[*decode.TypeError](decode.Into(document, &Config{}))
+		if !found {
+			break
 		}
+		wrongTypes = append(wrongTypes, field.TypeInvalid(field.NewPath(asPath(wrong.Pointer)), field.OmitValueType{},
+			"must be "+describe(wrong.Type)))
+		op, path, null := json.RawMessage(`"replace"`), json.RawMessage(strconv.Quote(wrong.Pointer)), json.RawMessage("null")
+		document, err = jsonpatch.Patch{{"op": &op, "path": &path, "value": &null}}.Apply(document)
+	}
+	return document, wrongTypes, err
+}
+
+var pointerIndex = regexp.MustCompile(`/(\d+)`)
+
+func asPath(pointer string) string {
+	return strings.ReplaceAll(pointerIndex.ReplaceAllString(pointer, "[$1]"), "/", ".")[1:]
+}
+
+func describe(t reflect.Type) string {
+	if t == reflect.TypeFor[*resource.Quantity]() {
+		return "a quantity such as 512Ki"
+	}
+	return cmp.Or(map[reflect.Kind]string{
+		reflect.String: "text", reflect.Bool: "true or false", reflect.Float32: "a number", reflect.Slice: "a list",
+		reflect.Map: "a mapping", reflect.Struct: "a mapping",
+	}[t.Kind()], "a whole number without quotes")
+}
+
+// keysOf lists the paths of a type's keys. A list's items stand as [].
+func keysOf(t reflect.Type, path string) (keys []string) {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return keysOf(t.Elem(), path)
+	case reflect.Slice:
+		return keysOf(t.Elem(), path+"[]")
+	case reflect.Struct:
+		for _, f := range reflect.VisibleFields(t) {
+			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" {
+				key := strings.TrimPrefix(path+"."+name, ".")
+				keys = append(append(keys, key), keysOf(f.Type, key)...)
+			}
+		}
+	}
+	return keys
+}
+
+func allMistakes(wrongTypes, invalid field.ErrorList) error {
+	// A value of the wrong type has become null, and what validation says about that is no second mistake.
+	dotted := strings.NewReplacer("[", ".", "]", "").Replace
+	invalid = slices.DeleteFunc(invalid, func(mistake *field.Error) bool {
+		return slices.ContainsFunc(wrongTypes, func(wrong *field.Error) bool {
+			at, null := dotted(mistake.Field)+".", dotted(wrong.Field)+"."
+			return strings.HasPrefix(at, null) || strings.HasPrefix(null, at) && mistake.Type == field.ErrorTypeRequired
+		})
+	})
+	var lines []string
+	for _, mistake := range slices.Concat(wrongTypes, invalid) {
+		lines = append(lines, mistake.Error())
 	}
 	if lines == nil {
 		return nil
 	}
-	return errors.New("invalid configuration:\n  " + strings.Join(words.Abridge(lines, 30), "\n  "))
+	return errors.New("invalid configuration:\n  " + strings.Join(words.Abridge(lines, mostMistakes), "\n  "))
 }
 
 func (c *Config) ignoredSettings() []string {
