@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"runtime"
@@ -9,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	admissionmetrics "sigs.k8s.io/controller-runtime/pkg/webhook/admission/metrics"
 )
 
@@ -46,13 +46,7 @@ func DescribePanic(value any) string {
 }
 
 // WriteJSON answers with status 200.
-func WriteJSON(w http.ResponseWriter, body []byte) {
+func WriteJSON(w http.ResponseWriter, review any) {
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(body) // a caller that has gone needs no answer
-}
-
-// AppendString appends text as a JSON string.
-func AppendString(out []byte, text string) []byte {
-	out, _ = jsontext.AppendQuote(out, text) // invalid UTF-8 is replaced, and reported to no purpose
-	return out
+	_ = json.NewEncoder(w).Encode(review) // reviews always encode, and a caller that has gone needs no answer
 }

@@ -98,19 +98,6 @@ func TestTheRuleEndsBeforeTheCallerDoes(t *testing.T) {
 	}
 }
 
-func FuzzEncode(f *testing.F) {
-	f.Add("uid")
-	f.Add("\"<\xff\n")
-	f.Fuzz(func(t *testing.T, uid string) {
-		var got, want admissionv1.AdmissionReview
-		if json.Unmarshal(encode("admission.k8s.io/v1", uid, Allow("yes")), &got) != nil ||
-			json.Unmarshal(encodeInFull("admission.k8s.io/v1", uid, Allow("yes")), &want) != nil ||
-			!reflect.DeepEqual(got, want) {
-			t.Errorf("got %+v, want %+v", got.Response, want.Response)
-		}
-	})
-}
-
 func FuzzParseReview(f *testing.F) {
 	for _, seed := range []string{aReview, `{"request":null}`, `{"request":{"uid":1}}`,
 		`{"request":{"name":"a"},"request":{"Name":"b","object":"x"}}`} {

@@ -3,7 +3,6 @@ package admission
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"net/http"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -78,16 +77,7 @@ func tenantOf(head []byte) string {
 	return gardener.Tenant(request.User, request.Groups, request.Namespace)
 }
 
-func encode(apiVersion, uid string, verdict Verdict) []byte {
-	if !verdict.Allowed || len(verdict.Warnings) > 0 || len(verdict.Patch) > 0 || len(verdict.AuditAnnotations) > 0 {
-		return encodeInFull(apiVersion, uid, verdict)
-	}
-	out := append(make([]byte, 0, 192), `{"kind":"AdmissionReview","apiVersion":"`...)
-	out = append(append(out, apiVersion...), `","response":{"uid":`...)
-	return append(protocol.AppendString(out, uid), `,"allowed":true,"status":{"metadata":{},"code":200}}}`+"\n"...)
-}
-
-func encodeInFull(apiVersion, uid string, verdict Verdict) []byte {
+func encode(apiVersion, uid string, verdict Verdict) admissionv1.AdmissionReview {
 	response := &admissionv1.AdmissionResponse{UID: types.UID(uid), Allowed: verdict.Allowed, Result: status(verdict)}
 	response.Warnings = fitted(verdict.Warnings)
 	response.AuditAnnotations = make(map[string]string, len(verdict.AuditAnnotations))
@@ -101,8 +91,7 @@ func encodeInFull(apiVersion, uid string, verdict Verdict) []byte {
 	if apiVersion != "" {
 		review.APIVersion, review.Kind = apiVersion, "AdmissionReview"
 	}
-	out, _ := json.Marshal(review) // plain strings and numbers always encode
-	return append(out, '\n')
+	return review
 }
 
 func status(verdict Verdict) *metav1.Status {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"net/http"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
+
 	"example.com/garden-admission/internal/fair"
 	"example.com/garden-admission/internal/protocol"
 )
@@ -48,7 +50,9 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if request == nil {
 		parsed = review{}
 	}
-	protocol.WriteJSON(w, encode(cmp.Or(parsed.Kind, reviewKind), cmp.Or(parsed.APIVersion, defaultVersion), decision))
+	answer := authorizationv1.SubjectAccessReview{Status: status(decision)}
+	answer.Kind, answer.APIVersion = cmp.Or(parsed.Kind, reviewKind), cmp.Or(parsed.APIVersion, defaultVersion)
+	protocol.WriteJSON(w, &answer)
 }
 
 func (h Handler) decide(w http.ResponseWriter, r *http.Request, parsed *review) (request *Request, decision Decision) {
@@ -76,21 +80,14 @@ func (h Handler) decide(w http.ResponseWriter, r *http.Request, parsed *review) 
 // it names no object.
 const allowedBy = "gardener-admission-controller: "
 
-func encode(kind, apiVersion string, decision Decision) []byte {
-	out := protocol.AppendString(append(make([]byte, 0, 256), `{"kind":`...), kind)
-	out = protocol.AppendString(append(out, `,"apiVersion":`...), apiVersion)
-	out = append(out, `,"metadata":{},"spec":{},"status":{"allowed":`...)
-	switch {
-	case decision.Outcome == Allowed:
-		out = append(append(append(out, `true,"reason":"`+allowedBy...), decision.Reason...), '"') // a code needs no escaping
-	case decision.Outcome == Failed:
-		// kube-apiserver shows its caller only the reason.
-		out = protocol.AppendString(append(out, `false,"reason":`...), "cannot decide: "+decision.Message)
-		out = protocol.AppendString(append(out, `,"evaluationError":`...), decision.Message)
-	case decision.Message != "":
-		out = protocol.AppendString(append(out, `false,"reason":`...), decision.Message)
+func status(decision Decision) authorizationv1.SubjectAccessReviewStatus {
+	switch decision.Outcome {
+	case Allowed:
+		return authorizationv1.SubjectAccessReviewStatus{Allowed: true, Reason: allowedBy + decision.Reason}
+	case Failed: // kube-apiserver shows its caller only the reason
+		return authorizationv1.SubjectAccessReviewStatus{Reason: "cannot decide: " + decision.Message,
+			EvaluationError: decision.Message}
 	default:
-		out = append(out, "false"...)
+		return authorizationv1.SubjectAccessReviewStatus{Reason: decision.Message}
 	}
-	return append(out, "}}\n"...)
 }
