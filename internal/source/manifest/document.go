@@ -2,11 +2,11 @@ package manifest
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/garden-admission/internal/decode"
@@ -46,22 +46,21 @@ func (d Document) AsStored() ([]byte, error) {
 		return d.JSON, nil
 	}
 	var secret struct {
-		Data       map[string]string `json:"data"`
+		Data       map[string]string `json:"data"` // only its type is checked
 		StringData map[string]string `json:"stringData"`
 	}
-	var members map[string]json.RawMessage
-	if err := cmp.Or(decode.Into(d.JSON, &secret), decode.Into(d.JSON, &members)); err != nil {
+	if err := decode.Into(d.JSON, &secret); err != nil {
 		return nil, err
 	}
-	delete(members, "stringData")
+	patch := map[string]any{"stringData": nil}
 	for key, value := range secret.StringData {
-		if secret.Data == nil {
-			secret.Data = map[string]string{}
-		}
-		secret.Data[key] = base64.StdEncoding.EncodeToString([]byte(value))
+		secret.StringData[key] = base64.StdEncoding.EncodeToString([]byte(value))
+		patch["data"] = secret.StringData
 	}
-	if len(secret.Data) > 0 {
-		members["data"], _ = json.Marshal(secret.Data) // strings always encode
-	}
-	return json.Marshal(members)
+	return merge(d.JSON, patch)
+}
+
+func merge(object []byte, patch map[string]any) ([]byte, error) {
+	text, _ := json.Marshal(patch) // strings always encode
+	return jsonpatch.MergePatch(object, text)
 }

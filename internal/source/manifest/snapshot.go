@@ -1,10 +1,6 @@
 package manifest
 
 import (
-	"bytes"
-	"cmp"
-	"context"
-	"encoding/json"
 	"fmt"
 	"hash/maphash"
 	"maps"
@@ -63,30 +59,7 @@ func Load(source Source, log logr.Logger) (*Snapshot, error) {
 	for _, kind := range state.Kinds {
 		s.Garden.Replace(kind, nil)
 	}
-	// Cutting a large file into objects takes as long as decoding them, so the two run side by side.
-	documents := make(chan Document, 16)
-	var refusal error
-	adding, stopAdding := context.WithCancel(context.Background())
-	go func() {
-		defer stopAdding()
-		for document := range documents {
-			if err := s.add(document); err != nil {
-				refusal = fmt.Errorf("%s: %w", document.Position(), err)
-				return
-			}
-		}
-	}()
-	err := source(func(document Document) error {
-		document.JSON = bytes.Clone(document.JSON)
-		select {
-		case documents <- document:
-		case <-adding.Done():
-		}
-		return adding.Err()
-	})
-	close(documents)
-	<-adding.Done()
-	if err := cmp.Or(refusal, err); err != nil {
+	if err := source(s.add); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -218,18 +191,5 @@ func (s *Snapshot) store(document Document, resource *gardener.Resource, object 
 
 // InNamespace sets an object's metadata.namespace.
 func InNamespace(object []byte, namespace string) ([]byte, error) {
-	var members map[string]json.RawMessage
-	var parts struct {
-		Metadata map[string]json.RawMessage `json:"metadata"`
-	}
-	if err := cmp.Or(decode.Into(object, &members), decode.Into(object, &parts)); err != nil {
-		return nil, err
-	}
-	metadata := map[string]any{}
-	for name, value := range parts.Metadata {
-		metadata[name] = value
-	}
-	metadata["namespace"] = namespace
-	members["metadata"], _ = json.Marshal(metadata) // it was JSON
-	return json.Marshal(members)
+	return merge(object, map[string]any{"metadata": map[string]any{"namespace": namespace}})
 }
