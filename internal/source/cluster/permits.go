@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,27 +9,34 @@ import (
 
 	"github.com/go-logr/logr"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/client-go/rest"
 
 	"example.com/garden-admission/internal/decode"
 )
 
+var errNoReview = errors.New("the answer is no SubjectAccessReview")
+
 // Permits implements state.Live.
 func (c *Cluster) Permits(ctx context.Context, spec authorizationv1.SubjectAccessReviewSpec) (bool, error) {
-	review := authorizationv1.SubjectAccessReview{Spec: spec}
-	review.SetGroupVersionKind(authorizationv1.SchemeGroupVersion.WithKind("SubjectAccessReview"))
 	var answer struct {
 		Status *authorizationv1.SubjectAccessReviewStatus `json:"status"`
 	}
-	body, err := json.Marshal(review)
-	if err == nil {
-		body, err = c.reads.Post().AbsPath("/apis/authorization.k8s.io/v1/subjectaccessreviews").
-			SetHeader("Content-Type", "application/json").Body(body).Do(logr.NewContext(ctx, logr.Discard())).Raw()
-	}
-	if err == nil && (decode.Into(body, &answer) != nil || answer.Status == nil) {
-		err = errors.New("the answer is no SubjectAccessReview")
-	}
-	if err != nil {
-		return false, fmt.Errorf("creating a SubjectAccessReview: %w", err)
+	err := postReview(ctx, c.reads.Post(), spec, &answer)
+	if err != nil || answer.Status == nil {
+		return false, fmt.Errorf("creating a SubjectAccessReview: %w", cmp.Or(err, errNoReview))
 	}
 	return answer.Status.Allowed, nil
+}
+
+func postReview(ctx context.Context, post *rest.Request, spec authorizationv1.SubjectAccessReviewSpec,
+	answer any) error {
+	review := authorizationv1.SubjectAccessReview{Spec: spec}
+	review.SetGroupVersionKind(authorizationv1.SchemeGroupVersion.WithKind("SubjectAccessReview"))
+	body, _ := json.Marshal(review) // strings always encode
+	body, err := post.AbsPath("/apis/authorization.k8s.io/v1/subjectaccessreviews").
+		SetHeader("Content-Type", "application/json").Body(body).Do(logr.NewContext(ctx, logr.Discard())).Raw()
+	if err != nil {
+		return err
+	}
+	return decode.Into(body, answer)
 }

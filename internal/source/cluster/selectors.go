@@ -1,12 +1,13 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"example.com/garden-admission/internal/decode"
@@ -15,11 +16,15 @@ import (
 const (
 	readTimeout   = 10 * time.Second
 	probeLifetime = 10 * time.Minute
-	probeReview   = `{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview",` +
-		`"spec":{"user":"gardener-admission-controller",` +
-		`"resourceAttributes":{"verb":"get","resource":"shoots","namespace":"default",` +
-		`"labelSelector":{"rawSelector":"is-kubernetes-feature-gate-AuthorizeWithSelectors=enabled?"}}}}`
 )
+
+// selectorProbe comes back without its selector from an API server that does not pass selectors on.
+var selectorProbe = authorizationv1.SubjectAccessReviewSpec{
+	User: "gardener-admission-controller",
+	ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "get", Resource: "shoots", Namespace: "default",
+		LabelSelector: &authorizationv1.LabelSelectorAttributes{
+			RawSelector: "is-kubernetes-feature-gate-AuthorizeWithSelectors=enabled?"}},
+}
 
 // selectorSupport takes no lock, so that no request waits for another's read.
 type selectorSupport struct {
@@ -44,23 +49,10 @@ func (c *Cluster) SelectorsSupported(ctx context.Context) (bool, error) {
 	if last := c.selectors.probed.Load(); last != nil && time.Since(last.at) < probeLifetime {
 		return last.supported, nil
 	}
-	var answer struct {
-		Spec struct {
-			ResourceAttributes *struct {
-				LabelSelector *struct{} `json:"labelSelector"`
-			} `json:"resourceAttributes"`
-		} `json:"spec"`
-	}
-	body, err := c.watches.Post().AbsPath("/apis/authorization.k8s.io/v1/subjectaccessreviews").Param("dryRun", "All").
-		SetHeader("Content-Type", "application/json").Body([]byte(probeReview)).DoRaw(ctx)
-	if err == nil {
-		err = decode.Into(body, &answer)
-	}
-	if err == nil && answer.Spec.ResourceAttributes == nil {
-		err = errors.New("the answer is no SubjectAccessReview")
-	}
-	if err != nil {
-		return false, fmt.Errorf("asking whether the API server supports selectors: %w", err)
+	var answer authorizationv1.SubjectAccessReview
+	err = postReview(ctx, c.watches.Post().Param("dryRun", "All"), selectorProbe, &answer)
+	if err != nil || answer.Spec.ResourceAttributes == nil {
+		return false, fmt.Errorf("asking whether the API server supports selectors: %w", cmp.Or(err, errNoReview))
 	}
 	result := &probeResult{answer.Spec.ResourceAttributes.LabelSelector != nil, time.Now()}
 	c.selectors.probed.Store(result)
