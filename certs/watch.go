@@ -20,7 +20,7 @@ import (
 type Watcher struct {
 	files         *certwatcher.CertWatcher
 	path, keyPath string
-	// reread is the pair as last read here. files takes a pair with the same leaf as unchanged, whatever its chain.
+	// reread is the pair as Run last read it, because files misses a new chain under the same leaf.
 	reread atomic.Pointer[tls.Certificate]
 	log    logr.Logger
 }
@@ -63,15 +63,11 @@ func (w *Watcher) Run(ctx context.Context) {
 			}
 		}, time.Second)
 	})
-	group.Go(func() {
-		wait.UntilWithContext(ctx, func(context.Context) {
-			if pair, err := tls.LoadX509KeyPair(w.path, w.keyPath); err == nil { // files reports a bad one
-				w.reread.Store(&pair)
-			}
-		}, 2*time.Second)
-	})
 	var lastComplaint, complainedOf time.Time
 	wait.UntilWithContext(ctx, func(context.Context) {
+		if pair, err := tls.LoadX509KeyPair(w.path, w.keyPath); err == nil { // files reports a bad one
+			w.reread.Store(&pair)
+		}
 		notAfter := w.NotAfter()
 		telemetry.CertificateExpiry.Set(float64(notAfter.Unix()))
 		if time.Now().After(notAfter) && (!notAfter.Equal(complainedOf) || time.Since(lastComplaint) > 10*time.Minute) {
@@ -79,5 +75,5 @@ func (w *Watcher) Run(ctx context.Context) {
 			w.log.Error(errors.New("the serving certificate has expired"), "Callers will refuse to connect", "path", w.path,
 				"notAfter", notAfter)
 		}
-	}, time.Second)
+	}, 2*time.Second)
 }
