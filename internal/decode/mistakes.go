@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"example.com/garden-admission/internal/telemetry"
 )
 
 const (
@@ -22,9 +24,9 @@ func Mistakes(errs field.ErrorList) error {
 	for _, err := range errs[:min(len(errs), mostMistakes)] {
 		short := *err
 		if value, isString := short.BadValue.(string); isString {
-			short.BadValue = shortened(value, longestValue)
+			short.BadValue = telemetry.Clip(value, longestValue)
 		}
-		texts = append(texts, shortened(short.Error(), longestMistake))
+		texts = append(texts, telemetry.Clip(short.Error(), longestMistake))
 	}
 	if texts = slices.Compact(texts); len(errs) > mostMistakes {
 		texts = append(texts, fmt.Sprintf("and %d more", len(errs)-mostMistakes))
@@ -36,11 +38,4 @@ func Mistakes(errs field.ErrorList) error {
 		return errors.New(texts[0])
 	}
 	return errors.New("[" + strings.Join(texts, ", ") + "]")
-}
-
-func shortened(text string, longest int) string {
-	if len(text) > longest {
-		return strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return text
 }
