@@ -47,10 +47,6 @@ func newPlan(t reflect.Type, enclosing map[reflect.Type]bool) plan {
 		}
 	case reflect.Pointer:
 		return startingWith('{', pointerPlan(newPlan(t.Elem(), enclosing)))
-	case reflect.Slice:
-		if t.Elem().Kind() != reflect.Uint8 {
-			return startingWith('[', slicePlan(newPlan(t.Elem(), enclosing)))
-		}
 	}
 	return libraryPlan
 }
@@ -97,20 +93,6 @@ func pointerPlan(element plan) plan {
 			target.Set(reflect.New(target.Type().Elem()))
 		}
 		return element(data, i, depth, target.Elem())
-	}
-}
-
-func slicePlan(element plan) plan {
-	return func(data []byte, i, depth int, target reflect.Value) int {
-		if !target.IsNil() || rawjson.At(data, rawjson.Space(data, i+1)) == ']' { // a repeated key merges, and [] is not nil
-			return libraryPlan(data, i, depth, target)
-		}
-		return rawjson.Elements(data, i, func(value int) int {
-			last := target.Len()
-			target.Grow(1)
-			target.SetLen(last + 1)
-			return element(data, value, depth+1, target.Index(last))
-		})
 	}
 }
 
