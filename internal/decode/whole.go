@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"regexp"
 
@@ -57,8 +58,8 @@ func Tree(data []byte) (tree any, err error) {
 }
 
 // EncodedLength gives the length that encoding/json would give JSON after decoding it. Past the limit on entries,
-// where decoding would cost too much, numbers and repeated keys count as they are written.
-func EncodedLength(data []byte) (int, error) {
+// where decoding would cost too much, numbers and repeated keys count as they are written. It may wait for a slot.
+func EncodedLength(ctx context.Context, data []byte) (int, error) {
 	pastLimit := 2*len(data) > mostEntries && entriesAtMost(data) > mostEntries
 	text, err := jsontext.AppendFormat(make([]byte, 0, len(data)), data,
 		jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true),
@@ -67,10 +68,12 @@ func EncodedLength(data []byte) (int, error) {
 	if pastLimit || err == nil && bytes.Equal(text, data) { // an API server writes it in that form already
 		return len(text), withoutInput(err)
 	}
-	tree, err := Tree(data)
-	if err != nil {
-		return 0, err
-	}
-	text, err = jsonv1.Marshal(tree)
+	err = InSlot(ctx, len(data), func() error {
+		tree, err := Tree(data)
+		if err == nil {
+			text, err = jsonv1.Marshal(tree)
+		}
+		return err
+	})
 	return len(text), err
 }

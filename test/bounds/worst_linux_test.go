@@ -80,6 +80,7 @@ func costliest() map[string]request {
 
 		"size/members": released(numbered(`"%x":1,`, 300_000) + `"z":1`),
 		"size/numbers": released(`"spec":[` + times("5e-324,", 440_000) + "1]"),
+		"size/decoded": released(`"spec":[` + times("5.0e-324,", 16_500) + "1]"),
 		"size/depth":   released(`"spec":[` + times(nested("")+",", 190) + "1]"),
 		"size/labels":  object(`"metadata":{`+labels+"}", `"metadata":{"finalizers":["a"],`+labels+"}"),
 		"size/finalizers": object(`"metadata":{"finalizers":[`+finalizers+`"y"]}`,

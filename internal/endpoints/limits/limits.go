@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/garden-admission/internal/config"
+	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
@@ -50,7 +51,7 @@ func New(settings config.ResourceAdmission) rule.Func {
 		if isExempt(settings.UnrestrictedSubjects, c.User, c.Groups) {
 			return admission.Allow(rule.Exempt)
 		}
-		refusals := slices.DeleteFunc([]admission.Verdict{checkCount(ctx, c, resource, limit), checkSize(c, limit)},
+		refusals := slices.DeleteFunc([]admission.Verdict{checkCount(ctx, c, resource, limit), checkSize(ctx, c, limit)},
 			func(v admission.Verdict) bool { return v.Allowed })
 		switch {
 		case len(refusals) == 0:
@@ -120,12 +121,14 @@ func checkCount(ctx context.Context, c *rule.Call, resource metav1.GroupVersionR
 	return admission.Allow(rule.Passed)
 }
 
-func checkSize(c *rule.Call, limit *config.Limit) admission.Verdict {
+func checkSize(ctx context.Context, c *rule.Call, limit *config.Limit) admission.Verdict {
 	if limit.Size == nil {
 		return admission.Allow(rule.NotApplicable)
 	}
-	size, err := Measure(c.Object)
+	size, err := measure(ctx, c.Object)
 	switch {
+	case errors.Is(err, decode.ErrBusy):
+		return admission.Deny(http.StatusTooManyRequests, rule.Overloaded, err.Error())
 	case errors.Is(err, errMetadata):
 		return admission.Deny(http.StatusInternalServerError, rule.MalformedObject, "cannot measure the object: "+err.Error())
 	case err != nil:

@@ -1,6 +1,7 @@
 package limits
 
 import (
+	"context"
 	"errors"
 
 	"example.com/garden-admission/internal/decode"
@@ -14,7 +15,9 @@ var (
 
 // Measure gives the length that encoding/json would give an object after decoding it, without its status and
 // managedFields.
-func Measure(data []byte) (int, error) {
+func Measure(data []byte) (int, error) { return measure(context.Background(), data) }
+
+func measure(ctx context.Context, data []byte) (int, error) {
 	kept, oddMetadata := make([]byte, 0, len(data)), false
 	var copyWithout func(ignored string, start, depth int) (end int)
 	copyWithout = func(ignored string, start, depth int) int {
@@ -42,8 +45,10 @@ func Measure(data []byte) (int, error) {
 	if !rawjson.Whole(data, copyWithout("status", rawjson.Space(data, 0), 1)) {
 		return 0, errNoObject
 	}
-	size, err := decode.EncodedLength(kept)
+	size, err := decode.EncodedLength(ctx, kept)
 	switch {
+	case errors.Is(err, decode.ErrBusy):
+		return 0, err
 	case err != nil:
 		return 0, errNoObject
 	case oddMetadata:

@@ -1,12 +1,15 @@
 package limits
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
 
 	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"example.com/garden-admission/internal/decode"
 )
 
 // plainMeasure is the definition of the size.
@@ -71,6 +74,16 @@ func TestPastTheLimitOnEntriesNumbersCountAsWritten(t *testing.T) {
 		got, err := Measure([]byte(`{"a":[` + strings.Repeat("1.0, ", count) + `"<"]}`))
 		if want := count*each + len(`{"a":["\u003c"]}`); err != nil || got != want {
 			t.Errorf("%d numbers: got %d, %v; want %d", count, got, err, want)
+		}
+	}
+}
+
+func TestOnlyAnUnusualSpellingNeedsASlot(t *testing.T) {
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	for object, want := range map[string]error{`{"b":1,"a":"\u003c"}`: nil, `{"a":1.0}`: decode.ErrBusy} {
+		if _, err := measure(ended, []byte(object)); !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v", object, err, want)
 		}
 	}
 }
