@@ -116,7 +116,8 @@ func TestSecretsAndConfigMapsAreReadEachTimeAndNeverWatched(t *testing.T) {
 	}
 
 	for _, resource := range []*gardener.Resource{gardener.Secrets, gardener.ConfigMaps} {
-		if n := s.proxy.count(both(watches, about(resource))) + s.proxy.count(both(lists, about(resource))); n > 0 {
+		others := both(about(resource), func(r *http.Request) bool { return !settingsReads(r) })
+		if n := s.proxy.count(both(watches, others)) + s.proxy.count(both(lists, others)); n > 0 {
 			t.Errorf("%s were listed or watched %d times", resource, n)
 		}
 	}
@@ -162,5 +163,22 @@ func TestABurstOfCreatesMakesNoLiveRead(t *testing.T) {
 	if response := s.answers(http.StatusInternalServerError, namespaceDeletion,
 		s.deletion(projectNamespace("absent"))); !strings.Contains(response.Result.Message, "rate limiter") {
 		t.Errorf("the cause is not given: %q", response.Result.Message)
+	}
+}
+
+func TestAFailedProbeIsAnErrorAndIsNotRemembered(t *testing.T) {
+	s := newScene(t)
+	s.proxy.inject(versionRequests, answer(http.StatusOK, `{"gitVersion":"v1.32.0"}`))
+	s.run()
+	everyShoot := rig.AccessReview(rig.Gardenlet(s.home), "list", gardener.Shoots, "", "")
+	for _, f := range []fault{unavailable, answer(http.StatusOK, "{}")} {
+		lift := s.proxy.inject(selectorProbes, f)
+		if status := s.Authorize(t, rig.SeedAuthorizer, everyShoot); status.Allowed || status.EvaluationError == "" {
+			t.Errorf("got %+v", status)
+		}
+		lift()
+	}
+	if status := s.Authorize(t, rig.SeedAuthorizer, everyShoot); status.Allowed || status.EvaluationError != "" {
+		t.Errorf("got %+v", status)
 	}
 }

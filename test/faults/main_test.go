@@ -1,5 +1,6 @@
 // Package faults_test runs the real binary behind a proxy that misbehaves on demand, in front of a real kube-apiserver.
-// docs/reliability.md states the promises that are tested here.
+// docs/reliability.md states the promises that are tested here. The files ordinary_*_test.go test what the server does
+// when nothing is wrong; they are in this package to share its control plane.
 package faults_test
 
 import (

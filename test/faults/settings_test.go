@@ -19,7 +19,7 @@ func settingsReads(r *http.Request) bool {
 }
 
 // The settings would reach every server of a shared garden, so this test has its own.
-func TestSettingsAreAwaitedAndWatchedAndNoSlipLoosensThem(t *testing.T) {
+func TestSettingsAreAwaitedAndWatchedAndNoMistakeLoosensThem(t *testing.T) {
 	takeTurn(t)
 	s := sceneIn(t, rig.StartGarden(t))
 	overwrites := question{"$home", "patch", gardener.Secrets, "$ns", "cloud"}

@@ -1,7 +1,10 @@
 package faults_test
 
 import (
+	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -32,7 +35,7 @@ func (s *scene) awaitCause(parts ...string) {
 	})
 }
 
-func (s *scene) grantsNothing() {
+func (s *scene) allowsNothing() {
 	s.t.Helper()
 	s.is(false, deletesUnreferenced)
 	s.is(false, readsCloud("$home"))
@@ -47,12 +50,12 @@ func (s *scene) grantsNothing() {
 	}
 }
 
-func TestNothingIsGrantedUntilTheLastKindHasArrived(t *testing.T) {
+func TestNothingIsAllowedUntilTheLastKindHasArrived(t *testing.T) {
 	s := newScene(t)
 	lift := s.proxy.inject(about(gardener.CredentialsBindings), hang)
 	s.runUnready()
 	s.awaitCause("failed: credentialsbindings.security.gardener.cloud: still loading\n")
-	s.grantsNothing()
+	s.allowsNothing()
 	s.answers(http.StatusOK, kubeconfigSecrets, s.creation(safeSecret))
 	s.answers(http.StatusInternalServerError, "/webhooks/sync-provider-secret-labels",
 		s.creation(manifest(gardener.Secrets, "$ns", "cloud", "")))
@@ -86,7 +89,7 @@ func TestAFailedListIsNamedAndRetried(t *testing.T) {
 			s.runUnready()
 			s.awaitCause(c.resource.String(), c.cause)
 			s.proxy.awaitMore(t, 1, about(c.resource))
-			s.grantsNothing()
+			s.allowsNothing()
 			if c.resource == gardener.Shoots {
 				emptied := rig.AdmissionReview(tenant, s.object(manifest(gardener.Secrets, "$ns", "access", "")),
 					s.object(safeSecret))
@@ -106,7 +109,7 @@ func TestAnUnreachableAPIServerIsWaitedFor(t *testing.T) {
 	s.proxy.Close()
 	s.runUnready()
 	s.awaitCause("connection refused")
-	s.grantsNothing()
+	s.allowsNothing()
 	s.awaitLog("connection refused")
 }
 
@@ -165,12 +168,13 @@ func TestAMissingKindIsPickedUp(t *testing.T) {
 		return apierrors.IsNotFound(err)
 	})
 	s := sceneIn(t, garden)
+	s.Section("hardening", "rules")["related-deletes"] = "audit"
 	s.put(manifest(gardener.Secrets, "$ns", "unreferenced", ""))
 	s.run().is(true, readsCloud("$home"))
 	s.awaitLog("does not serve", "Bastion")
 	s.becomesStale(false, gardener.Bastions)
 
-	// While a kind is missing, only what related-deletes allows is allowed, although that rule merely audits.
+	// While a kind is missing, only what related-deletes allows is allowed, even in audit mode.
 	existing := question{"$away", "delete", gardener.Secrets, "$ns", "unreferenced"}
 	s.is(false, existing)
 	s.is(true, question{"$away", "delete", gardener.Secrets, "$ns", "no-such-secret"})
@@ -192,5 +196,58 @@ func TestA404NeverEmptiesALoadedKind(t *testing.T) {
 	s.is(false, deletesUnreferenced)
 	if s.staleness(gardener.CredentialsBindings) == 0 || !s.passes("/readyz") {
 		t.Error("the kind must be stale, and the server ready")
+	}
+}
+
+func TestMistakesStopTheStartAndAreNamed(t *testing.T) {
+	const canary = "canary-0815"
+	ownUser := func(user string) func(*scene) {
+		return func(s *scene) { writeFile(s.t, s.proxy.kubeconfig, kubeconfig(`server: "`+s.proxy.URL+`"`, user)) }
+	}
+	for name, c := range map[string]struct {
+		mistake func(*scene)
+		named   []string
+	}{
+		"invalid values": {func(s *scene) { s.limitSize("-1"); s.Config["logLevel"] = "loud" },
+			[]string{"limits[0].size", "logLevel"}},
+		"an unknown rule": {func(s *scene) { s.Section("hardening", "rules")["no-such-rule"] = "audit" },
+			[]string{"no-such-rule"}},
+		"an unknown mode": {func(s *scene) { s.Args = []string{"--hardening=strict"} }, []string{"strict"}},
+		"an unknown flag": {func(s *scene) { s.Args = []string{"--kubeconfig=x"} }, []string{"--kubeconfig"}},
+		"an argument":     {func(s *scene) { s.Args = []string{"surplus"} }, []string{"surplus"}},
+		"no --config":     {func(s *scene) { s.Args = []string{"--config="} }, []string{"--config is required"}},
+		"an absent file": {func(s *scene) { s.Args = []string{"--config=" + s.CertDir + "/absent.yaml"} },
+			[]string{"absent.yaml"}},
+		"no certificate": {func(s *scene) { rig.Must(s.t, os.RemoveAll(s.CertDir)) }, []string{"tls.crt"}},
+		"a bad port":     {func(s *scene) { s.Section("server", "metrics")["port"] = 70000 }, []string{"server.metrics"}},
+		"a port in use": {func(s *scene) {
+			s.Section("server", "webhooks")["port"] = s.proxy.Listener.Addr().(*net.TCPAddr).Port
+		}, []string{"server.webhooks", "in use"}},
+		"exec":            {ownUser("token: " + canary + ", exec: {command: login}"), []string{"has exec"}},
+		"a file and as":   {ownUser("client-key: key.pem, as: admin"), []string{"client-key, as"}},
+		"a broken user":   {ownUser("token: [" + canary + "]"), []string{"not a kubeconfig"}},
+		"an absent token": {ownUser("tokenFile: absent-token"), []string{"absent-token"}},
+		"a list of paths": {func(s *scene) {
+			s.Env = []string{"KUBECONFIG=" + s.proxy.kubeconfig + ":" + s.proxy.kubeconfig}
+		}, []string{"no such file"}},
+		"only ~/.kube/config": {func(s *scene) {
+			home := s.t.TempDir()
+			rig.Must(s.t, os.CopyFS(filepath.Join(home, ".kube"), os.DirFS(filepath.Dir(s.proxy.kubeconfig))))
+			rig.Must(s.t, os.Rename(filepath.Join(home, ".kube", "kubeconfig"), filepath.Join(home, ".kube", "config")))
+			s.Env = []string{"HOME=" + home, "KUBERNETES_SERVICE_HOST="}
+			delete(s.Config, "gardenClientConnection")
+		}, []string{"KUBECONFIG", "no pod"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := &scene{t: t, proxy: newProxy(t, sharedGarden(t).Controller)}
+			s.Server = rig.NewServer(t, s.proxy.kubeconfig)
+			c.mistake(s)
+			s.Start(t)
+			s.exitsWith(1)
+			if log := s.Log(t); !hasAll(log, c.named...) || strings.Contains(log, canary) {
+				t.Errorf("want %q, and no credential", c.named)
+			}
+		})
 	}
 }

@@ -12,22 +12,23 @@ import (
 
 const auditPolicies = "/webhooks/audit-policies"
 
-func (s *scene) auditedShoot() any {
+func (s *scene) shootWithAuditPolicy() any {
 	s.put(manifest(gardener.ConfigMaps, "$ns", "audit", `data: {policy: "apiVersion: audit.k8s.io/v1\nkind: Policy"}`))
 	return s.creation(shoot("audited", "$home",
 		"kubernetes: {kubeAPIServer: {auditConfig: {auditPolicy: {configMapRef: {name: audit}}}}}"))
 }
 
-func TestAuditReadsLeaveTheRateLimitToDecisions(t *testing.T) {
+func TestReadsInAuditModeLeaveTheRateLimitToDecisions(t *testing.T) {
 	s := newScene(t)
-	connection, review := s.Section("gardenClientConnection"), s.auditedShoot()
+	connection, review := s.Section("gardenClientConnection"), s.shootWithAuditPolicy()
 	connection["qps"], connection["burst"] = 0.001, 10 // of which the server takes a few as it starts
+	s.Section("hardening", "rules")["related-deletes"] = "audit"
 	s.run()
 	for range 20 {
 		s.is(true, question{"$away", "delete", gardener.Secrets, "$ns", "gone"})
 	}
 	s.answers(http.StatusOK, auditPolicies, review)
-	rig.Eventually(t, "ten audits count as skipped", func() bool {
+	rig.Eventually(t, "ten checks count as skipped", func() bool {
 		skipped, _ := s.Metric(t, prefix+"hardening_skipped_total", `rule="related-deletes"`)
 		return skipped >= 10
 	})
@@ -38,7 +39,7 @@ func TestAuditReadsLeaveTheRateLimitToDecisions(t *testing.T) {
 
 func TestATenantWhoseChecksHangHoldsUpNoOther(t *testing.T) {
 	s := newScene(t)
-	review := s.auditedShoot()
+	review := s.shootWithAuditPolicy()
 	s.run()
 	noisy := func(r *http.Request) bool { return strings.Contains(r.URL.Path, "/namespaces/noisy/") }
 	s.proxy.inject(noisy, hang)

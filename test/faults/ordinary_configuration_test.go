@@ -1,7 +1,6 @@
 package faults_test
 
 import (
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -96,59 +95,6 @@ func TestKUBECONFIGBeatsTheFile(t *testing.T) {
 	s.Section("gardenClientConnection")["kubeconfig"] = filepath.Join(t.TempDir(), "absent")
 	s.Env = []string{"KUBECONFIG=" + s.proxy.kubeconfig}
 	s.run().is(true, readsCloud("$home"))
-}
-
-func TestMistakesStopTheStartAndAreNamed(t *testing.T) {
-	const canary = "canary-0815"
-	ownUser := func(user string) func(*scene) {
-		return func(s *scene) { writeFile(s.t, s.proxy.kubeconfig, kubeconfig(`server: "`+s.proxy.URL+`"`, user)) }
-	}
-	for name, c := range map[string]struct {
-		mistake func(*scene)
-		named   []string
-	}{
-		"invalid values": {func(s *scene) { s.limitSize("-1"); s.Config["logLevel"] = "loud" },
-			[]string{"limits[0].size", "logLevel"}},
-		"an unknown rule": {func(s *scene) { s.Section("hardening", "rules")["no-such-rule"] = "audit" },
-			[]string{"no-such-rule"}},
-		"an unknown mode": {func(s *scene) { s.Args = []string{"--hardening=strict"} }, []string{"strict"}},
-		"an unknown flag": {func(s *scene) { s.Args = []string{"--kubeconfig=x"} }, []string{"--kubeconfig"}},
-		"an argument":     {func(s *scene) { s.Args = []string{"surplus"} }, []string{"surplus"}},
-		"no --config":     {func(s *scene) { s.Args = []string{"--config="} }, []string{"--config is required"}},
-		"an absent file": {func(s *scene) { s.Args = []string{"--config=" + s.CertDir + "/absent.yaml"} },
-			[]string{"absent.yaml"}},
-		"no certificate": {func(s *scene) { rig.Must(s.t, os.RemoveAll(s.CertDir)) }, []string{"tls.crt"}},
-		"a bad port":     {func(s *scene) { s.Section("server", "metrics")["port"] = 70000 }, []string{"server.metrics"}},
-		"a port in use": {func(s *scene) {
-			s.Section("server", "webhooks")["port"] = s.proxy.Listener.Addr().(*net.TCPAddr).Port
-		}, []string{"server.webhooks", "in use"}},
-		"exec":              {ownUser("token: " + canary + ", exec: {command: login}"), []string{"has exec"}},
-		"files and a guise": {ownUser("client-key: key.pem, as: admin"), []string{"client-key, as"}},
-		"a broken user":     {ownUser("token: [" + canary + "]"), []string{"not a kubeconfig"}},
-		"an absent token":   {ownUser("tokenFile: absent-token"), []string{"absent-token"}},
-		"a list of paths": {func(s *scene) {
-			s.Env = []string{"KUBECONFIG=" + s.proxy.kubeconfig + ":" + s.proxy.kubeconfig}
-		}, []string{"no such file"}},
-		"only ~/.kube/config": {func(s *scene) {
-			home := s.t.TempDir()
-			rig.Must(s.t, os.CopyFS(filepath.Join(home, ".kube"), os.DirFS(filepath.Dir(s.proxy.kubeconfig))))
-			rig.Must(s.t, os.Rename(filepath.Join(home, ".kube", "kubeconfig"), filepath.Join(home, ".kube", "config")))
-			s.Env = []string{"HOME=" + home, "KUBERNETES_SERVICE_HOST="}
-			delete(s.Config, "gardenClientConnection")
-		}, []string{"KUBECONFIG", "no pod"}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := &scene{t: t, proxy: newProxy(t, sharedGarden(t).Controller)}
-			s.Server = rig.NewServer(t, s.proxy.kubeconfig)
-			c.mistake(s)
-			s.Start(t)
-			s.exitsWith(1)
-			if log := s.Log(t); !hasAll(log, c.named...) || strings.Contains(log, canary) {
-				t.Errorf("want %q, and no credential", c.named)
-			}
-		})
-	}
 }
 
 func TestVersionAndHelpExitWithZero(t *testing.T) {

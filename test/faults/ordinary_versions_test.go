@@ -65,23 +65,6 @@ func TestSelectorSupportIsProbedBefore134(t *testing.T) {
 	}
 }
 
-func TestAFailedProbeIsAnErrorAndIsNotRemembered(t *testing.T) {
-	s := newScene(t)
-	s.proxy.inject(versionRequests, answer(http.StatusOK, `{"gitVersion":"v1.32.0"}`))
-	s.run()
-	everyShoot := rig.AccessReview(rig.Gardenlet(s.home), "list", gardener.Shoots, "", "")
-	for _, f := range []fault{unavailable, answer(http.StatusOK, "{}")} {
-		lift := s.proxy.inject(selectorProbes, f)
-		if status := s.Authorize(t, rig.SeedAuthorizer, everyShoot); status.Allowed || status.EvaluationError == "" {
-			t.Errorf("got %+v", status)
-		}
-		lift()
-	}
-	if status := s.Authorize(t, rig.SeedAuthorizer, everyShoot); status.Allowed || status.EvaluationError != "" {
-		t.Errorf("got %+v", status)
-	}
-}
-
 func TestAnOlderRoleIsEnough(t *testing.T) {
 	s := newScene(t)
 	rules, name := rig.GardenersRole(), metav1.ObjectMeta{Name: s.id}
