@@ -17,7 +17,7 @@ type Settings struct {
 	UnknownRequests string             `json:"unknownRequests,omitempty"`
 }
 
-// Over lays the settings over others. nil stands for settings that cannot be read, which must loosen nothing.
+// Over gives base with s overriding it. A nil s could not be read, and gives the strictest settings.
 func (s *Settings) Over(base Settings) Settings {
 	if s == nil {
 		return Settings{}

@@ -31,7 +31,7 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestAnySlipBreaksTheSettings(t *testing.T) {
+func TestAnyMistakeBreaksTheSettings(t *testing.T) {
 	const exception = "hardening:\n  exceptions: [{rule: own-objects, user: x}]\n"
 	many := "hardening:\n  rules:\n"
 	for i := range 2000 {

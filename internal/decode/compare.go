@@ -23,7 +23,7 @@ var quantityMaps = []string{"capacity", "limits", "maxAllowed", "minAllowed", "r
 // other value, and for more than 1,000 members.
 func Members(data []byte) (members map[string]Raw, ok bool) { return split(data, '{') }
 
-// split takes an array's indexes as its keys.
+// split gives an object's members by name, or an array's elements by index.
 func split(data []byte, opener byte) (map[string]Raw, bool) {
 	parts, start := map[string]Raw{}, rawjson.Space(data, 0)
 	keep := func(key string, value int) int {

@@ -17,7 +17,7 @@ const (
 	longestMistake = 750
 )
 
-// Mistakes words the first of a document's validation errors, and counts the rest. It is nil if there are none.
+// Mistakes describes a document's first validation errors, and counts the rest. It is nil if there are none.
 // The list's own ToAggregate takes time that grows with the square of their number.
 func Mistakes(errs field.ErrorList) error {
 	var texts []string

@@ -9,7 +9,7 @@ import (
 
 type patienceKey struct{}
 
-// Aside moves all that is done with the context to a Limiter's second rate, for which it waits so long at most.
+// Aside makes a Limiter charge the context's work to its second rate, and wait no longer than patience for it.
 func Aside(ctx context.Context, patience time.Duration) context.Context {
 	return context.WithValue(ctx, patienceKey{}, patience)
 }
@@ -19,7 +19,7 @@ type Rate interface {
 	Wait(context.Context) error
 }
 
-// Limiter hands out a rate to tenants in rotation. What was put Aside has its own, and so delays no other work.
+// Limiter hands out a rate to tenants in rotation. Work that is marked with Aside has a separate rate.
 type Limiter struct{ main, aside lane }
 
 // A lane lets each tenant have one caller at a time wait for the rate.

@@ -33,7 +33,7 @@ type Fault struct {
 	Message string
 }
 
-// Room bounds the memory that large bodies in flight hold.
+// Room is a memory budget for the bodies in flight, up to a size.
 type Room struct {
 	LargestBody int64
 	Bytes       *fair.Pool

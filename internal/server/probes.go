@@ -14,7 +14,8 @@ type check struct {
 
 func pass() error { return nil }
 
-// handleProbe answers in the format of controller-runtime's healthz package, which withholds a failure's cause.
+// handleProbe answers in the format of controller-runtime's healthz package. Unlike that, it gives a failure's cause,
+// and does not log each failed probe.
 func handleProbe(mux *http.ServeMux, path string, checks ...check) {
 	all := func(w http.ResponseWriter, r *http.Request) {
 		var lines strings.Builder

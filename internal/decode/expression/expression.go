@@ -28,7 +28,7 @@ const overBudget = "the document's CEL expressions, up to this one, are past the
 	"compiling; " +
 	"use fewer or shorter ones, with fewer lists, maps and regular expressions in each"
 
-// Validate runs one document's validation in its tenant's slot, and words the mistakes.
+// Validate runs one document's validation in its tenant's slot, and gives its mistakes as one error.
 // It gives decode.ErrBusy if the context ends first.
 func Validate(ctx context.Context, validate func(*Compiler) field.ErrorList) error {
 	return decode.InSlot(ctx, decode.LargestDocument, func() error {

@@ -57,7 +57,7 @@ func (f *feed) open(ctx context.Context, patience time.Duration, parameters map[
 	a := &answer{patience: patience, body: http.NoBody}
 	a.ctx, a.cancel = context.WithCancelCause(context.WithValue(ctx, headerKey{}, &a.header))
 	a.alarm = time.AfterFunc(patience, func() {
-		// What has swallowed this connection has likely swallowed the idle ones, and each would cost another wait.
+		// If this connection drops packets, the idle ones probably do too, and each would cost another wait.
 		utilnet.CloseIdleConnectionsFor(f.cluster.watches.Client.Transport)
 		a.cancel(errSilent)
 	})

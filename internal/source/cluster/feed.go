@@ -24,8 +24,8 @@ const (
 	maxRetryAfter = time.Minute
 )
 
-// feed keeps one kind current. Unlike client-go's reflector it applies an event in the goroutine that read it, since
-// waking another costs more than the event, and it goes on with a list from the page that failed.
+// feed keeps one kind current. Unlike client-go's reflector it obeys Retry-After, notices a silent watch, and goes on
+// with a list from the page that failed.
 type feed struct {
 	cluster *Cluster
 	kind    *state.Kind

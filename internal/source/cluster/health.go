@@ -30,7 +30,8 @@ type health struct {
 	mu      sync.Mutex
 	healthy bool
 	absent  bool
-	// needed is what it takes to be healthy again: lists may work where watches fail, and a silent watch had begun too.
+	// needed is the proof that makes the kind healthy again. A list is not always enough: lists can work while watches
+	// fail, and a watch can begin and then deliver nothing.
 	needed    proof
 	since     time.Time // the last sign of health
 	failure   error
@@ -49,7 +50,7 @@ func (h *health) note(given proof) {
 	h.healthy, h.absent, h.needed, h.failure, h.since = true, false, listed, nil, time.Now()
 }
 
-// missing notes that the garden has no such kind, which is as current as an answer can be.
+// missing notes that the garden does not serve the kind. That is not staleness.
 func (h *health) missing() {
 	h.mu.Lock()
 	defer h.mu.Unlock()

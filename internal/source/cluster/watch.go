@@ -15,7 +15,7 @@ import (
 	"example.com/garden-admission/internal/decode"
 )
 
-// trialLifetime is for the watch after a broken one: by ending on time it proves itself, even if nothing happens.
+// trialLifetime is for the watch after a broken one. If it ends on time, watches work, even with no event to show it.
 const trialLifetime = 2 * time.Second
 
 var (

@@ -19,7 +19,7 @@ type Document struct {
 	Line int
 	// Item counts from 1 within a List, and is 0 outside one.
 	Item int
-	// RepeatedKey is the line of a key that occurs twice in its mapping, or 0. In a List, the next item read has it.
+	// RepeatedKey is the line of a key that occurs twice in its mapping, or 0. A List reports it with its next item.
 	RepeatedKey int
 	// Type is empty unless the document is a Kubernetes object.
 	Type schema.GroupVersionKind

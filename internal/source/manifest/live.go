@@ -16,7 +16,7 @@ import (
 	"example.com/garden-admission/internal/state"
 )
 
-var errOutsideRole = errors.New("the role that Gardener grants may not read it")
+var errOutsideRole = errors.New("the admission controller's role may not read it")
 
 // Get implements state.Live.
 func (s *Snapshot) Get(_ context.Context, kind *gardener.Resource, key gardener.Key,

@@ -90,7 +90,7 @@ func (u *unpacker) readJSON(text io.Reader, opening byte) error {
 
 var itemsKey = regexp.MustCompile(`^items:\s*(#.*)?$`)
 
-// readYAML parses what it has whenever a List has grown by a batch, and goes on without those items.
+// readYAML parses a List in batches: once the items read so far pass batchSize, it parses them and drops their text.
 func (u *unpacker) readYAML(document io.Reader) error {
 	var (
 		text, dash []byte // dash is how each item starts: its indentation and "- "

@@ -15,7 +15,7 @@ import (
 // DefaultNamespace is where an object without one goes, as with kubectl.
 const DefaultNamespace = "default"
 
-// Snapshot is a garden made of manifests. It implements state.Live, within the role that Gardener grants.
+// Snapshot is a garden made of manifests. It implements state.Live, and reads only what Gardener's role may.
 type Snapshot struct {
 	Garden *state.Garden
 	// Loaded counts the objects that were taken, and Skipped the documents of other kinds.
@@ -28,7 +28,7 @@ type Snapshot struct {
 	seed    maphash.Seed
 }
 
-// stored is as much of an object as any live read looks at.
+// stored holds the fields of an object that live reads look at.
 type stored struct {
 	Metadata struct {
 		gardener.Key
@@ -46,7 +46,7 @@ type stored struct {
 	digest uint64
 }
 
-// doubt is something that was assumed, and where first.
+// doubt is an assumption that loading had to make, with the first document that needed it.
 type doubt struct {
 	assumption, first string
 	count             int

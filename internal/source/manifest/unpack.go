@@ -27,7 +27,7 @@ type unpacker struct {
 	expansion *int
 }
 
-// newStream takes an array for a List.
+// newStream reads an array as the items of a List.
 func newStream(text io.Reader, opening byte) *decode.Stream {
 	if opening == '[' {
 		text = io.MultiReader(strings.NewReader(`{"kind":"List","items":`), text, strings.NewReader("}"))
@@ -67,7 +67,8 @@ func (u *unpacker) item(item []byte) error {
 	return nil
 }
 
-// finish takes the value without its items.
+// finish gets the value without its items. It emits the items that waited for the List's kind, and then the value
+// itself unless that is a List.
 func (u *unpacker) finish(rest []byte) error {
 	untyped, items := u.untyped, u.items
 	u.untyped, u.items = nil, 0
