@@ -75,9 +75,11 @@ func Parse(data []byte, overrides Overrides) (cfg *Config, warnings []string, er
 		return nil, nil, cmp.Or(allMistakes(wrongTypes, nil), err)
 	}
 	for _, err := range unknown {
-		key := err.(kubejson.FieldError).FieldPath()
-		nearest, _ := spelling.Nearest(key, keysOf(reflect.TypeFor[Config](), ""))
-		warnings = append(warnings, fmt.Sprintf("unknown key %s is ignored; the nearest known key is %s", key, nearest))
+		if key, named := errors.AsType[kubejson.FieldError](err); named {
+			nearest, _ := spelling.Nearest(key.FieldPath(), keysOf(reflect.TypeFor[Config](), ""))
+			warnings = append(warnings,
+				fmt.Sprintf("unknown key %s is ignored; the nearest known key is %s", key.FieldPath(), nearest))
+		}
 	}
 	warnings = append(warnings, cfg.ignoredSettings()...)
 	cfg.setDefaults()

@@ -49,11 +49,12 @@ func (d SettingsData) Parse() (*Settings, error) {
 	}
 	settings := &Settings{}
 	document, repeated, err := oneDocument([]byte(text))
-	if errors.Is(err, errEmpty) {
+	switch {
+	case errors.Is(err, errEmpty):
 		return settings, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if len(repeated) > 0 {
+	case len(repeated) > 0:
 		return nil, errors.New(strings.TrimSuffix(repeated[0], lastCounts))
 	}
 	unknown, err := kubejson.UnmarshalStrict(document, settings)

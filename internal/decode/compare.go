@@ -19,8 +19,8 @@ const (
 // quantityMaps are the keys under which Kubernetes and Gardener keep quantities by name.
 var quantityMaps = []string{"capacity", "limits", "maxAllowed", "minAllowed", "requests", "reserved"}
 
-// Members splits a JSON object, without decoding its values. No JSON at all, like null, has no members. It fails for any
-// other value, and for more than 1,000 members.
+// Members splits a JSON object, without decoding its values. No JSON at all, like null, has no members. It fails for
+// any other value, and for more than 1,000 members.
 func Members(data []byte) (members map[string]Raw, ok bool) { return split(data, '{') }
 
 // split gives an object's members by name, or an array's elements by index.
@@ -84,7 +84,8 @@ func equivalent(a, b []byte, path []string) bool {
 	if !areTexts {
 		return sameQuantity(string(a), string(b)) // every JSON number is one
 	}
-	return textA == textB || len(path) > 1 && slices.Contains(quantityMaps, path[len(path)-2]) && sameQuantity(textA, textB)
+	return textA == textB ||
+		len(path) > 1 && slices.Contains(quantityMaps, path[len(path)-2]) && sameQuantity(textA, textB)
 }
 
 func sameQuantity(a, b string) bool {
