@@ -84,10 +84,7 @@ func TestFlagsBeatTheFile(t *testing.T) {
 	s.Args = []string{"--unknown-requests=deny", "--hardening=enforce"}
 	s.put(manifest(gardener.Secrets, "$ns", "unreferenced", ""))
 	s.run().is(false, question{"$away", "delete", gardener.Secrets, "$ns", "unreferenced"})
-	if _, err := post(s.Client, s.URL+"/webhooks/future", s.allowedAdmission(), declared); err == nil ||
-		!strings.Contains(err.Error(), "404") {
-		t.Errorf("an unknown path gets %v", err)
-	}
+	s.answers(http.StatusNotFound, "/webhooks/future", s.creation(safeSecret))
 }
 
 func TestKUBECONFIGBeatsTheFile(t *testing.T) {
