@@ -97,8 +97,8 @@ server:
 		"server.resourceAdmissionConfiguration.unrestrictedSubjects"
 	paths := []string{
 		"logLevel", "logFormat", "unknownRequests", "gardenClientConnection.burst", "hardening.mode", "hardening.rules",
-		"hardening.rules[own-objects]",
-		"featureGates[StrictAuditPolicyValidation]", "server.webhooks.port",
+		"hardening.rules.own-objects",
+		"featureGates.StrictAuditPolicyValidation", "server.webhooks.port",
 		"server.resourceAdmissionConfiguration.operationMode",
 		limits + "[0].apiVersions[0]", limits + "[0].resources", limits + "[0].size", limits + "[0].count",
 		limits + "[1].apiGroups", limits + "[1].size", limits + "[2]",
@@ -125,7 +125,7 @@ func TestWhatIsNoConfigurationIsRefusedWithItsCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		"": "empty", "[1]": "mapping", "a: [": "line 1", header + "---\n" + header: "several",
 		"kind: List": "kind: Unsupported", strings.Repeat("#", 1<<20+1): "1 MiB",
-		"  kind: " + Kind + "\nlogLevel: debug":                                                "text follows",
+		"  kind: " + Kind + "\nlogLevel: debug":                                                "<document start>",
 		"a: &a " + strings.Repeat("x", 9000) + "\nb: [" + strings.Repeat("*a,", 9000) + "]":    "aliases",
 		header + "server: {resourceAdmissionConfiguration: {limits: [{size: '1e999999999'}]}}": "must be a quantity",
 	} {
@@ -139,6 +139,7 @@ func TestWhatIsIgnoredIsWarnedOf(t *testing.T) {
 	for text, want := range map[string]string{
 		"server: {resourceAdmisionConfiguration: {}}": "server.resourceAdmisionConfiguration is ignored; the nearest known " +
 			"key is server.resourceAdmissionConfiguration",
+		"hardening: {exceptions: [{rule: own-objects, user: a, users: b}]}": "known key is hardening.exceptions[].user",
 		"LogLevel: debug":                   "nearest known key is logLevel",
 		"featureGates: {Newer: true}":       "unknown feature gate Newer",
 		"server: {https: {}, webhooks: {}}": "server.https is ignored",

@@ -17,7 +17,7 @@ type Settings struct {
 	UnknownRequests string             `json:"unknownRequests,omitempty"`
 }
 
-// Over lays the settings over others. nil stands for settings that cannot be read, which must loosen nothing.
+// Over gives base with s overriding it. A nil s could not be read, and gives the strictest settings.
 func (s *Settings) Over(base Settings) Settings {
 	if s == nil {
 		return Settings{}
@@ -49,11 +49,12 @@ func (d SettingsData) Parse() (*Settings, error) {
 	}
 	settings := &Settings{}
 	document, repeated, err := oneDocument([]byte(text))
-	if errors.Is(err, errEmpty) {
+	switch {
+	case errors.Is(err, errEmpty):
 		return settings, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if len(repeated) > 0 {
+	case len(repeated) > 0:
 		return nil, errors.New(strings.TrimSuffix(repeated[0], lastCounts))
 	}
 	unknown, err := kubejson.UnmarshalStrict(document, settings)

@@ -10,7 +10,7 @@ import (
 	"example.com/garden-admission/internal/decode/rawjson"
 )
 
-// These limits keep a comparison's memory small and its time linear. Past them, values must be spelt alike.
+// These limits and mostEntries bound a comparison's memory and time. Past them, values must be spelt alike.
 const (
 	mostMembers       = 1000
 	deepestComparison = 16
@@ -19,11 +19,11 @@ const (
 // quantityMaps are the keys under which Kubernetes and Gardener keep quantities by name.
 var quantityMaps = []string{"capacity", "limits", "maxAllowed", "minAllowed", "requests", "reserved"}
 
-// Members splits a JSON object, without decoding its values. No JSON at all, like null, has no members. It fails for any
-// other value, and for more than 1,000 members.
+// Members splits a JSON object, without decoding its values. No JSON at all, like null, has no members. It fails for
+// any other value, and for more than 1,000 members.
 func Members(data []byte) (members map[string]Raw, ok bool) { return split(data, '{') }
 
-// split takes an array's indexes as its keys.
+// split gives an object's members by name, or an array's elements by index.
 func split(data []byte, opener byte) (map[string]Raw, bool) {
 	parts, start := map[string]Raw{}, rawjson.Space(data, 0)
 	keep := func(key string, value int) int {
@@ -49,7 +49,9 @@ func split(data []byte, opener byte) (map[string]Raw, bool) {
 
 // Equivalent reports whether two JSON values mean the same to Kubernetes: the order of keys does not count, an empty
 // value is as good as none, and numbers and quantities compare by value.
-func Equivalent(a, b []byte) bool { return equivalent(a, b, nil) }
+func Equivalent(a, b []byte) bool {
+	return bytes.Equal(a, b) || max(entriesAtMost(a), entriesAtMost(b)) <= mostEntries && equivalent(a, b, nil)
+}
 
 func equivalent(a, b []byte, path []string) bool {
 	if bytes.Equal(a, b) {
@@ -82,7 +84,8 @@ func equivalent(a, b []byte, path []string) bool {
 	if !areTexts {
 		return sameQuantity(string(a), string(b)) // every JSON number is one
 	}
-	return textA == textB || len(path) > 1 && slices.Contains(quantityMaps, path[len(path)-2]) && sameQuantity(textA, textB)
+	return textA == textB ||
+		len(path) > 1 && slices.Contains(quantityMaps, path[len(path)-2]) && sameQuantity(textA, textB)
 }
 
 func sameQuantity(a, b string) bool {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"example.com/garden-admission/internal/telemetry"
 )
 
 const (
@@ -15,16 +17,16 @@ const (
 	longestMistake = 750
 )
 
-// Mistakes words the first of a document's validation errors, and counts the rest. It is nil if there are none.
+// Mistakes describes a document's first validation errors, and counts the rest. It is nil if there are none.
 // The list's own ToAggregate takes time that grows with the square of their number.
 func Mistakes(errs field.ErrorList) error {
 	var texts []string
 	for _, err := range errs[:min(len(errs), mostMistakes)] {
 		short := *err
 		if value, isString := short.BadValue.(string); isString {
-			short.BadValue = shortened(value, longestValue)
+			short.BadValue = telemetry.Clip(value, longestValue)
 		}
-		texts = append(texts, shortened(short.Error(), longestMistake))
+		texts = append(texts, telemetry.Clip(short.Error(), longestMistake))
 	}
 	if texts = slices.Compact(texts); len(errs) > mostMistakes {
 		texts = append(texts, fmt.Sprintf("and %d more", len(errs)-mostMistakes))
@@ -36,11 +38,4 @@ func Mistakes(errs field.ErrorList) error {
 		return errors.New(texts[0])
 	}
 	return errors.New("[" + strings.Join(texts, ", ") + "]")
-}
-
-func shortened(text string, longest int) string {
-	if len(text) > longest {
-		return strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return text
 }

@@ -1,10 +1,6 @@
 package manifest
 
 import (
-	"bytes"
-	"cmp"
-	"context"
-	"encoding/json"
 	"fmt"
 	"hash/maphash"
 	"maps"
@@ -19,7 +15,7 @@ import (
 // DefaultNamespace is where an object without one goes, as with kubectl.
 const DefaultNamespace = "default"
 
-// Snapshot is a garden made of manifests. It implements state.Live, within the role that Gardener grants.
+// Snapshot is a garden made of manifests. It implements state.Live, and reads only what Gardener's role may.
 type Snapshot struct {
 	Garden *state.Garden
 	// Loaded counts the objects that were taken, and Skipped the documents of other kinds.
@@ -32,7 +28,7 @@ type Snapshot struct {
 	seed    maphash.Seed
 }
 
-// stored is as much of an object as any live read looks at.
+// stored holds the fields of an object that live reads look at.
 type stored struct {
 	Metadata struct {
 		gardener.Key
@@ -50,7 +46,7 @@ type stored struct {
 	digest uint64
 }
 
-// doubt is something that was assumed, and where first.
+// doubt is an assumption that loading had to make, with the first document that needed it.
 type doubt struct {
 	assumption, first string
 	count             int
@@ -63,30 +59,7 @@ func Load(source Source, log logr.Logger) (*Snapshot, error) {
 	for _, kind := range state.Kinds {
 		s.Garden.Replace(kind, nil)
 	}
-	// Cutting a large file into objects takes as long as decoding them, so the two run side by side.
-	documents := make(chan Document, 16)
-	var refusal error
-	adding, stopAdding := context.WithCancel(context.Background())
-	go func() {
-		defer stopAdding()
-		for document := range documents {
-			if err := s.add(document); err != nil {
-				refusal = fmt.Errorf("%s: %w", document.Position(), err)
-				return
-			}
-		}
-	}()
-	err := source(func(document Document) error {
-		document.JSON = bytes.Clone(document.JSON)
-		select {
-		case documents <- document:
-		case <-adding.Done():
-		}
-		return adding.Err()
-	})
-	close(documents)
-	<-adding.Done()
-	if err := cmp.Or(refusal, err); err != nil {
+	if err := source(s.add); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -218,18 +191,5 @@ func (s *Snapshot) store(document Document, resource *gardener.Resource, object 
 
 // InNamespace sets an object's metadata.namespace.
 func InNamespace(object []byte, namespace string) ([]byte, error) {
-	var members map[string]json.RawMessage
-	var parts struct {
-		Metadata map[string]json.RawMessage `json:"metadata"`
-	}
-	if err := cmp.Or(decode.Into(object, &members), decode.Into(object, &parts)); err != nil {
-		return nil, err
-	}
-	metadata := map[string]any{}
-	for name, value := range parts.Metadata {
-		metadata[name] = value
-	}
-	metadata["namespace"] = namespace
-	members["metadata"], _ = json.Marshal(metadata) // it was JSON
-	return json.Marshal(members)
+	return merge(object, map[string]any{"metadata": map[string]any{"namespace": namespace}})
 }
