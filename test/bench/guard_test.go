@@ -3,6 +3,7 @@ package bench_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
@@ -39,6 +40,7 @@ var routineWrites = []routineWrite{
 func (m *measurement) measureGuard(controller *rig.Server) {
 	b, ctx, admin := m.b, m.b.Context(), m.garden.Admin
 	m.garden.Put(b, rig.YAML("{apiVersion: v1, kind: Namespace, metadata: {name: "+gardener.SeedLeaseNamespace+"}}"))
+	rig.Must(b, m.store(newObject(gardener.CloudProfiles, "", m.cloud(0), "", `"spec":{"type":"local"}`)))
 	for _, w := range routineWrites[1:] {
 		rig.Must(b, admin.Create(ctx, w.object))
 	}
@@ -58,10 +60,17 @@ func (m *measurement) measureGuard(controller *rig.Server) {
 	rig.Must(b, err)
 	_, kubeconfig := m.garden.AddUser(b, "guard", "system:masters")
 	awaitGuard := func(isOn bool) {
-		rig.Eventually(b, fmt.Sprint("the guard is on: ", isOn), func() bool {
-			for _, w := range routineWrites {
-				if err := w.send(ctx, gardenlet, `{"metadata":{"annotations":{"`+gardener.GrantAnnotation+`":"*"}}}`,
-					client.DryRunAll); w.subresource != "" && (err != nil) != isOn {
+		var last error
+		defer func() {
+			if b.Failed() {
+				b.Log("the last answer:", last)
+			}
+		}()
+		rig.Eventually(b, fmt.Sprint("the guard is on: ", isOn), func() bool { // in both API servers
+			for _, w := range []routineWrite{routineWrites[0], routineWrites[2]} {
+				last = w.send(ctx, gardenlet, `{"metadata":{"annotations":{"`+gardener.GrantAnnotation+`":"*"}}}`,
+					client.DryRunAll)
+				if !isOn && last != nil || isOn && !strings.Contains(fmt.Sprint(last), "client-writes") {
 					return false
 				}
 			}

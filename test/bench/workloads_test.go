@@ -121,7 +121,7 @@ func (l landscape) workloads(b *testing.B) []workload {
 		seedUpdate = append(seedUpdate, update(rig.Gardenlet(me), seed(me), "admission/seedrestriction")...)
 		secretUpdate = append(secretUpdate, update(rig.Gardenlet(me), newObject(gardener.Secrets, ns, name+".monitoring",
 			`"labels":{"gardener.cloud/role":"monitoring"},`, `"type":"Opaque","data":{"password":%q}`, encode("example")),
-			"admission/seedrestriction")...)
+			"admission/clientwrites")...)
 	}
 	return []workload{
 		{everydayDecisions, everyday, false},

@@ -2,30 +2,33 @@
 package kubeconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"example.com/garden-admission/internal/decode"
 )
 
-// Parse reads a kubeconfig with client-go, within the limits of a decode.Document. Its error never quotes the input.
-func Parse(data []byte) (*api.Config, error) { return ParseContext(context.Background(), data) }
+// Parse reads a kubeconfig as client-go does, within the limits of a decode.Document. Its error never quotes the input.
+func Parse(data []byte) (*api.Config, error) { return parse(context.Background(), data) }
 
-// ParseContext is Parse in a slot of the context's tenant.
-func ParseContext(ctx context.Context, data []byte) (config *api.Config, err error) {
+// syntaxError matches the parser's complaints about syntax, which leave out the line if it is the first.
+var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+):|did not find|could not find|found |mapping |block )`)
+
+func parse(ctx context.Context, data []byte) (config *api.Config, err error) {
 	err = decode.Document(ctx, data, func() error {
-		if config, err = clientcmd.Load(data); err == nil {
+		if config, err = load(data); err == nil {
 			return nil
 		}
-		if syntax := decode.SyntaxError(err); syntax != nil {
-			return fmt.Errorf("it is not valid YAML or JSON, at line %d", syntax.Line)
+		if match := syntaxError.FindStringSubmatch(err.Error()); match != nil {
+			return fmt.Errorf("it is not valid YAML or JSON, at line %s", cmp.Or(match[1], "1"))
 		}
 		return errors.New("it is not a kubeconfig in YAML or JSON, or it uses a name twice")
 	})

@@ -44,7 +44,7 @@ var Kubeconfig = rule.Typed(gardener.Secrets, func(ctx context.Context, c *rule.
 })
 
 func checkKubeconfig(ctx context.Context, c *rule.Call, text, oldText []byte) admission.Verdict {
-	config, err := kubeconfig.ParseContext(ctx, text)
+	config, err := kubeconfig.Outline(ctx, text)
 	if errors.Is(err, decode.ErrBusy) {
 		return admission.Deny(http.StatusTooManyRequests, rule.Overloaded, err.Error())
 	} else if err != nil {
