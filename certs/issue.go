@@ -32,7 +32,7 @@ func Issue(notAfter time.Time, hosts ...string) (Pair, error) {
 	}
 	notBefore := slices.MinFunc([]time.Time{time.Now(), notAfter}, time.Time.Compare).Add(-time.Hour) // clocks differ
 	template := &x509.Certificate{
-		Subject:   pkix.Name{CommonName: hosts[0]},
+		Subject:   pkix.Name{CommonName: hosts[0], SerialNumber: rand.Text()}, // OpenSSL picks a CA by its subject
 		NotBefore: notBefore, NotAfter: notAfter,
 		KeyUsage:              x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
 		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},

@@ -86,7 +86,12 @@ func (m *measurement) measureGuard(controller *rig.Server) {
 		process.idleCPUSeconds(b)
 		ready, _ := process.residentMiB(b)
 		awaitGuard(true)
+		const answers = "gardener_admission_controller_decisions_total"
+		before, _ := guard.Metric(b, answers)
 		m.measureWrites(gardenlet, ours)
+		if after, _ := guard.Metric(b, answers); after-before != writesPerRound {
+			b.Fatalf("the guard was asked %v times, and should be asked only about the Secret", after-before)
+		}
 		_, peak := process.residentMiB(b)
 		m.note("Memory, MiB: the guard, ready", ours, ready)
 		m.note("Memory, MiB: the guard, peak", ours, peak)

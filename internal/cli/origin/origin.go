@@ -134,8 +134,11 @@ func (o *Origin) Load() (*manifest.Snapshot, error) {
 			return visit(document)
 		})
 	}
-	snapshot, err := manifest.Load(observed, funcr.New(func(_, line string) { oddities = append(oddities, line) },
-		funcr.Options{LogInfoLevel: new("")}))
+	snapshot, err := manifest.Load(observed, funcr.New(func(_, line string) {
+		if strings.Contains(line, `"object"=`) { // answers have their own caveats for settings and quarantines
+			oddities = append(oddities, line)
+		}
+	}, funcr.Options{LogInfoLevel: new("")}))
 	if err != nil {
 		return nil, err
 	}

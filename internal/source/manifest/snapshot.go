@@ -129,7 +129,8 @@ func (s *Snapshot) add(document Document) error {
 	if kind := state.KindOf(resource); kind != nil {
 		s.Garden.Apply(kind, trimmed)
 	} else if resource == gardener.ConfigMaps && object.Metadata.Key == gardener.SettingsConfigMap {
-		s.Garden.Apply(state.SettingsKind, state.SettingsKind.Trim(data))
+		s.Garden.AwaitSettings() // so that broken ones count as in a new replica
+		s.Garden.Replace(state.SettingsKind, []state.Trimmed{state.SettingsKind.Trim(data)})
 	}
 	s.store(document, resource, object)
 	return nil
