@@ -42,7 +42,8 @@ type AllowedClient struct {
 }
 
 // AllowedClients asks for the gardenlet of each of an authorizer's clients.
-func (ev *Evaluator) AllowedClients(ctx context.Context, a *authorizer.Authorizer, action Action) ([]AllowedClient, error) {
+func (ev *Evaluator) AllowedClients(ctx context.Context, a *authorizer.Authorizer,
+	action Action) ([]AllowedClient, error) {
 	var found []AllowedClient
 	for _, client := range ev.Clients(a) {
 		v, err := ev.judge(ctx, Question{GardenletOf(client), action}, ev.hasAgents(client))
