@@ -139,7 +139,7 @@ func TestTheSettingsConfigMapApplies(t *testing.T) {
 	term.expect(list+sampleAnd+" --config strict.yaml", 1, "hardening-pinned-selectors")
 
 	term.write("more.yaml", settings("hardening: {rules: {pinned-selectors: adit}}"))
-	term.expect(list+sampleAnd+" 2> /dev/null", 1, "kube-system/garden-admission is broken", "adit")
+	term.expect(list+sampleAnd+" --hardening=audit 2> /dev/null", 1, "kube-system/garden-admission is broken", "adit")
 	term.expect(list+" --sample --config more.yaml", 2, "the settings ConfigMap is broken", "adit")
 
 	const extension = "system:serviceaccount:seed-aws-eu:extension-dns"

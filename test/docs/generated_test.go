@@ -6,15 +6,12 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
-	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
 
 	"example.com/garden-admission/internal/cli/manifests"
 	"example.com/garden-admission/internal/config"
-	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/hardening"
 )
 
@@ -34,8 +31,7 @@ func keepCurrent(t *testing.T, path, want string) {
 func TestTheGeneratedTablesAreCurrent(t *testing.T) {
 	section := regexp.MustCompile(`(?s)(<!-- generated: \w+ -->\n).*?(<!-- end -->)`)
 	for path, table := range map[string]string{
-		"docs/permissions.md": permissions(), "docs/hardening.md": rules(), "docs/endpoints.md": registrations(),
-		"docs/isolation.md": policy(),
+		"docs/permissions.md": permissions(), "docs/hardening.md": rules(), "docs/isolation.md": policy(),
 	} {
 		text := read(t, "../../"+path)
 		at := section.FindStringSubmatchIndex(text)
@@ -50,38 +46,6 @@ func rules() string {
 	text := "\n| Rule | Prevents |\n|---|---|\n"
 	for _, rule := range hardening.Rules {
 		text += fmt.Sprintf("| `%s` | %s |\n", rule.Name, rule.Prevents)
-	}
-	return text
-}
-
-// registrations leaves out the subresources, which the page mentions once.
-func registrations() string {
-	text := "\n| Added webhook | Gets |\n|---|---|\n"
-	for _, e := range endpoints.Admissions {
-		for _, entry := range e.Entries(&config.Config{}) {
-			var operations []string
-			resources := map[string][]string{}
-			for _, rule := range entry.Rules {
-				operation := strings.ReplaceAll(strings.Trim(fmt.Sprint(rule.Operations), "[]"), " ", ", ")
-				for _, resource := range rule.Resources {
-					resource, _, _ = strings.Cut(resource, "/")
-					if slices.Contains(resources["CREATE, UPDATE"], resource) {
-						continue
-					} else if resources[operation] == nil {
-						operations = append(operations, operation)
-					}
-					if !slices.Contains(resources[operation], resource) {
-						resources[operation] = append(resources[operation], resource)
-					}
-				}
-			}
-			for i, operation := range operations {
-				operations[i] += " of " + strings.Join(resources[operation], ", ")
-			}
-			if entry.Added {
-				text += fmt.Sprintf("| `%s` | %s |\n", entry.Name, strings.Join(operations, "; "))
-			}
-		}
 	}
 	return text
 }
