@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
+	"github.com/go-logr/logr"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 
 	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/query"
+	"example.com/garden-admission/internal/source/cluster"
 )
 
 // Evaluator opens the garden for a question. If it is live, the answer includes its RBAC.
@@ -31,22 +31,18 @@ func (o *Origin) Reviewer(rate float32) (query.Reviewer, error) {
 	if err != nil {
 		return nil, err
 	}
-	connection.QPS, connection.Burst, connection.Timeout = rate, 1, time.Minute
-	client, err := authorizationclient.NewForConfig(connection)
+	connection.QPS, connection.Burst = rate, 1
+	garden, err := cluster.New(connection, logr.Discard())
 	return func(ctx context.Context, q query.Question) (authorizationv1.SubjectAccessReviewStatus, error) {
+		ctx, cancel := context.WithTimeout(ctx, max(time.Minute, time.Duration(20/rate)*time.Second)) // 16 may queue
+		defer cancel()
 		request := q.Request()
-		review, err := client.SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
-			Spec: authorizationv1.SubjectAccessReviewSpec{
-				Extra: map[string]authorizationv1.ExtraValue{authorization.HypotheticalKey: {"true"}},
-				User:  q.User, Groups: q.Groups, ResourceAttributes: &authorizationv1.ResourceAttributes{
-					Verb: q.Verb, Group: q.Group, Resource: q.Resource, Subresource: q.Subresource, Namespace: q.Namespace,
-					Name: q.Name, LabelSelector: request.LabelSelector, FieldSelector: request.FieldSelector,
-				},
+		return garden.Review(ctx, authorizationv1.SubjectAccessReviewSpec{
+			Extra: map[string]authorizationv1.ExtraValue{authorization.HypotheticalKey: {"true"}},
+			User:  q.User, Groups: q.Groups, ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Verb: q.Verb, Group: q.Group, Resource: q.Resource, Subresource: q.Subresource, Namespace: q.Namespace,
+				Name: q.Name, LabelSelector: request.LabelSelector, FieldSelector: request.FieldSelector,
 			},
-		}, metav1.CreateOptions{})
-		if err != nil {
-			return authorizationv1.SubjectAccessReviewStatus{}, err
-		}
-		return review.Status, nil
+		})
 	}, err
 }

@@ -18,14 +18,20 @@ var errNoReview = errors.New("the answer is no SubjectAccessReview")
 
 // Permits implements state.Live.
 func (c *Cluster) Permits(ctx context.Context, spec authorizationv1.SubjectAccessReviewSpec) (bool, error) {
+	status, err := c.Review(ctx, spec)
+	return status.Allowed, err
+}
+
+// Review creates a SubjectAccessReview.
+func (c *Cluster) Review(ctx context.Context,
+	spec authorizationv1.SubjectAccessReviewSpec) (none authorizationv1.SubjectAccessReviewStatus, _ error) {
 	var answer struct {
 		Status *authorizationv1.SubjectAccessReviewStatus `json:"status"`
 	}
-	err := postReview(ctx, c.reads.Post(), spec, &answer)
-	if err != nil || answer.Status == nil {
-		return false, fmt.Errorf("creating a SubjectAccessReview: %w", cmp.Or(err, errNoReview))
+	if err := postReview(ctx, c.reads.Post(), spec, &answer); err != nil || answer.Status == nil {
+		return none, fmt.Errorf("creating a SubjectAccessReview: %w", cmp.Or(err, errNoReview))
 	}
-	return answer.Status.Allowed, nil
+	return *answer.Status, nil
 }
 
 func postReview(ctx context.Context, post *rest.Request, spec authorizationv1.SubjectAccessReviewSpec,
