@@ -3,7 +3,6 @@
 package shadow
 
 import (
-	"encoding/json"
 	"fmt"
 	"hash/maphash"
 	"net/http"
@@ -128,7 +127,6 @@ func (s *Shadow) HandleSummary(mux *http.ServeMux) {
 			"\nThis is one pod. The command shadow-summary judges all of them together.")
 	})
 	mux.HandleFunc("GET /shadow.json", func(w http.ResponseWriter, _ *http.Request) {
-		text, _ := json.MarshalIndent(s.Summary(), "", "  ") // these types always encode
-		protocol.WriteJSON(w, append(text, '\n'))
+		protocol.WriteJSON(w, s.Summary())
 	})
 }
