@@ -61,7 +61,7 @@ func TestThePagesFollowALiveGarden(t *testing.T) {
 	}
 	const (
 		secret   = "?kind=Secret&namespace=garden-shop&name=moving"
-		question = "?seed=gcp-us&verb=delete&resource=secrets&namespace=garden-shop&name=moving"
+		question = "?seed=gcp-us&verb=get&resource=secrets&namespace=garden-shop&name=moving"
 		shoot    = `{apiVersion: core.gardener.cloud/v1beta1, kind: Shoot, metadata: {name: mover, namespace: garden-shop},
 			spec: {seedName: %s, resources: [{name: r, resourceRef: {apiVersion: v1, kind: Secret, name: moving}}]}}`
 	)
@@ -82,7 +82,7 @@ func TestThePagesFollowALiveGarden(t *testing.T) {
 
 	garden.Delete(t, gardener.Shoots, "garden-shop", "mover")
 	shows(secret, "0 Secrets")
-	shows(question, "unreferenced-delete", "related-deletes")
+	shows(question, "Nothing in the garden refers to")
 
 	for _, metric := range []string{"decisions_total", "hardening_findings_total"} {
 		if count, _ := server.Metric(t, "gardener_admission_controller_"+metric); count > 0 {

@@ -27,7 +27,7 @@ func TestOddObjectsCostOnlyTheirOddEdges(t *testing.T) {
 
 	s.put(shoot("odd-profile", "$home", "cloudProfile: {kind: Unheard, name: $id}"))
 	s.catchUp()
-	if lines := s.logged("odd object", s.ns+"/odd-profile"); lines != 1 {
+	if lines := s.logged("malformed field", s.ns+"/odd-profile"); lines != 1 {
 		t.Errorf("the oddity is logged %d times", lines)
 	}
 	if count, _ := s.Metric(t, prefix+"odd_objects_total", `kind="Shoot"`); count < 3 {
