@@ -82,7 +82,7 @@ func TestThePagesFollowALiveGarden(t *testing.T) {
 
 	garden.Delete(t, gardener.Shoots, "garden-shop", "mover")
 	shows(secret, "0 Secrets")
-	shows(question, "Nothing in the garden refers to")
+	shows(question, "Refused", "No path leads from")
 
 	for _, metric := range []string{"decisions_total", "hardening_findings_total"} {
 		if count, _ := server.Metric(t, "gardener_admission_controller_"+metric); count > 0 {

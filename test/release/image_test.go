@@ -141,13 +141,16 @@ subjects: [{kind: ServiceAccount, namespace: kube-system, name: gardener-admissi
 		}
 	})
 
-	auditing := makeRelease(t, "image", "ARGS=--unknown-requests=allow --hardening=audit")
+	lenient := makeRelease(t, "image", "ARGS=--unknown-requests=allow --hardening=audit",
+		"BASE="+filepath.Join(dist, archive))
 	t.Run("shadows the image that BASE names", func(t *testing.T) {
-		shadowed := makeRelease(t, "image", "BASE="+filepath.Join(auditing, archive))
-		server, _ := underOperator(t, garden, shadowed, version+"-shadow")
-		rig.Eventually(t, "a delete that only the base allows is allowed, and counted", func() bool {
-			allowed := server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused")
-			count, _ := server.Metric(t, telemetry.Prefix+"shadow_comparisons_total", `result="hardening"`)
+		server, _ := underOperator(t, garden, lenient, version+"-shadow")
+		if server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused") {
+			t.Error("a delete that the base refuses is allowed")
+		}
+		rig.Eventually(t, "an answer is compared", func() bool {
+			allowed := server.May(t, "aws-eu", "get", gardener.Secrets, shop, "aws-credentials")
+			count, _ := server.Metric(t, telemetry.Prefix+"shadow_comparisons_total", `result="agreed"`)
 			return allowed && count > 0
 		})
 	})
@@ -167,7 +170,7 @@ subjects: [{kind: ServiceAccount, namespace: kube-system, name: gardener-admissi
 	})
 
 	t.Run("takes ARGS", func(t *testing.T) {
-		server, _ := underOperator(t, garden, auditing, version)
+		server, _ := underOperator(t, garden, lenient, version)
 		review := rig.AdmissionReview(rig.Gardenlet("aws-eu"), rig.Object(gardener.Projects, "", "new"), nil)
 		if !server.Admit(t, "/webhooks/admission/seedrestriction", review).Allowed ||
 			!server.May(t, "gcp-us", "delete", gardener.Secrets, shop, "unused") {

@@ -86,8 +86,8 @@ func (e exposed) unknowns(query monitoring.Query) (unknown []string) {
 	return unknown
 }
 
-// busyServers gives the metrics of a server that has done each thing that makes a series appear, and of one in shadow
-// mode.
+// busyServers gives the metrics of a server that has done each thing that makes a series appear, of a guard, and of
+// one in shadow mode.
 func busyServers(t *testing.T) (page string) {
 	garden := rig.StartGarden(t)
 	garden.Put(t, sample.Garden())
@@ -119,7 +119,14 @@ func busyServers(t *testing.T) (page string) {
 	}
 	shadow := rig.NewServer(t, garden.Kubeconfig)
 	shadow.Args = []string{"--shadow=" + rig.Binary(t)}
-	for _, s := range []*rig.Server{server, shadow.Start(t).WaitReady(t)} {
+	guard := rig.NewServer(t, garden.Kubeconfig) // with this role it cannot register, and reports that
+	guard.Args = []string{"guard", "--url=" + guard.URL, "--namespace=garden"}
+	guard.Start(t)
+	rig.Eventually(t, "the guard reports its registration", func() bool {
+		_, found := guard.Metric(t, telemetry.Prefix+"guard_registered")
+		return found
+	})
+	for _, s := range []*rig.Server{server, guard, shadow.Start(t).WaitReady(t)} {
 		_, text := s.Get(s.MetricsURL + "/metrics")
 		page += text
 	}
