@@ -89,7 +89,8 @@ func (m *measurement) measureGuard(controller *rig.Server) {
 		const answers = "gardener_admission_controller_decisions_total"
 		before, _ := guard.Metric(b, answers)
 		m.measureWrites(gardenlet, ours)
-		if after, _ := guard.Metric(b, answers); after-before != writesPerRound {
+		// An API server repeats the admission of a patch that met a stale cache.
+		if after, _ := guard.Metric(b, answers); after-before < writesPerRound || after-before >= 2*writesPerRound {
 			b.Fatalf("the guard was asked %v times, and should be asked only about the Secret", after-before)
 		}
 		_, peak := process.residentMiB(b)
