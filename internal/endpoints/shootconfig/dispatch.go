@@ -71,7 +71,7 @@ func (d document) decide(ctx context.Context, c *rule.Call) admission.Verdict {
 }
 
 func (d document) decideShoot(ctx context.Context, c *rule.Call) admission.Verdict {
-	if c.Operation == admissionv1.Update && sameSpec(c.OldObject, c.Object) {
+	if c.Operation == admissionv1.Update && (sameFromSpecOn(c.OldObject, c.Object) || sameSpec(c.OldObject, c.Object)) {
 		return admission.Allow(rule.NotApplicable)
 	}
 	shoot, err := state.ParseShoot(c.Object)
@@ -105,15 +105,6 @@ func (d document) decideShoot(ctx context.Context, c *rule.Call) admission.Verdi
 			fmt.Sprintf("ConfigMap %s does not exist", key))
 	}
 	return d.checkContent(ctx, c, key, d.textIn(&stored), []*state.Shoot{shoot.Shoot})
-}
-
-// sameSpec compares two Shoots' specs by meaning. If it cannot tell, they differ.
-func sameSpec(old, shoot []byte) bool {
-	var before, after struct {
-		Spec decode.Raw `json:"spec"`
-	}
-	return decode.Into(old, &before) == nil && decode.Into(shoot, &after) == nil &&
-		decode.Equivalent(before.Spec, after.Spec)
 }
 
 func (d document) decideConfigMap(ctx context.Context, c *rule.Call) admission.Verdict {
