@@ -3,9 +3,11 @@ package query
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -53,7 +55,20 @@ func (ev *Evaluator) StoredReferences(ctx context.Context) (planted, unvouched [
 			}
 		}
 	}
-	return planted, unvouched, nil
+	return planted, cumulative(unvouched), nil
+}
+
+// cumulative lets the commands be run in order: where seeds share an object, each keeps the grants of those before it.
+func cumulative(references []Reference) []Reference {
+	earlier := map[graph.Vertex]string{}
+	for i, r := range references {
+		if command := earlier[r.Object]; command != "" {
+			command = strings.Replace(command, " --overwrite", "", 1) + "," + words.Quote(r.Client)
+			references[i].Command = strings.Replace(command, " annotate ", " annotate --overwrite ", 1)
+		}
+		earlier[r.Object] = references[i].Command
+	}
+	return references
 }
 
 // writerOf gives the client that gains from an object's references.
