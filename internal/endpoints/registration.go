@@ -20,9 +20,6 @@ type Entry struct {
 	Added bool
 }
 
-// IsAdded reports whether Gardener v1.150 lacks the endpoint.
-func (e *Admission) IsAdded() bool { return e.added != nil }
-
 // Entries gives the endpoint's webhooks.
 func (e *Admission) Entries(cfg *config.Config) []Entry {
 	var entries []Entry

@@ -124,7 +124,7 @@ func (ev *Evaluator) actsFor(clients []graph.Vertex, who Identity) bool {
 	}
 	return slices.ContainsFunc(clients, func(client graph.Vertex) bool {
 		token, account := bootstrapCredentials(client)
-		return who.User == "system:bootstrap:"+strings.TrimPrefix(token.Name, gardener.BootstrapTokenPrefix) ||
+		return who.User == gardener.BootstrapUserPrefix+strings.TrimPrefix(token.Name, gardener.BootstrapTokenPrefix) ||
 			who.User == gardener.ServiceAccountPrefix+account.Namespace+":"+account.Name ||
 			client.Kind == gardener.Seeds.Kind &&
 				strings.HasPrefix(who.User, gardener.ServiceAccountPrefix+gardener.SeedNamespacePrefix+client.Name+":")
