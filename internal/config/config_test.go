@@ -72,21 +72,19 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 	}
 }
 
-func TestEveryMistakeIsReportedOnceWithItsPath(t *testing.T) {
+func TestEveryInvalidValueIsReportedOnceWithItsPath(t *testing.T) {
 	_, _, err := Parse([]byte(header+`
 logLevel: loud
-logFormat: [json]
+logFormat: yaml
 unknownRequests: maybe
 gardenClientConnection: {burst: -1}
-hardening: {mode: strict, rules: {related-delete: audit, own-objects: off}}
-featureGates: {StrictAuditPolicyValidation: sure}
+hardening: {mode: strict, rules: {related-delete: audit, own-objects: "off"}}
 server:
-  webhooks: {port: "2721"}
   resourceAdmissionConfiguration:
     operationMode: ""
     limits:
     - {apiGroups: [""], apiVersions: [""], resources: [], size: "-1", count: -1}
-    - {apiVersions: [v1], resources: [a], size: 1 MB}
+    - {apiVersions: [v1], resources: [a], size: -1Mi}
     - {apiGroups: [""], apiVersions: [v1], resources: [a]}
     unrestrictedSubjects:
     - {kind: Robot}
@@ -97,8 +95,7 @@ server:
 		"server.resourceAdmissionConfiguration.unrestrictedSubjects"
 	paths := []string{
 		"logLevel", "logFormat", "unknownRequests", "gardenClientConnection.burst", "hardening.mode", "hardening.rules",
-		"hardening.rules.own-objects",
-		"featureGates.StrictAuditPolicyValidation", "server.webhooks.port",
+		"hardening.rules[own-objects]",
 		"server.resourceAdmissionConfiguration.operationMode",
 		limits + "[0].apiVersions[0]", limits + "[0].resources", limits + "[0].size", limits + "[0].count",
 		limits + "[1].apiGroups", limits + "[1].size", limits + "[2]",
@@ -117,6 +114,20 @@ server:
 	for _, path := range []string{"server.resourceAdmissionConfiguration.mode", limits + "[0].versions"} {
 		if !strings.Contains(err.Error(), path) {
 			t.Errorf("Gardener's path %s is not named in %v", path, err)
+		}
+	}
+}
+
+func TestAValueOfTheWrongTypeIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"logFormat: [json]":                                                  "logFormat: must be text",
+		"hardening: {rules: {own-objects: off}}":                             "hardening.rules.own-objects: must be text",
+		"featureGates: {Strict: sure}":                                       "featureGates.Strict: must be true or false",
+		`server: {webhooks: {port: "2721"}}`:                                 "server.webhooks.port: must be a whole number",
+		"server: {resourceAdmissionConfiguration: {limits: [{size: 1 MB}]}}": "limits[0].size: must be a quantity",
+	} {
+		if _, _, err := Parse([]byte(header+text), Overrides{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}
 }

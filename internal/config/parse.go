@@ -3,7 +3,6 @@ package config
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,26 +10,18 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	kubejson "sigs.k8s.io/json"
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/decode/spelling"
 	"example.com/garden-admission/internal/hardening"
-	"example.com/garden-admission/internal/words"
 )
 
 const (
-	largestFile  = 1 << 20
-	mostMistakes = 30
-	lastCounts   = "; the last value counts"
+	largestFile = 1 << 20
+	lastCounts  = "; the last value counts"
 )
 
 var errEmpty = errors.New("the configuration is empty")
@@ -40,12 +31,7 @@ func Load(path string, overrides Overrides) (cfg *Config, warnings []string, err
 	if path == "" {
 		return Parse(nil, overrides)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, nil, fmt.Errorf("reading the configuration: %w", err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, largestFile+1))
+	data, err := decode.ReadFile(path, largestFile)
 	if err != nil {
 		return nil, nil, fmt.Errorf("reading the configuration: %w", err)
 	}
@@ -55,8 +41,8 @@ func Load(path string, overrides Overrides) (cfg *Config, warnings []string, err
 	return cfg, warnings, nil
 }
 
-// Parse reads YAML or JSON, fills in defaults and validates. Its error lists every mistake with its field path.
-// nil stands for a file that sets nothing.
+// Parse reads YAML or JSON, fills in defaults and validates. Its error names the first value of a wrong type, or
+// else every invalid one. nil stands for a file that sets nothing.
 func Parse(data []byte, overrides Overrides) (cfg *Config, warnings []string, err error) {
 	if data == nil {
 		data = []byte("apiVersion: " + APIVersion + "\nkind: " + Kind)
@@ -66,24 +52,23 @@ func Parse(data []byte, overrides Overrides) (cfg *Config, warnings []string, er
 	if err != nil {
 		return nil, nil, err
 	}
-	document, wrongTypes, err := withoutWrongTypes(document)
+	if err := decode.Into(document, cfg); err != nil {
+		return nil, nil, err
+	}
+	unknown, err := kubejson.UnmarshalStrict(document, &Config{}, kubejson.DisallowUnknownFields)
 	if err != nil {
 		return nil, nil, err
 	}
-	unknown, err := kubejson.UnmarshalStrict(document, cfg, kubejson.DisallowUnknownFields)
-	if err != nil {
-		return nil, nil, cmp.Or(allMistakes(wrongTypes, nil), err)
-	}
 	for _, err := range unknown {
 		if key, named := errors.AsType[kubejson.FieldError](err); named {
-			nearest, _ := spelling.Nearest(key.FieldPath(), keysOf(reflect.TypeFor[Config](), ""))
+			nearest, _ := spelling.Nearest(key.FieldPath(), decode.Keys(reflect.TypeFor[Config](), ""))
 			warnings = append(warnings,
 				fmt.Sprintf("unknown key %s is ignored; the nearest known key is %s", key.FieldPath(), nearest))
 		}
 	}
 	warnings = append(warnings, cfg.ignoredSettings()...)
 	cfg.setDefaults()
-	if err := allMistakes(wrongTypes, slices.Concat(cfg.validate(), overrides.validate())); err != nil {
+	if err := cfg.validate(overrides); err != nil {
 		return nil, warnings, err
 	}
 	cfg.Hardening.Mode = cmp.Or(hardening.Mode(overrides.Hardening), cfg.Hardening.Mode)
@@ -118,74 +103,6 @@ func oneDocument(data []byte) (document []byte, warnings []string, err error) {
 		return nil, nil, errEmpty
 	}
 	return document, warnings, nil
-}
-
-// withoutWrongTypes sets each value of the wrong type to null, because a decoder stops at the first.
-func withoutWrongTypes(document []byte) (_ []byte, wrongTypes field.ErrorList, err error) {
-	for err == nil && len(wrongTypes) < mostMistakes {
-		wrong, found := errors.AsType[*decode.TypeError](decode.Into(document, &Config{}))
-		if !found {
-			break
-		}
-		wrongTypes = append(wrongTypes, field.TypeInvalid(field.NewPath(asPath(wrong.Pointer)), field.OmitValueType{},
-			"must be "+describe(wrong.Type)))
-		op, path, null := json.RawMessage(`"replace"`), json.RawMessage(strconv.Quote(wrong.Pointer)), json.RawMessage("null")
-		document, err = jsonpatch.Patch{{"op": &op, "path": &path, "value": &null}}.Apply(document)
-	}
-	return document, wrongTypes, err
-}
-
-var pointerIndex = regexp.MustCompile(`/(\d+)`)
-
-func asPath(pointer string) string {
-	return strings.ReplaceAll(pointerIndex.ReplaceAllString(pointer, "[$1]"), "/", ".")[1:]
-}
-
-func describe(t reflect.Type) string {
-	if t == reflect.TypeFor[*resource.Quantity]() {
-		return "a quantity such as 512Ki"
-	}
-	return cmp.Or(map[reflect.Kind]string{
-		reflect.String: "text", reflect.Bool: "true or false", reflect.Float32: "a number", reflect.Slice: "a list",
-		reflect.Map: "a mapping", reflect.Struct: "a mapping",
-	}[t.Kind()], "a whole number without quotes")
-}
-
-// keysOf lists the paths of a type's keys. A list's items stand as [].
-func keysOf(t reflect.Type, path string) (keys []string) {
-	switch t.Kind() {
-	case reflect.Pointer:
-		return keysOf(t.Elem(), path)
-	case reflect.Slice:
-		return keysOf(t.Elem(), path+"[]")
-	case reflect.Struct:
-		for _, f := range reflect.VisibleFields(t) {
-			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" {
-				key := strings.TrimPrefix(path+"."+name, ".")
-				keys = append(append(keys, key), keysOf(f.Type, key)...)
-			}
-		}
-	}
-	return keys
-}
-
-func allMistakes(wrongTypes, invalid field.ErrorList) error {
-	// A value of the wrong type has become null, and what validation says about that is no second mistake.
-	dotted := strings.NewReplacer("[", ".", "]", "").Replace
-	invalid = slices.DeleteFunc(invalid, func(mistake *field.Error) bool {
-		return slices.ContainsFunc(wrongTypes, func(wrong *field.Error) bool {
-			at, null := dotted(mistake.Field)+".", dotted(wrong.Field)+"."
-			return strings.HasPrefix(at, null) || strings.HasPrefix(null, at) && mistake.Type == field.ErrorTypeRequired
-		})
-	})
-	var lines []string
-	for _, mistake := range slices.Concat(wrongTypes, invalid) {
-		lines = append(lines, mistake.Error())
-	}
-	if lines == nil {
-		return nil
-	}
-	return errors.New("invalid configuration:\n  " + strings.Join(words.Abridge(lines, mostMistakes), "\n  "))
 }
 
 func (c *Config) ignoredSettings() []string {

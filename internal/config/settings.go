@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	kubejson "sigs.k8s.io/json"
 
+	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/hardening"
 )
 
@@ -23,11 +23,6 @@ func (s *Settings) Over(base Settings) Settings {
 		return Settings{}
 	}
 	return Settings{s.Hardening.Over(base.Hardening), cmp.Or(s.UnknownRequests, base.UnknownRequests)}
-}
-
-func (s *Settings) validate() field.ErrorList {
-	return append(validateHardening(s.Hardening, field.NewPath("hardening")),
-		emptyOrOneOf(field.NewPath("unknownRequests"), s.UnknownRequests, AllowUnknown, DenyUnknown)...)
 }
 
 const settingsKey = "config.yaml"
@@ -61,8 +56,9 @@ func (d SettingsData) Parse() (*Settings, error) {
 	if err := cmp.Or(err, errors.Join(unknown...)); err != nil {
 		return nil, err
 	}
-	if err := allMistakes(nil, settings.validate()); err != nil {
-		return nil, err
+	var faults decode.Faults
+	if settings.check(&faults); faults != nil {
+		return nil, faults.Err("invalid settings")
 	}
 	return settings, nil
 }

@@ -58,16 +58,6 @@ func Salvage(data []byte, target any) error {
 	return err
 }
 
-// TypeError says that the value at a JSON pointer does not fit its Go type.
-type TypeError struct {
-	Pointer string
-	Type    reflect.Type
-}
-
-func (e *TypeError) Error() string {
-	return fmt.Sprintf("the value at %.200s has the wrong type or encoding", e.Pointer)
-}
-
 func withoutInput(err error) error {
 	if err == nil {
 		return nil
@@ -81,8 +71,8 @@ func withoutInput(err error) error {
 		}
 		return fmt.Errorf("invalid JSON at byte %d", syntax.ByteOffset)
 	}
-	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.JSONPointer != "" {
-		return &TypeError{string(semantic.JSONPointer), semantic.GoType}
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.JSONPointer != "" && wrong.GoType != nil {
+		return WrongType(string(wrong.JSONPointer), wrong.GoType)
 	}
 	return errors.New("the JSON value has the wrong type")
 }

@@ -56,8 +56,8 @@ func FuzzInto(f *testing.F) {
 
 func TestErrorsNameTheCauseAndQuoteNothing(t *testing.T) {
 	for input, want := range map[string]string{
-		`{"b":"canary!"}`:                    "the value at /b has the wrong type or encoding",
-		`{"s":{"f":"canary"}}`:               "the value at /s/f has the wrong type or encoding",
+		`{"b":"canary!"}`:                    "b: must be text in base64",
+		`{"s":{"f":"canary"}}`:               "s.f: must be true or false",
 		`"canary"`:                           "the JSON value has the wrong type",
 		`{"t":canary}`:                       "invalid JSON at byte 5",
 		`{"t":"canary`:                       "the JSON ends too early",

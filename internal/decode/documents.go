@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"iter"
+	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -93,4 +95,23 @@ func scanLineOrBlock(data []byte, atEOF bool) (int, []byte, error) {
 		return 0, nil, nil
 	}
 	return len(line), line, nil
+}
+
+// ReadFile refuses a file past a limit without reading all of it.
+func ReadFile(name string, limit int) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return ReadAll(file, limit)
+}
+
+// ReadAll is ReadFile for a reader.
+func ReadAll(r io.Reader, limit int) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if len(content) > limit {
+		return nil, fmt.Errorf("it is larger than the limit of %d KiB", limit>>10)
+	}
+	return content, err
 }

@@ -17,6 +17,7 @@ import (
 	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/pkg/admission"
+	"example.com/garden-admission/pkg/graph"
 )
 
 // The sorts of cause.
@@ -107,9 +108,9 @@ func OfAuthorization(set *endpoints.Set, request *authorization.Request, ours au
 		return Unknown
 	}
 	switch path := query.NewEvaluator(set).Path(ours); {
-	case slices.ContainsFunc(path, func(h query.Hop) bool { return strings.HasSuffix(h.Field, ".secretRef") }):
+	case slices.ContainsFunc(path, func(h graph.Hop) bool { return strings.HasSuffix(h.Field, ".secretRef") }):
 		return OlderField
-	case slices.ContainsFunc(path, func(h query.Hop) bool { return !h.OpensAfter.IsZero() }):
+	case slices.ContainsFunc(path, func(h graph.Hop) bool { return !h.OpensAfter.IsZero() }):
 		return BootstrapWindow
 	case knowsPath:
 		return LostEdge

@@ -7,9 +7,6 @@ import (
 	"example.com/garden-admission/internal/gardener"
 )
 
-// Verbs are those that the API server derives from a request.
-var Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
-
 // Permission is a sort of request that an authorizer allows for some objects.
 type Permission struct {
 	Role        gardener.Role
@@ -36,7 +33,7 @@ func Permissions(a *authorizer.Authorizer) (all []Permission) {
 			verbs := slices.Concat(row.Always, row.Path)
 			for _, special := range row.Specials {
 				if verbs = append(verbs, special.Verbs...); special.Verbs == nil {
-					verbs = append(verbs, Verbs...)
+					verbs = append(verbs, gardener.Verbs...)
 				}
 			}
 			for _, verb := range verbs {

@@ -35,7 +35,7 @@ func (s *Set) Quarantine(r *admission.Request) (_ admission.Verdict, isRefused b
 		_ = decode.Salvage(r.Object, &csr) // one that cannot be read is for nobody, and gets no certificate
 		if asked, isForClient := csr.Spec.Client(); isForClient && slices.ContainsFunc(s.Garden.Quarantined(),
 			func(c gardener.Client) bool { return c.Is(asked.Kind, asked.Key) }) {
-			return rule.Forbid(rule.Quarantined, asked.Label()+" is in quarantine, and gets no certificate"), true
+			return rule.Forbid(rule.Quarantined, asked.String()+" is in quarantine, and gets no certificate"), true
 		}
 	}
 	return admission.Verdict{}, false

@@ -108,7 +108,7 @@ func (s *Set) Admit(ctx context.Context, e *Admission, request *admission.Reques
 	call := &rule.Call{Request: request, Garden: s.Garden.View(), Live: s.Live, Reader: s.Garden.Reader(s.Live),
 		Now: s.Now()}
 	if isIsolated && isOnSettings(request) {
-		return rule.Forbid(rule.NotOwn, "ConfigMap "+call.Key().String()+" does not belong to "+client.Label())
+		return rule.Forbid(rule.NotOwn, "ConfigMap "+call.Key().String()+" does not belong to "+client.String())
 	}
 	verdict := s.rules[e](ctx, call)
 	if verdict.Reason == rule.Unlisted && !e.OriginallyCovers(s.Config, request) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/pkg/graph"
 )
@@ -27,8 +29,8 @@ func TestEveryObjectsPageNamesEverySeedThatMayGetIt(t *testing.T) {
 	all, _ := page.read(s.set).vertices(filter{})
 	for _, v := range all {
 		var want []string
-		for _, seed := range query.Seeds(s.set) {
-			question := query.Question{Identity: query.SeedGardenlet(seed), Action: query.ActionOn("get", v)}
+		for _, seed := range gardener.Labels(query.NewEvaluator(s.set).Clients(authorizer.Seed)) {
+			question := query.Question{Identity: query.IdentityOf(gardener.ByLabel(seed)), Action: query.ActionOn("get", v)}
 			if answer, err := ev.Explain(t.Context(), question); err != nil || answer.Allowed || answer.Granted {
 				want = append(want, "Seed "+seed)
 			}
@@ -85,7 +87,7 @@ func TestAReachHoldsGrandchildrenAndBlanketPermissions(t *testing.T) {
 	if listed := fmt.Sprint(page.texts("#permissions li")); !strings.Contains(listed, "seed-root") {
 		t.Errorf("the permissions are %s", listed)
 	}
-	found, err := query.NewEvaluator(s.set).Reach(t.Context(), query.SeedGardenlet("root"), query.Scope{})
+	found, err := query.NewEvaluator(s.set).Reach(t.Context(), query.IdentityOf(gardener.ByLabel("root")), query.Scope{})
 	must(t, err)
 	var got, want []string
 	for _, object := range found.Objects {

@@ -115,7 +115,7 @@ func TestARefusedQuestionShowsTheMissingLink(t *testing.T) {
 	same(t, "the verdict", append(page.texts("h1"), page.texts("#reason")...), "✕ Refused", "no-path")
 	same(t, "the client", page.boxes(".unreached"), "Seed aws-eu")
 	same(t, "the label", page.texts(".missing text"), "✕", "missing link")
-	same(t, "the ends", page.texts("#ends li"), "Seed gcp-us, which is not the one who asks")
+	same(t, "the ends", page.texts("#ends li"), "Seed gcp-us, not at Seed aws-eu")
 	same(t, "who may", page.texts("#others a"), "Seed gcp-us")
 	same(t, "a path", page.boxes(".path"))
 }

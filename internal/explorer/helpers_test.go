@@ -53,7 +53,7 @@ func siteWith(t testing.TB, objects ...string) *site {
 }
 
 func sourceOf(objects ...string) manifest.Source {
-	return manifest.Paths([]string{"-"}, strings.NewReader("---\n"+strings.Join(objects, "\n---\n")))
+	return manifest.Paths([]string{"-"}, strings.NewReader("---\n"+strings.Join(objects, "\n---\n")), nil)
 }
 
 func core(kind, namespace, name, rest string) string {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"example.com/garden-admission/internal/endpoints"
@@ -77,11 +78,7 @@ func (v *view) showAnswer(ctx context.Context, set *endpoints.Set) error {
 
 // showPaths draws the path if there is one, and otherwise all that the object leads to.
 func (v *view) showPaths(r *reading) error {
-	var path []graph.Hop
-	for _, h := range v.Answer.Explanation.Path {
-		path = append(path, graph.Hop{Edge: graph.Edge{From: h.From, To: h.To, Field: h.Field, Guard: h.Guard},
-			Owner: h.StatedBy})
-	}
+	path := v.Answer.Explanation.Path
 	missing, hops := v.Answer.Reason == authorizer.NoPath, len(path)
 	if missing {
 		hops = longestPath
@@ -100,11 +97,8 @@ func (f form) identity(a *authorizer.Authorizer) (query.Identity, error) {
 		return query.Identity{}, fmt.Errorf("say who asks: either a %s or another user", a.Name)
 	case f.User != "":
 		return query.UsualIdentity(f.User), nil
-	case a == authorizer.Seed:
-		return query.SeedGardenlet(f.Client), nil
 	}
-	shoot, err := query.ParseShoot(f.Client)
-	return query.ShootGardenlet(shoot), err
+	return query.ParseGardenlet(a.Serves, f.Client)
 }
 
 // Asked words the question.
@@ -115,14 +109,6 @@ func (a *answer) Asked() string {
 		words.OrElse(q.LabelSelector, ", with the labels ", "") + words.OrElse(q.FieldSelector, ", with the fields ", "")
 }
 
-// Why ends the sentence that starts with where a path ends.
-func (a *answer) Why(end query.End) string {
-	return map[string]string{
-		query.OtherClient: ", which is not the one who asks", query.DeadEnd: ", from which no edge leads on",
-		query.WindowClosed: ", whose next edge holds only in the bootstrap window",
-	}[end.Why]
-}
-
 type others struct {
 	Links []link
 	More  int
@@ -131,16 +117,13 @@ type others struct {
 // Others lists the first of the clients that may do what was refused. It is nil if there are none.
 func (a *answer) Others() *others {
 	const most = 12
-	var links []link
-	for _, seed := range a.Seeds[:min(most, len(a.Seeds))] {
-		links = append(links, a.Link(graph.Vertex{Kind: gardener.Seeds.Kind, Name: seed}))
-	}
-	for _, shoot := range a.Shoots[:min(most, len(a.Shoots))] {
-		namespace, name, _ := strings.Cut(shoot, "/")
-		links = append(links, a.Link(graph.Vertex{Kind: gardener.Shoots.Kind, Namespace: namespace, Name: name}))
-	}
-	if links == nil {
+	labels := slices.Concat(a.Seeds[:min(most, len(a.Seeds))], a.Shoots[:min(most, len(a.Shoots))])
+	if labels == nil {
 		return nil
 	}
-	return &others{links, len(a.Seeds) + len(a.Shoots) - len(links)}
+	o := &others{More: len(a.Seeds) + len(a.Shoots) - len(labels)}
+	for _, label := range labels {
+		o.Links = append(o.Links, a.Link(state.ClientVertex(gardener.ByLabel(label))))
+	}
+	return o
 }

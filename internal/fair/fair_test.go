@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"golang.org/x/time/rate"
+	"k8s.io/client-go/rest"
 )
 
 // The tests run on synctest's clock, which moves only while every goroutine waits.
@@ -44,7 +44,7 @@ func TestATenantWaitsOnlyForItself(t *testing.T) {
 
 func TestAFloodDelaysAnotherTenantByOneRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		limiter := NewLimiter(rate.NewLimiter(10, 1), rate.NewLimiter(10, 1))
+		limiter := NewLimiter(&rest.Config{QPS: 10, Burst: 1})
 		var flood sync.WaitGroup
 		started := time.Now()
 		for range 101 {
@@ -62,7 +62,7 @@ func TestAFloodDelaysAnotherTenantByOneRead(t *testing.T) {
 
 func TestWhatIsPutAsideGivesUpSoonAndDelaysNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		limiter, started := NewLimiter(rate.NewLimiter(1, 2), rate.NewLimiter(1, 2)), time.Now()
+		limiter, started := NewLimiter(&rest.Config{QPS: 2, Burst: 4}), time.Now()
 		for i := range 5 {
 			if err := limiter.Wait(Aside(t.Context(), 100*time.Millisecond)); (err != nil) != (i >= 2) {
 				t.Errorf("read %d: %v", i, err)

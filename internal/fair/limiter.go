@@ -1,10 +1,14 @@
 package fair
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
 )
 
 type patienceKey struct{}
@@ -14,41 +18,39 @@ func Aside(ctx context.Context, patience time.Duration) context.Context {
 	return context.WithValue(ctx, patienceKey{}, patience)
 }
 
-// Rate is a rate limit that serves its callers in order of arrival.
-type Rate interface {
-	Wait(context.Context) error
-}
-
-// Limiter hands out a rate to tenants in rotation. Work that is marked with Aside has a separate rate.
-type Limiter struct{ main, aside lane }
-
-// A lane lets each tenant have one caller at a time wait for the rate.
-type lane struct {
-	rate    Rate
+// Limiter hands out a client's rate to tenants in rotation. Work that is marked with Aside has a separate rate, of half
+// the size.
+type Limiter struct {
+	flowcontrol.RateLimiter
+	// waiting lets each tenant have one caller at a time wait for the rate.
 	waiting *Pool
+	aside   *Limiter
 }
 
-// NewLimiter shares the two rates.
-func NewLimiter(main, aside Rate) *Limiter {
-	return &Limiter{lane{main, NewPool(math.MaxInt64, 1)}, lane{aside, NewPool(math.MaxInt64, 1)}}
+// NewLimiter takes the rate from the configuration of a client.
+func NewLimiter(config *rest.Config) *Limiter {
+	newRate := func(divisor int) flowcontrol.RateLimiter {
+		if config.QPS < 0 {
+			return flowcontrol.NewFakeAlwaysRateLimiter()
+		}
+		qps, burst := cmp.Or(config.QPS, rest.DefaultQPS), cmp.Or(config.Burst, rest.DefaultBurst)
+		return flowcontrol.NewTokenBucketRateLimiter(qps/float32(divisor), max(1, burst/divisor))
+	}
+	aside := &Limiter{RateLimiter: newRate(2), waiting: NewPool(math.MaxInt64, 1)}
+	return &Limiter{cmp.Or(config.RateLimiter, newRate(1)), NewPool(math.MaxInt64, 1), aside}
 }
 
 // Wait returns once the context's tenant may go ahead.
 func (l *Limiter) Wait(ctx context.Context) error {
-	patience, isAside := ctx.Value(patienceKey{}).(time.Duration)
-	if !isAside {
-		return l.main.wait(ctx)
+	if patience, isAside := ctx.Value(patienceKey{}).(time.Duration); isAside && l.aside != nil {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		return l.aside.Wait(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	return l.aside.wait(ctx)
-}
-
-func (l lane) wait(ctx context.Context) error {
 	release, err := l.waiting.Acquire(ctx, 1)
 	if err != nil {
 		return fmt.Errorf("waiting for the rate limiter: %w", err)
 	}
 	defer release()
-	return l.rate.Wait(ctx)
+	return l.RateLimiter.Wait(ctx)
 }

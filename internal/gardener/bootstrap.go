@@ -62,3 +62,12 @@ func BootstrapAccountSeed(user string) (string, bool) {
 	seed, prefixed := strings.CutPrefix(account.Name, BootstrapAccountPrefix)
 	return seed, isAccount && prefixed
 }
+
+// TokenUser is who logs in with the bootstrap token of that name, and TokenOf is the reverse.
+func TokenUser(token string) string {
+	return BootstrapUserPrefix + strings.TrimPrefix(token, BootstrapTokenPrefix)
+}
+
+func TokenOf(user string) string {
+	return BootstrapTokenPrefix + strings.TrimPrefix(user, BootstrapUserPrefix)
+}

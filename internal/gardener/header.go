@@ -3,6 +3,8 @@ package gardener
 import (
 	"fmt"
 	"strings"
+
+	"example.com/garden-admission/internal/decode"
 )
 
 // Header is the type that an object claims to have. Structs that are decoded from a request embed it.
@@ -32,3 +34,23 @@ type Owner struct {
 
 // Is reports whether the owner is of a resource.
 func (o Owner) Is(resource *Resource) bool { return o.Kind != "" && o.Check(resource) == nil }
+
+// Metadata is what is read of objects of any kind.
+type Metadata struct {
+	Key
+	GenerateName      string            `json:"generateName,omitempty"`
+	ResourceVersion   string            `json:"resourceVersion,omitempty"`
+	DeletionTimestamp string            `json:"deletionTimestamp,omitempty"`
+	Labels            map[string]string `json:"labels,omitempty"`
+	Annotations       map[string]string `json:"annotations,omitempty"`
+	Finalizers        []string          `json:"finalizers,omitempty"`
+}
+
+// MetadataOf gives all that it can read, also with an error.
+func MetadataOf(object []byte) (Metadata, error) {
+	var parsed struct {
+		Metadata Metadata `json:"metadata"`
+	}
+	err := decode.Salvage(object, &parsed)
+	return parsed.Metadata, err
+}

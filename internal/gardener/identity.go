@@ -54,24 +54,16 @@ func (c Client) Identities() []Client {
 	return []Client{c}
 }
 
-// Label is how annotations and metrics name the client: a seed by its name, and a shoot as namespace/name.
-func (c Client) Label() string {
-	if c.Kind == Seeds {
-		return c.Name
-	}
-	return c.Namespace + "/" + c.Name
-}
-
-// Labels gives each client's Label.
+// Labels names clients as annotations and metrics do: a seed by its name, and a shoot as namespace/name.
 func Labels(clients []Client) []string {
 	labels := make([]string, len(clients))
 	for i, client := range clients {
-		labels[i] = client.Label()
+		labels[i] = client.String()
 	}
 	return labels
 }
 
-// ByLabel gives the gardenlet that has a Label.
+// ByLabel gives the gardenlet that one of those names.
 func ByLabel(label string) Client {
 	if namespace, name, isShoot := strings.Cut(label, "/"); isShoot {
 		return Client{Gardenlet, Shoots, Key{namespace, name}}
@@ -149,3 +141,21 @@ func cutPair(text, prefix string) (Key, bool) {
 	namespace, name, separated := strings.Cut(rest, ":")
 	return Key{namespace, name}, hasPrefix && separated && !strings.Contains(name, ":")
 }
+
+// User gives the client's user name. An extension's is a prefix, which its account's name goes on from.
+func (c Client) User() string {
+	switch shoot := c.Namespace + ":" + c.Name; {
+	case c.Role == Extension && c.Kind == Seeds:
+		return ServiceAccountPrefix + SeedNamespacePrefix + c.Name + ":extension-"
+	case c.Role == Extension:
+		return ServiceAccountPrefix + c.Namespace + ":" + ExtensionAccountPrefix + c.Name + "--"
+	case c.Role == Gardenadm:
+		return GardenadmUserPrefix + shoot
+	case c.Kind == Shoots:
+		return ShootUserPrefix + shoot
+	}
+	return SeedUserPrefix + c.Name
+}
+
+// As gives another client of the same Seed or Shoot.
+func (c Client) As(role Role) Client { return Client{role, c.Kind, c.Key} }

@@ -18,7 +18,7 @@ func QuarantinedBy(namespace string, labels map[string]string) (clients []Client
 			clients = append(clients, Client{Gardenlet, Seeds, Key{Name: seed}})
 		}
 	}
-	slices.SortFunc(clients, func(a, b Client) int { return strings.Compare(a.Label(), b.Label()) })
+	slices.SortFunc(clients, func(a, b Client) int { return strings.Compare(a.String(), b.String()) })
 	return clients
 }
 
@@ -33,13 +33,11 @@ func (c Client) Quarantine() (namespace, label string) {
 // Users gives the names of all who act for the client's Seed or Shoot, and the prefixes of their accounts' names.
 // A gardenlet can make any account in its seed's namespace, and RBAC may give that rights.
 func (c Client) Users() (names, prefixes []string) {
-	extensions := ServiceAccountPrefix + c.GardenletKey().Namespace + ":" + ExtensionAccountPrefix + c.Name + "--"
+	asShoot := Client{Extension, Shoots, Key{c.GardenletKey().Namespace, c.Name}}.User()
 	if c.Kind == Seeds {
-		return []string{SeedUserPrefix + c.Name},
-			[]string{ServiceAccountPrefix + SeedNamespacePrefix + c.Name + ":", extensions}
+		return []string{c.As(Gardenlet).User()}, []string{strings.TrimSuffix(c.As(Extension).User(), "extension-"), asShoot}
 	}
-	shoot := c.Namespace + ":" + c.Name
-	return []string{ShootUserPrefix + shoot, GardenadmUserPrefix + shoot}, []string{extensions}
+	return []string{c.As(Gardenlet).User(), c.As(Gardenadm).User()}, []string{asShoot}
 }
 
 // HasUser reports whether a user is one of those.

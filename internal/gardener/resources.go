@@ -1,7 +1,11 @@
 // Package gardener holds Gardener's conventions: its resources, its clients' identities and the names it derives.
 package gardener
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"example.com/garden-admission/internal/words"
+)
 
 // API groups.
 const (
@@ -11,6 +15,9 @@ const (
 	OperationsGroup     = "operations.gardener.cloud"
 	RBACGroup           = "rbac.authorization.k8s.io"
 )
+
+// Verbs are those that an API server derives from a request.
+var Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
 
 // Resource is a kind of object in the garden. Those of Resources compare by pointer.
 type Resource struct {
@@ -25,9 +32,11 @@ func (r *Resource) APIVersion() string {
 	return schema.GroupVersion{Group: r.Group, Version: r.Version}.String()
 }
 
-// String gives the resource as kubectl writes it.
-func (r *Resource) String() string {
-	return schema.GroupResource{Group: r.Group, Resource: r.Plural}.String()
+func (r *Resource) String() string { return ResourceName(r.Group, r.Plural, "") }
+
+// ResourceName gives plural.group/subresource, as kubectl writes it.
+func ResourceName(group, plural, subresource string) string {
+	return plural + words.OrElse(group, ".", "") + words.OrElse(subresource, "/", "")
 }
 
 // HoldsData reports whether the resource is Secrets, InternalSecrets or ConfigMaps.

@@ -1,7 +1,11 @@
 // Package hardening names the rules that refuse what Gardener v1.150's controller allows, and holds their modes.
 package hardening
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Rule is a hardening rule's name.
 type Rule string
@@ -74,4 +78,9 @@ func Names() []Rule {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// Join words a list of rules.
+func Join(rules []Rule) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(rules), "[]"), " ", ", ")
 }

@@ -34,6 +34,11 @@ type Exception struct {
 // ModeOf gives the mode that a rule runs in.
 func (s Settings) ModeOf(rule Rule) Mode { return cmp.Or(s.Rules[rule], s.Mode, Enforce) }
 
+// RulesIn lists the rules that run in a mode.
+func (s Settings) RulesIn(mode Mode) []Rule {
+	return slices.DeleteFunc(Names(), func(rule Rule) bool { return s.ModeOf(rule) != mode })
+}
+
 // ModeFor gives the mode that a rule runs in for a user.
 func (s Settings) ModeFor(rule Rule, user string) Mode {
 	if slices.ContainsFunc(s.Exceptions, func(e Exception) bool { return e.Rule == rule && e.Covers(user) }) {

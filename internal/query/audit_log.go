@@ -86,11 +86,17 @@ func (ev *Evaluator) ReadAuditLogs(r *Reach, paths []string, stdin io.Reader) (_
 		ev.caveat("This is the garden as it is now. What the client could read earlier, only an audit log shows.")
 		return nil, nil
 	}
-	a := &AuditLog{Writes: []Write{}, uses: map[target]*Use{}, creates: map[uint64]*auditlog.Event{},
+	a := &AuditLog{uses: map[target]*Use{}, creates: map[uint64]*auditlog.Event{},
 		maybeDeleted: sets.Set[string]{}, byCredential: map[graph.Vertex]*Use{}}
-	clients := r.compromised()
-	reader := auditlog.Reader{Stdin: stdin, Whose: "this client", Each: a.add,
-		Wanted: func(user string, groups []string) bool { return ev.actsFor(clients, Identity{user, groups}) }}
+	clients, bootstrappers := r.compromised(), []string{}
+	for _, client := range clients {
+		bootstrappers = append(bootstrappers, gardener.TokenUser(client.TokenName()),
+			gardener.ServiceAccountPrefix+client.GardenletKey().Namespace+":"+gardener.BootstrapAccountPrefix+client.Name)
+	}
+	reader := auditlog.Reader{Stdin: stdin, Whose: "this client", Each: a.add, Wanted: func(user string, _ []string) bool {
+		return slices.Contains(bootstrappers, user) ||
+			slices.ContainsFunc(clients, func(client gardener.Client) bool { return client.HasUser(user) })
+	}}
 	if a.Summary, err = reader.Read(paths); err != nil {
 		return nil, err
 	}
@@ -113,22 +119,6 @@ func (ev *Evaluator) ReadAuditLogs(r *Reach, paths []string, stdin io.Reader) (_
 			cmp.Compare(a.Subresource, b.Subresource), cmp.Compare(a.String(), b.String()), a.Last.Compare(b.Last))
 	})
 	return a, nil
-}
-
-// actsFor reports whether a user is a gardenlet, an extension or a bootstrapper of one of the clients.
-func (ev *Evaluator) actsFor(clients []graph.Vertex, who Identity) bool {
-	for _, role := range ev.rolesOf(who) {
-		if slices.Contains(clients, role.target()) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(clients, func(client graph.Vertex) bool {
-		token, account := bootstrapCredentials(client)
-		return who.User == gardener.BootstrapUserPrefix+strings.TrimPrefix(token.Name, gardener.BootstrapTokenPrefix) ||
-			who.User == gardener.ServiceAccountPrefix+account.Namespace+":"+account.Name ||
-			client.Kind == gardener.Seeds.Kind &&
-				strings.HasPrefix(who.User, gardener.ServiceAccountPrefix+gardener.SeedNamespacePrefix+client.Name+":")
-	})
 }
 
 // add looks at a request's further events too, so that a reused auditID hides nothing.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"example.com/garden-admission/internal/decode/spelling"
@@ -68,11 +67,11 @@ func (ev *Evaluator) Doubt(ctx context.Context, q Question) *Doubt {
 
 // DoubtClient is nil unless the user acts for a Seed or Shoot that no object names.
 func (ev *Evaluator) DoubtClient(who Identity) *Doubt {
-	roles := ev.rolesOf(who)
-	if len(roles) == 0 || !ev.Garden.Ready() || ev.isInGraphs(roles[0].target()) {
+	clients := ev.clientsOf(who)
+	if len(clients) == 0 || !ev.Garden.Ready() || ev.isInGraphs(state.ClientVertex(clients[0])) {
 		return nil
 	}
-	client := roles[0].target()
+	client := state.ClientVertex(clients[0])
 	return &Doubt{fmt.Sprintf("The garden has no %s %q.", client.Kind, state.KeyOf(client)), ev.meantObject(client), true}
 }
 
@@ -80,7 +79,7 @@ func (ev *Evaluator) doubtObject(ctx context.Context, object graph.Vertex) *Doub
 	if ev.isKnown(ctx, object) {
 		return nil
 	}
-	ev.consult(state.StatedBy(object)...)
+	ev.consult(state.KindsReferringTo(object)...)
 	return &Doubt{Cause: "Nothing in the garden refers to " + Describe(object) + ".", Meant: ev.meantObject(object)}
 }
 
@@ -107,9 +106,7 @@ func (ev *Evaluator) isKnown(ctx context.Context, v graph.Vertex) bool {
 func (ev *Evaluator) meantObject(typed graph.Vertex) (meant graph.Vertex) {
 	const unrelated = 1000 // counts as the edits between two namespaces that are not alike
 	least := math.MaxInt
-	isOfKind := func(v graph.Vertex) bool { return v.Kind == typed.Kind }
-	for _, v := range slices.Concat(ev.Garden.SeedGraph.Vertices(ev.now, isOfKind),
-		ev.Garden.ShootGraph.Vertices(ev.now, isOfKind)) {
+	for _, v := range ev.Mentioned(typed.Kind) {
 		nameEdits, isNear := spelling.Near(typed.Name, v.Name)
 		if !isNear {
 			continue

@@ -3,7 +3,6 @@ package query
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -81,32 +80,20 @@ func (ev *Evaluator) Ask(ctx context.Context, question Question) (authorizer.Res
 	return result, nil
 }
 
-// Clients lists the Seeds or Shoots that exist, or that some object names.
-func (ev *Evaluator) Clients(a *authorizer.Authorizer) []graph.Vertex {
-	return a.Graph(ev.Garden).Vertices(ev.now, func(v graph.Vertex) bool { return v.Kind == a.Serves.Kind })
+// Clients lists, in order, the gardenlets of the Seeds or Shoots that exist, or that some object names.
+func (ev *Evaluator) Clients(authorizers ...*authorizer.Authorizer) (clients []gardener.Client) {
+	for _, a := range authorizers {
+		for _, v := range a.Graph(ev.Garden).Vertices(ev.now, func(v graph.Vertex) bool { return v.Kind == a.Serves.Kind }) {
+			clients = append(clients, state.GardenletOf(v))
+		}
+	}
+	return clients
 }
 
-// Seeds lists, in order, the seeds that exist or that some object names.
-func Seeds(set *endpoints.Set) []string { return names(NewEvaluator(set).Clients(authorizer.Seed)) }
-
-// Shoots lists, as namespace/name, the shoots that exist or that some object names.
-func Shoots(set *endpoints.Set) []string { return names(NewEvaluator(set).Clients(authorizer.Shoot)) }
-
-func names(vertices []graph.Vertex) []string {
-	found := make([]string, len(vertices))
-	for i, v := range vertices {
-		found[i] = state.KeyOf(v).String()
-	}
-	slices.Sort(found)
-	return found
-}
-
-// GardenletOf gives the identity of a Seed's or a Shoot's gardenlet.
-func GardenletOf(client graph.Vertex) Identity {
-	if client.Kind == gardener.Seeds.Kind {
-		return SeedGardenlet(client.Name)
-	}
-	return ShootGardenlet(state.KeyOf(client))
+// Mentioned lists the objects of a kind that either graph has. Those in both come twice.
+func (ev *Evaluator) Mentioned(kind string) []graph.Vertex {
+	isOfKind := func(v graph.Vertex) bool { return v.Kind == kind }
+	return append(ev.Garden.SeedGraph.Vertices(ev.now, isOfKind), ev.Garden.ShootGraph.Vertices(ev.now, isOfKind)...)
 }
 
 // readOnce spares the garden the same read for each of 10,000 gardenlets.

@@ -7,6 +7,7 @@ import (
 
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/protocol/authorization"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -55,9 +56,6 @@ func (e *Explanation) Headline() string {
 
 // Explain asks the authorizers and then, for a write, the restrictions. Its error says that they could not decide.
 func (ev *Evaluator) Explain(ctx context.Context, question Question) (*Explanation, error) {
-	if err := question.validate(); err != nil {
-		return nil, err
-	}
 	if doubt := ev.Doubt(ctx, question); doubt != nil {
 		ev.caveat(doubt.Error())
 	}
@@ -76,7 +74,7 @@ func (ev *Evaluator) Explain(ctx context.Context, question Question) (*Explanati
 
 func (ev *Evaluator) explain(ctx context.Context, question Question, v verdict) (*Explanation, error) {
 	e := &Explanation{Allowed: v.allowed(), Question: question, Grounds: ev.grounds(ctx, v, question),
-		Granted: v.isGranted, Object: v.Object, Ends: []End{}, Seeds: []string{}, Shoots: []string{}}
+		Granted: v.isGranted, Object: v.Object}
 	if e.Path = ev.Path(v.Result); !v.authorized() {
 		e.Message = v.Message
 	} else if !e.Allowed {
@@ -89,24 +87,20 @@ func (ev *Evaluator) explain(ctx context.Context, question Question, v verdict) 
 		e.Authorizer = v.Authorizer.Name
 	}
 	if e.Object != (graph.Vertex{}) && v.Reason != authorizer.PathFound {
-		w := ev.walkFrom(e.Object, v.Authorizer)
-		if !v.authorized() && len(e.Path) == 0 {
-			e.Ends = w.ends(mostEnds)
-			e.MoreEnds = len(w.stops) - len(e.Ends)
+		if tree, ends := ev.walkFrom(e.Object, v.Authorizer); !v.authorized() && len(e.Path) == 0 {
+			for _, end := range ends[:min(len(ends), mostEnds)] {
+				e.Ends = append(e.Ends, End{end.At, end.Why, append(tree.PathTo(end.At), end.Path...)})
+			}
+			e.MoreEnds = len(ends) - len(e.Ends)
 		}
 	}
 	if !e.Allowed && question.Name != "" && e.Authorizer != "" {
-		seeds, err := ev.AllowedClients(ctx, authorizer.Seed, question.Action)
-		var shoots []AllowedClient
-		if err == nil && v.Authorizer == authorizer.Shoot {
-			shoots, err = ev.AllowedClients(ctx, authorizer.Shoot, question.Action)
-		}
+		asked := slices.Compact([]*authorizer.Authorizer{authorizer.Seed, v.Authorizer})
+		others, err := ev.AllowedClients(ctx, question.Action, asked...)
 		if err != nil {
 			return nil, err
 		}
-		isRefused := func(g AllowedClient) bool { return !g.allowed() }
-		e.Seeds = clientNames(slices.DeleteFunc(seeds, isRefused))
-		e.Shoots = clientNames(slices.DeleteFunc(shoots, isRefused))
+		e.Seeds, e.Shoots = clientNames(slices.DeleteFunc(others, func(a AllowedClient) bool { return !a.allowed() }))
 	}
 	ev.contentMatters = ev.contentMatters && e.Allowed
 	e.Hints, e.Omissions = ev.hints(e, v), ev.omissions()
@@ -114,9 +108,9 @@ func (ev *Evaluator) explain(ctx context.Context, question Question, v verdict) 
 }
 
 // Path gives the path on which a result rests, even one that a hardening rule distrusts. It is empty if there is none.
-func (ev *Evaluator) Path(result authorizer.Result) []Hop {
+func (ev *Evaluator) Path(result authorizer.Result) []graph.Hop {
 	if result.Object == (graph.Vertex{}) {
-		return []Hop{}
+		return nil
 	}
-	return hopsOf(result.Authorizer.Graph(ev.Garden).Path(result.Object, result.Authorizer.Target(result.Client), ev.now))
+	return result.Authorizer.Graph(ev.Garden).Path(result.Object, state.ClientVertex(result.Client), ev.now)
 }

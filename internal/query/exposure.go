@@ -66,7 +66,7 @@ func (ev *Evaluator) entry(ctx context.Context, x exposure, v graph.Vertex) *Cre
 		}
 	}
 	if x[v] == nil {
-		x[v] = &Credential{Vertex: v, Seeds: []string{}, Tenant: ev.tenantOf(v.Namespace)}
+		x[v] = &Credential{Vertex: v, Tenant: ev.tenantOf(v.Namespace)}
 	}
 	x[v].Copied = x[v].Copied || copied
 	return x[v]
@@ -75,8 +75,9 @@ func (ev *Evaluator) entry(ctx context.Context, x exposure, v graph.Vertex) *Cre
 // survey finds what each seed may read.
 func (ev *Evaluator) survey(ctx context.Context) (exposure, map[string]*Reach, error) {
 	x, reaches := exposure{}, map[string]*Reach{}
-	for _, seed := range names(ev.Clients(authorizer.Seed)) {
-		r, err := ev.Reach(ctx, SeedGardenlet(seed), Scope{Verb: "get"})
+	for _, client := range ev.Clients(authorizer.Seed) {
+		seed := client.Name
+		r, err := ev.Reach(ctx, IdentityOf(client), Scope{Verb: "get"})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -127,7 +128,7 @@ func (ev *Evaluator) Rank(ctx context.Context) (*Ranking, error) {
 	if err != nil {
 		return nil, err
 	}
-	ranking, secrets := &Ranking{Seeds: []SeedRank{}, Secrets: []*Credential{}}, map[string]int{}
+	ranking, secrets := &Ranking{}, map[string]int{}
 	for v, c := range x {
 		if v.Kind == gardener.Secrets.Kind && !ev.isAbsent(ctx, v) {
 			ranking.Secrets = append(ranking.Secrets, c)

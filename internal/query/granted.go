@@ -46,8 +46,7 @@ func (ev *Evaluator) gainsByNaming(ctx context.Context, result authorizer.Result
 		isUse = true // it may then change what it has named, too
 	}
 	return isUse && result.Reason == authorizer.NoPath && slices.Contains(nameable, result.Row.Resource) &&
-		ev.hasAgents(state.ClientVertex(result.Client)) &&
-		ev.mayName(ctx, result.Client, result.Object)
+		ev.hasAgents(result.Client) && ev.mayName(ctx, result.Client, result.Object)
 }
 
 // Grants gives the grant annotations of the objects that have one, or that every seed may name.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/garden-admission/internal/endpoints/authorizer"
+	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/pkg/graph"
 )
 
@@ -19,7 +20,7 @@ type Grounds struct {
 	// Admission is set for an authorized write that a restriction looks at.
 	Admission *Admission `json:"admission,omitempty"`
 	// Path leads from the object to Client.
-	Path []Hop `json:"path"`
+	Path []graph.Hop `json:"path"`
 }
 
 // Finding is a hardening rule's objection.
@@ -31,9 +32,9 @@ type Finding struct {
 
 // grounds leaves Path for the caller to fill.
 func (ev *Evaluator) grounds(ctx context.Context, v verdict, q Question) Grounds {
-	p := Grounds{Reason: v.Reason, Rule: ev.describeRule(ctx, v.Result, q), Admission: v.admission, Path: []Hop{}}
+	p := Grounds{Reason: v.Reason, Rule: ev.describeRule(ctx, v.Result, q), Admission: v.admission}
 	if v.Reason != authorizer.NotAClient {
-		p.Client = v.Authorizer.Target(v.Client)
+		p.Client = state.ClientVertex(v.Client)
 	}
 	if v.rbac != "" {
 		p.Reason, p.Rule = ByRBAC, v.rbac

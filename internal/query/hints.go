@@ -14,8 +14,7 @@ import (
 )
 
 // hints say what to look at next. The explorer shows them too, so they name no flags.
-func (ev *Evaluator) hints(e *Explanation, v verdict) []string {
-	hints := []string{}
+func (ev *Evaluator) hints(e *Explanation, v verdict) (hints []string) {
 	add := func(format string, values ...any) { hints = append(hints, fmt.Sprintf(format, values...)) }
 	switch usual := UsualIdentity(e.Question.User); {
 	case e.Reason == ByRBAC:
@@ -63,12 +62,12 @@ func (ev *Evaluator) pathHints(e *Explanation) (hints []string) {
 		switch last := len(end.Path) - 1; {
 		case end.Why == WindowClosed:
 			hint = fmt.Sprintf("The bootstrap window opens when the Seed's client certificate expires, "+
-				"or when %s has the annotation gardener.cloud/operation=renew-kubeconfig.", Describe(end.Path[last].StatedBy))
-		case end.Why == OtherClient && last >= 0 && end.Path[last].StatedBy == end.At:
+				"or when %s has the annotation gardener.cloud/operation=renew-kubeconfig.", Describe(end.Path[last].Owner))
+		case end.Why == OtherClient && last >= 0 && end.Path[last].Owner == end.At:
 			hint = fmt.Sprintf("If %s should use it too, look at its %s.", Describe(e.Client), end.Path[last].Field)
 		case end.Why == OtherClient && last >= 0:
 			hint = fmt.Sprintf("If it should lead to %s, look at %s of %s.", Describe(e.Client), end.Path[last].Field,
-				Describe(end.Path[last].StatedBy))
+				Describe(end.Path[last].Owner))
 		case end.Why == OtherClient:
 			hint = fmt.Sprintf("A client reaches only its own %s and those that run on it.", end.At.Kind)
 		case end.At.Kind == gardener.Shoots.Kind && ev.Garden.SeedGraph.Exists(end.At, ev.now):
@@ -85,7 +84,7 @@ func (ev *Evaluator) pathHints(e *Explanation) (hints []string) {
 
 func deadEndHint(at graph.Vertex) string {
 	var kinds []string
-	for _, resource := range state.StatedBy(at) {
+	for _, resource := range state.KindsReferringTo(at) {
 		kinds = append(kinds, resource.Kind)
 	}
 	return "Look at the objects that could refer to " + Describe(at) + ": " + strings.Join(kinds, ", ") + "."

@@ -47,8 +47,7 @@ func (ev *Evaluator) omissions() Omissions {
 }
 
 // Caveats gives those of the answers so far, after the one on quarantines.
-func (ev *Evaluator) Caveats() []string {
-	caveats := []string{}
+func (ev *Evaluator) Caveats() (caveats []string) {
 	if clients := gardener.Labels(ev.Garden.Quarantined()); len(clients) > 0 {
 		text := "In quarantine: " + words.Some(clients) + "."
 		if ev.Running == nil || ev.Running.Server == nil {
@@ -74,8 +73,7 @@ func (ev *Evaluator) consult(kinds ...*gardener.Resource) {
 }
 
 // MissingKinds names the kinds on which the answers so far depend, and of which the manifests hold no object.
-func (ev *Evaluator) MissingKinds() []string {
-	missing := []string{}
+func (ev *Evaluator) MissingKinds() (missing []string) {
 	manifests, areManifests := ev.source.(*manifest.Snapshot)
 	for _, kind := range gardener.Resources {
 		if areManifests && ev.consulted[kind] && manifests.Lacks(kind) {

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"slices"
 	"time"
 
 	"example.com/garden-admission/internal/endpoints/authorizer"
@@ -10,27 +9,6 @@ import (
 	"example.com/garden-admission/internal/words"
 	"example.com/garden-admission/pkg/graph"
 )
-
-// Hop is one step from an object towards whoever may use it.
-type Hop struct {
-	From graph.Vertex `json:"from"`
-	To   graph.Vertex `json:"to"`
-	// StatedBy is the object that makes the edge, and Field is where it does.
-	StatedBy graph.Vertex `json:"statedBy"`
-	Field    string       `json:"field"`
-	// Guard names a hardening rule that distrusts the edge.
-	Guard string `json:"guard,omitempty"`
-	// OpensAfter is set for an edge that holds only after that time.
-	OpensAfter time.Time `json:"opensAfter,omitzero"`
-}
-
-func hopsOf(path []graph.Hop) []Hop {
-	hops := make([]Hop, len(path))
-	for i, h := range path {
-		hops[i] = Hop{h.From, h.To, h.Owner, h.Field, h.Guard, h.OpensAfter}
-	}
-	return hops
-}
 
 // Why a path ends.
 const (
@@ -46,73 +24,49 @@ const (
 type End struct {
 	At   graph.Vertex `json:"at"`
 	Why  string       `json:"why"`
-	Path []Hop        `json:"path"`
+	Path []graph.Hop  `json:"path"`
 }
 
-// walk holds the paths from one object, along the edges that are open.
-type walk struct {
-	arrivals map[graph.Vertex]graph.Hop
-	// stops are where paths end, without their paths yet.
-	stops []stop
+// Cause ends a sentence that starts with where the path ends.
+func (e End) Cause(client graph.Vertex) string {
+	return map[string]string{OtherClient: ", not at " + Describe(client), DeadEnd: ": no edge leads on from it",
+		WindowClosed: ": the bootstrap window is closed"}[e.Why]
 }
 
-type stop struct {
-	at     graph.Vertex
-	why    string
-	closed []graph.Hop
-}
-
-// walkFrom notes the first client of each path as its end, but goes on to that client's parents.
-func (ev *Evaluator) walkFrom(start graph.Vertex, a *authorizer.Authorizer) *walk {
-	w, g := &walk{arrivals: map[graph.Vertex]graph.Hop{}}, a.Graph(ev.Garden)
-	beyondClient := map[graph.Vertex]bool{}
+// walkFrom follows the open edges from an object. It notes the first client of each path as an end, but goes on to that
+// client's parents. An end's Path is only what follows the tree's path to it.
+func (ev *Evaluator) walkFrom(start graph.Vertex, a *authorizer.Authorizer) (tree graph.Tree, ends []End) {
+	tree, beyondClient := graph.Tree{}, map[graph.Vertex]bool{}
 	leave := func(v graph.Vertex) []graph.Hop {
-		ev.consult(state.StatedBy(v)...)
-		hops := g.Outgoing(v)
+		ev.consult(state.KindsReferringTo(v)...)
+		hops := a.Graph(ev.Garden).Outgoing(v)
 		switch {
 		case beyondClient[v]:
 		case v.Kind == a.Serves.Kind:
-			w.stops = append(w.stops, stop{at: v, why: OtherClient})
+			ends = append(ends, End{At: v, Why: OtherClient})
 		case len(hops) == 0, v.Kind == gardener.Seeds.Kind:
-			w.stops = append(w.stops, stop{at: v, why: DeadEnd})
+			ends = append(ends, End{At: v, Why: DeadEnd})
 		}
 		for _, h := range hops {
-			if !h.Open(ev.now) {
-				w.stops = append(w.stops, stop{v, WindowClosed, []graph.Hop{h}})
+			if !ev.isOpen(h) {
+				ends = append(ends, End{v, WindowClosed, []graph.Hop{h}})
 			}
 		}
 		return hops
 	}
-	for v, h := range state.Walk(start, leave, func(h graph.Hop) bool { return h.Open(ev.now) }) {
-		w.arrivals[v], beyondClient[v] = h, h.From.Kind == a.Serves.Kind || beyondClient[h.From]
+	for v, h := range graph.Walk(start, leave, ev.isOpen) {
+		tree[v], beyondClient[v] = h, h.From.Kind == a.Serves.Kind || beyondClient[h.From]
 	}
-	return w
+	return tree, ends
 }
 
-// ends gives the nearest ends, at most limit.
-func (w *walk) ends(limit int) []End {
-	ends := []End{}
-	for _, s := range w.stops[:min(limit, len(w.stops))] {
-		ends = append(ends, End{s.at, s.why, hopsOf(append(w.pathTo(s.at), s.closed...))})
-	}
-	return ends
-}
+func (ev *Evaluator) isOpen(h graph.Hop) bool { return h.Open(ev.now) }
 
-// pathTo is empty for the start, and for a vertex that was not visited.
-func (w *walk) pathTo(v graph.Vertex) []graph.Hop {
-	var path []graph.Hop
-	for hop := w.arrivals[v]; hop.To == v; hop = w.arrivals[v] {
-		path, v = append(path, hop), hop.From
-	}
-	slices.Reverse(path)
-	return path
-}
-
-// Cause words which object and field add an edge.
-func (h Hop) Cause() string {
-	text := h.Field + " of " + Describe(h.StatedBy)
+// DescribeHop says which object and field add an edge.
+func DescribeHop(h graph.Hop) string {
+	text := h.Field + " of " + Describe(h.Owner)
 	if h.Field == "always" {
-		text = "holds for every " + h.StatedBy.Kind
+		text = "holds for every " + h.Owner.Kind
 	}
 	if !h.OpensAfter.IsZero() {
 		text += ", after " + h.OpensAfter.UTC().Format(time.RFC3339)

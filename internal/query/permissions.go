@@ -103,7 +103,7 @@ func (ev *Evaluator) describeRule(ctx context.Context, result authorizer.Result,
 	case result.Reason == authorizer.NotAClient:
 		return "the authorizers answer only for gardenlets, their extensions and gardenadm"
 	case result.Row == nil:
-		return "no rule lets " + who + " use " + qualified(q.Group, q.Resource)
+		return "no rule lets " + who + " use " + gardener.ResourceName(q.Group, q.Resource, "")
 	}
 	var decisive, forVerb, all []string
 	for _, p := range ev.permissions(ctx, result.Row, result.Client, q.User) {
@@ -129,8 +129,8 @@ type Unenforced struct {
 }
 
 // unenforced names every exception: a gardenlet can make a ServiceAccount that matches one.
-func (ev *Evaluator) unenforced() []Unenforced {
-	rules, settings := []Unenforced{}, ev.Hardening()
+func (ev *Evaluator) unenforced() (rules []Unenforced) {
+	settings := ev.Hardening()
 	for _, rule := range hardening.Rules {
 		open := Unenforced{Rule: string(rule.Name), LeavesOpen: rule.Prevents}
 		enforced := settings.ModeOf(rule.Name) == hardening.Enforce

@@ -55,11 +55,11 @@ type Rotation struct {
 	Credentials []*Credential `json:"credentials"`
 }
 
-// compromised lists the client and its child seeds.
-func (r *Reach) compromised() []graph.Vertex {
-	clients := []graph.Vertex{r.Client}
+// compromised lists the gardenlets of the client and of its child seeds.
+func (r *Reach) compromised() []gardener.Client {
+	clients := []gardener.Client{state.GardenletOf(r.Client)}
 	for _, child := range r.ChildSeeds {
-		clients = append(clients, state.Vertex(gardener.Seeds, "", child))
+		clients = append(clients, gardener.ByLabel(child))
 	}
 	return clients
 }
@@ -71,11 +71,11 @@ func (ev *Evaluator) Plan(ctx context.Context, r *Reach, audit *AuditLog) (*Plan
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{OtherTokens: []*Credential{}, Shared: []*Credential{}, Projects: []*ProjectCredentials{}}
+	plan := &Plan{}
 	rotations, projects := map[graph.Vertex]*Rotation{}, map[string]*ProjectCredentials{}
 	rotation := func(shoot graph.Vertex) *Rotation {
 		if view := ev.Garden.View(); rotations[shoot] == nil && view.Shoot(state.KeyOf(shoot)) != nil {
-			rotations[shoot] = &Rotation{shoot, RotateOperation, []*Credential{}}
+			rotations[shoot] = &Rotation{Vertex: shoot, Operation: RotateOperation}
 		}
 		return rotations[shoot]
 	}
@@ -87,7 +87,7 @@ func (ev *Evaluator) Plan(ctx context.Context, r *Reach, audit *AuditLog) (*Plan
 		}
 	}
 	compromised := r.compromised()
-	isSound := func(seed string) bool { return !slices.Contains(compromised, state.Vertex(gardener.Seeds, "", seed)) }
+	isSound := func(seed string) bool { return !slices.Contains(compromised, gardener.ByLabel(seed)) }
 	for _, c := range slices.SortedFunc(maps.Values(exposed), mostSharedFirst) {
 		switch shoot := rotation(ev.owningShoot(c.Vertex)); {
 		case gardener.IsBootstrapToken(state.KeyOf(c.Vertex)): // planAccess lists those
@@ -105,8 +105,9 @@ func (ev *Evaluator) Plan(ctx context.Context, r *Reach, audit *AuditLog) (*Plan
 	for _, namespace := range slices.Sorted(maps.Keys(projects)) {
 		plan.Projects = append(plan.Projects, projects[namespace])
 	}
-	plan.Shoots = slices.AppendSeq([]*Rotation{}, maps.Values(rotations))
-	slices.SortFunc(plan.Shoots, func(a, b *Rotation) int { return graph.Compare(a.Vertex, b.Vertex) })
+	plan.Shoots = slices.SortedFunc(maps.Values(rotations), func(a, b *Rotation) int {
+		return graph.Compare(a.Vertex, b.Vertex)
+	})
 	ev.planAccess(ctx, plan, r, audit)
 	r.Omissions = ev.omissions()
 	return plan, nil
@@ -154,45 +155,38 @@ func (ev *Evaluator) owningShoot(v graph.Vertex) graph.Vertex {
 	return graph.Vertex{}
 }
 
-// bootstrapCredentials names the token and the ServiceAccount that Gardener derives for a client.
-func bootstrapCredentials(client graph.Vertex) (token, account graph.Vertex) {
-	owner := gardener.Key{Namespace: cmp.Or(client.Namespace, gardener.GardenNamespace), Name: client.Name}
-	return state.Vertex(gardener.Secrets, gardener.SystemNamespace, gardener.BootstrapTokenName(owner)),
-		state.Vertex(gardener.ServiceAccounts, owner.Namespace, gardener.BootstrapAccountPrefix+client.Name)
+func tokenOf(client gardener.Client) graph.Vertex {
+	return state.Vertex(gardener.Secrets, gardener.SystemNamespace, client.TokenName())
 }
 
 func (ev *Evaluator) planAccess(ctx context.Context, plan *Plan, r *Reach, audit *AuditLog) {
 	placed := map[graph.Vertex]bool{} // a self-hosted shoot and the seed that it is have one token
 	place := func(v graph.Vertex) []graph.Vertex {
 		if placed[v] || ev.isAbsent(ctx, v) {
-			return []graph.Vertex{}
+			return nil
 		}
 		placed[v] = true
 		return []graph.Vertex{v}
 	}
 	for _, client := range r.compromised() {
-		gardenlet := GardenletOf(client)
-		token, account := bootstrapCredentials(client)
-		namespace, _ := extensionAccounts(client)
+		namespace, label := client.Quarantine() // the accounts of its extensions are there too
 		accounts, _ := ev.existing(ctx, gardener.ServiceAccounts, namespace)
-		accounts = append([]graph.Vertex{}, ev.allowed(ctx, gardenlet, "update", accounts)...)
-		if client.Kind == gardener.Seeds.Kind {
-			accounts = append(accounts, place(account)...)
+		if accounts = ev.allowed(ctx, IdentityOf(client), "update", accounts); client.Kind == gardener.Seeds {
+			accounts = append(accounts, place(state.Vertex(gardener.ServiceAccounts, gardener.GardenNamespace,
+				gardener.BootstrapAccountPrefix+client.Name))...)
 		}
-		labelled, label := gardener.ByLabel(state.KeyOf(client).String()).Quarantine()
-		command := "kubectl label namespace " + words.Quote(labelled) + " " + words.Quote(label) + "=true"
-		plan.Access = append(plan.Access,
-			Access{client, command, ev.Garden.InQuarantine(gardenlet.User), gardenlet.User, place(token), accounts})
+		command := "kubectl label namespace " + words.Quote(namespace) + " " + words.Quote(label) + "=true"
+		plan.Access = append(plan.Access, Access{state.ClientVertex(client), command, ev.Garden.InQuarantine(client.User()),
+			client.User(), place(tokenOf(client)), accounts})
 	}
 	for _, client := range ev.Clients(authorizer.Seed) {
-		token, _ := bootstrapCredentials(client)
-		placed[token] = true
+		placed[tokenOf(client)] = true
 	}
 	secrets, _ := ev.existing(ctx, gardener.Secrets, gardener.SystemNamespace)
 	for _, v := range slices.Concat(secrets, r.Credentials) {
 		if gardener.IsBootstrapToken(state.KeyOf(v)) && !placed[v] {
 			placed[v] = true
-			plan.OtherTokens = append(plan.OtherTokens, &Credential{Vertex: v, Seeds: []string{}, Use: audit.useOf(v, nil)})
+			plan.OtherTokens = append(plan.OtherTokens, &Credential{Vertex: v, Use: audit.useOf(v, nil)})
 		}
 	}
 }

@@ -3,14 +3,9 @@
 package query
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	authorizationv1 "k8s.io/api/authorization/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/protocol/authorization"
@@ -30,14 +25,6 @@ type Identity struct {
 // OrdinaryUser asks where nobody is named. No rule knows it.
 var OrdinaryUser = Identity{"ordinary-user", []string{authenticated}}
 
-// SeedGardenlet is the identity of a seed's gardenlet.
-func SeedGardenlet(seed string) Identity { return UsualIdentity(gardener.SeedUserPrefix + seed) }
-
-// ShootGardenlet is the identity of a self-hosted shoot's gardenlet.
-func ShootGardenlet(shoot gardener.Key) Identity {
-	return UsualIdentity(gardener.ShootUserPrefix + shoot.Namespace + ":" + shoot.Name)
-}
-
 // UsualIdentity gives a user the groups that go with its name.
 func UsualIdentity(user string) Identity {
 	var groups []string
@@ -53,13 +40,18 @@ func UsualIdentity(user string) Identity {
 	return Identity{user, append(groups, authenticated)}
 }
 
-// ParseShoot reads NAMESPACE/NAME.
-func ParseShoot(text string) (gardener.Key, error) {
-	namespace, name, _ := strings.Cut(text, "/")
-	if namespace == "" || name == "" || strings.Contains(name, "/") {
-		return gardener.Key{}, fmt.Errorf("a shoot is written NAMESPACE/NAME, not %q", text)
+// IdentityOf gives a client's user and groups.
+func IdentityOf(client gardener.Client) Identity { return UsualIdentity(client.User()) }
+
+// ParseGardenlet reads the name of a Seed, or the NAMESPACE/NAME of a Shoot.
+func ParseGardenlet(kind *gardener.Resource, text string) (Identity, error) {
+	client := gardener.ByLabel(text)
+	if kind == gardener.Seeds {
+		client = gardener.GardenletOf(kind, gardener.Key{Name: text})
+	} else if client.Namespace == "" || client.Name == "" || strings.Contains(client.Name, "/") {
+		return Identity{}, fmt.Errorf("a shoot is written NAMESPACE/NAME, not %q", text)
 	}
-	return gardener.Key{Namespace: namespace, Name: name}, nil
+	return IdentityOf(client), nil
 }
 
 func (i Identity) String() string {
@@ -79,16 +71,6 @@ type Action struct {
 	Name          string `json:"name,omitempty"`
 	LabelSelector string `json:"labelSelector,omitempty"`
 	FieldSelector string `json:"fieldSelector,omitempty"`
-}
-
-// validate refuses selectors that kube-apiserver would never pass on.
-func (a Action) validate() error {
-	_, labelErr := labels.Parse(a.LabelSelector)
-	_, fieldErr := fields.ParseSelector(a.FieldSelector)
-	if err := errors.Join(labelErr, fieldErr); err != nil {
-		return fmt.Errorf("reading the selector: %w", err)
-	}
-	return nil
 }
 
 // NameField is what a field selector calls an object's name.
@@ -113,7 +95,7 @@ func (a Action) object() graph.Vertex {
 
 // String gives the action much as one would type it after kubectl.
 func (a Action) String() string {
-	return a.Verb + " " + qualified(a.Group, a.Resource) + words.OrElse(a.Name, " ", "") +
+	return a.Verb + " " + gardener.ResourceName(a.Group, a.Resource, "") + words.OrElse(a.Name, " ", "") +
 		words.OrElse(a.Namespace, " -n ", "") + words.OrElse(a.Subresource, " --subresource ", "") +
 		words.OrElse(a.LabelSelector, " -l ", "") + words.OrElse(a.FieldSelector, " --field-selector ", "")
 }
@@ -131,12 +113,7 @@ func (q Question) Request() *authorization.Request {
 	request := &authorization.Request{User: q.User, Groups: q.Groups, Attributes: authorization.Attributes{
 		Verb: q.Verb, Group: q.Group, Resource: q.Resource, Subresource: q.Subresource, Namespace: q.Namespace, Name: q.Name,
 	}}
-	if q.LabelSelector != "" {
-		request.LabelSelector = &authorizationv1.LabelSelectorAttributes{RawSelector: q.LabelSelector}
-	}
-	if q.FieldSelector != "" {
-		request.FieldSelector = &authorizationv1.FieldSelectorAttributes{RawSelector: q.FieldSelector}
-	}
+	request.SetSelectors(q.LabelSelector, q.FieldSelector)
 	return request
 }
 

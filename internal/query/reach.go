@@ -61,7 +61,7 @@ type Reached struct {
 	graph.Vertex
 	Verbs []string `json:"verbs"`
 	// Link is the first hop of that path. The client's own object has none.
-	Link Hop `json:"link,omitzero"`
+	Link graph.Hop `json:"link,omitzero"`
 	// Through names the child seed that the path passes first, if any.
 	Through string `json:"through,omitempty"`
 	// Granted says that there is no path yet: the client may name the object, and then use it.
@@ -84,29 +84,25 @@ func (ev *Evaluator) Reach(ctx context.Context, who Identity, scope Scope) (*Rea
 	if ev.Garden.InQuarantine(who.User) {
 		ev.caveat("What is listed is what a client has without its quarantine.")
 	}
-	roles := ev.rolesOf(who)
-	if len(roles) == 0 {
+	clients := ev.clientsOf(who)
+	if len(clients) == 0 {
 		return nil, fmt.Errorf(
 			"RBAC alone decides for %s: the authorizers answer only for gardenlets, their extensions and gardenadm", who)
 	}
-	r := &Reach{
-		Identity: who, Client: roles[0].target(), Narrowed: scope != Scope{},
-		ChildSeeds: []string{}, Objects: []Reached{}, Permissions: []Permission{}, Hints: []string{},
-		Credentials: []graph.Vertex{},
-	}
+	r := &Reach{Identity: who, Client: state.ClientVertex(clients[0]), Narrowed: scope != Scope{}}
 	if doubt := ev.DoubtClient(who); doubt != nil {
 		return nil, doubt
 	}
 	candidates := map[graph.Vertex]Reached{}
-	if ev.hasAgents(r.Client) {
-		for _, v := range ev.grantedTo(ctx, roles[0].client) {
+	if ev.hasAgents(clients[0]) {
+		for _, v := range ev.grantedTo(ctx, clients[0]) {
 			candidates[v] = Reached{Vertex: v, Granted: true}
 		}
 	}
-	for _, role := range slices.Backward(roles) {
-		maps.Copy(candidates, ev.LeadingTo(role.authorizer.Graph(ev.Garden), role.target()))
-		for _, row := range role.authorizer.Rows {
-			for _, p := range ev.permissions(ctx, &row, role.client, who.User) {
+	for _, client := range slices.Backward(clients) {
+		maps.Copy(candidates, ev.LeadingTo(client))
+		for _, row := range authorizer.For(client).Rows {
+			for _, p := range ev.permissions(ctx, &row, client, who.User) {
 				if p.Verbs = scope.keep(row.Resource, p.Verbs); len(p.Verbs) > 0 && p.Reason != authorizer.PathFound {
 					r.Permissions = append(r.Permissions, p)
 				}
@@ -135,40 +131,29 @@ func (ev *Evaluator) Reach(ctx context.Context, who Identity, scope Scope) (*Rea
 	return r, nil
 }
 
-// role is who a user is to one authorizer.
-type role struct {
-	authorizer *authorizer.Authorizer
-	client     gardener.Client
-}
-
-func (r role) target() graph.Vertex { return r.authorizer.Target(r.client) }
-
-func (ev *Evaluator) rolesOf(who Identity) []role {
-	var roles []role
+// clientsOf lists who a user is to the authorizers.
+func (ev *Evaluator) clientsOf(who Identity) (clients []gardener.Client) {
 	for _, e := range endpoints.Authorizations {
-		client, isClient := e.Authorizer.Identify(who.User, who.Groups)
-		if !isClient {
-			continue
-		}
-		roles = append(roles, role{e.Authorizer, client})
-		world := authorizer.World{Garden: ev.Garden, Now: ev.now}
-		if e.Authorizer == authorizer.Shoot && authorizer.IsSeedExtensionToo(world, client) {
-			asSeeds, _ := client.AsSeedExtension()
-			roles = append(roles, role{authorizer.Seed, asSeeds})
+		if client, isClient := e.Authorizer.Identify(who.User, who.Groups); isClient {
+			clients = append(clients, client)
+			if authorizer.IsSeedExtensionToo(authorizer.World{Garden: ev.Garden, Now: ev.now}, client) {
+				clients = append(clients, client.Identities()[1])
+			}
 		}
 	}
-	return roles
+	return clients
 }
 
 // LeadingTo walks the open edges backwards.
-func (ev *Evaluator) LeadingTo(g *graph.Graph, target graph.Vertex) map[graph.Vertex]Reached {
+func (ev *Evaluator) LeadingTo(client gardener.Client) map[graph.Vertex]Reached {
+	target := state.ClientVertex(client)
 	found := map[graph.Vertex]Reached{target: {Vertex: target}}
-	for v, h := range state.Walk(target, g.Incoming, func(h graph.Hop) bool { return h.Open(ev.now) }) {
+	for v, h := range graph.Walk(target, authorizer.For(client).Graph(ev.Garden).Incoming, ev.isOpen) {
 		through := found[h.To].Through
 		if h.To.Kind == gardener.Seeds.Kind && h.To != target {
 			through = h.To.Name
 		}
-		found[v] = Reached{Vertex: v, Link: hopsOf([]graph.Hop{h})[0], Through: through}
+		found[v] = Reached{Vertex: v, Link: h, Through: through}
 	}
 	return found
 }

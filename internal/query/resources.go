@@ -17,8 +17,7 @@ import (
 )
 
 // Verbs lists those that some rule speaks of.
-var Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection",
-	"mark-self-hosted"}
+var Verbs = append(slices.Clip(gardener.Verbs), "mark-self-hosted")
 
 var shortNames = map[string]*gardener.Resource{
 	"bbc": gardener.BackupBuckets, "bec": gardener.BackupEntries, "cb": gardener.CredentialsBindings,
@@ -75,7 +74,7 @@ func ResolveResource(text string) (*gardener.Resource, error) {
 			return r, nil
 		}
 		if hasGroup {
-			spellings = append(spellings, r.String(), qualified(r.Group, singular))
+			spellings = append(spellings, r.String(), gardener.ResourceName(r.Group, singular, ""))
 		} else {
 			spellings = append(spellings, r.Plural, singular)
 		}
@@ -88,10 +87,6 @@ func ResolveResource(text string) (*gardener.Resource, error) {
 			Plural: name}, nil
 	}
 	return nil, fmt.Errorf("unknown resource %q%s", text, cmp.Or(suggestion, "; write a custom resource as PLURAL.GROUP"))
-}
-
-func qualified(group, resource string) string {
-	return schema.GroupResource{Group: group, Resource: resource}.String()
 }
 
 // ResourceNames lists the resources that some rule speaks of.

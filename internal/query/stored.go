@@ -2,7 +2,6 @@ package query
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"example.com/garden-admission/internal/gardener"
@@ -25,12 +24,10 @@ type Reference struct {
 // StoredReferences lists the stored references that lack a grant, which the write policy never judges again. Those in
 // planted occur in no usual landscape. Those in unvouched are usual for a gardenlet that Helm installed.
 func (ev *Evaluator) StoredReferences(ctx context.Context) (planted, unvouched []Reference, _ error) {
-	planted, unvouched = []Reference{}, []Reference{}
 	view, seen := ev.Garden.View(), map[Reference]bool{}
 	for _, kind := range []*gardener.Resource{gardener.Seeds, gardener.Gardenlets, gardener.ManagedSeeds,
 		gardener.BackupBuckets, gardener.BackupEntries} {
 		holders := ev.Garden.SeedGraph.Vertices(ev.now, func(v graph.Vertex) bool { return v.Kind == kind.Kind })
-		slices.SortFunc(holders, graph.Compare)
 		for _, holder := range holders {
 			client, hasClient := writerOf(&view, holder)
 			for _, mention := range view.References(kind, view.Find(kind, state.KeyOf(holder))) {
@@ -44,8 +41,8 @@ func (ev *Evaluator) StoredReferences(ctx context.Context) (planted, unvouched [
 				if err != nil {
 					return planted, unvouched, err
 				}
-				reference := Reference{client.Label(), holder, mention.Field, object, command}
-				switch key := (Reference{Client: client.Label(), Object: object}); {
+				reference := Reference{client.String(), holder, mention.Field, object, command}
+				switch key := (Reference{Client: client.String(), Object: object}); {
 				case isGranted || client.Kind == gardener.Shoots && object.Namespace == client.Namespace:
 				case isUnusual:
 					planted = append(planted, reference)

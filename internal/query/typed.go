@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/fields"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"example.com/garden-admission/internal/decode/spelling"
 	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
@@ -89,10 +91,14 @@ func unknownWord(what, word string, known []string) error {
 
 // AsAsked follows kube-apiserver: a list or watch that selects one name has that name.
 func (a Action) AsAsked() (Action, error) {
-	if err := a.validate(); err != nil || !a.IsListing() {
-		return a, err
+	_, labelErr := labels.Parse(a.LabelSelector)
+	byField, fieldErr := fields.ParseSelector(a.FieldSelector)
+	if err := errors.Join(labelErr, fieldErr); err != nil {
+		return a, fmt.Errorf("reading the selector: %w", err)
+	} else if !a.IsListing() {
+		return a, nil
 	}
-	name, isPinned := fields.ParseSelectorOrDie(a.FieldSelector).RequiresExactMatch(NameField)
+	name, isPinned := byField.RequiresExactMatch(NameField)
 	if isPinned && a.Name != "" && a.Name != name {
 		return a, fmt.Errorf("the object is named %q, but the field selector names %q", a.Name, name)
 	}

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -26,7 +25,7 @@ type Audience struct {
 	Hints      []string    `json:"hints"`
 
 	// One walk gives every client's path: a search for each would visit a CloudProfile's 10,000 Shoots 10,000 times.
-	walks map[*authorizer.Authorizer]*walk
+	walks map[*authorizer.Authorizer]graph.Tree
 }
 
 // Extension says why an extension may. A User that ends in * stands for any extension of the client.
@@ -35,18 +34,17 @@ type Extension struct {
 	Grounds
 }
 
-// AllowedClient is a Seed or Shoot whose gardenlet is allowed something, or only has to name the object for that.
+// AllowedClient is a gardenlet that is allowed something, or only has to name the object for that.
 type AllowedClient struct {
-	Client graph.Vertex
+	Gardenlet gardener.Client
 	verdict
 }
 
-// AllowedClients asks for the gardenlet of each of an authorizer's clients.
-func (ev *Evaluator) AllowedClients(ctx context.Context, a *authorizer.Authorizer,
-	action Action) ([]AllowedClient, error) {
-	var found []AllowedClient
-	for _, client := range ev.Clients(a) {
-		v, err := ev.judge(ctx, Question{GardenletOf(client), action}, ev.hasAgents(client))
+// AllowedClients asks for the gardenlet of each of the authorizers' clients.
+func (ev *Evaluator) AllowedClients(ctx context.Context, action Action,
+	authorizers ...*authorizer.Authorizer) (found []AllowedClient, _ error) {
+	for _, client := range ev.Clients(authorizers...) {
+		v, err := ev.judge(ctx, Question{IdentityOf(client), action}, ev.hasAgents(client))
 		if err != nil {
 			return nil, err
 		}
@@ -58,40 +56,38 @@ func (ev *Evaluator) AllowedClients(ctx context.Context, a *authorizer.Authorize
 }
 
 // hasAgents is false for a Shoot that runs on a seed, which has no gardenlet or extension of its own.
-func (ev *Evaluator) hasAgents(client graph.Vertex) bool {
-	view := ev.Garden.View()
-	shoot := view.Shoot(state.KeyOf(client))
+func (ev *Evaluator) hasAgents(client gardener.Client) bool {
+	shoot := new(ev.Garden.View()).Shoot(client.Key)
 	return shoot == nil || shoot.SeedName == ""
 }
 
-func clientNames(allowed []AllowedClient) []string {
-	clients := make([]graph.Vertex, len(allowed))
-	for i, g := range allowed {
-		clients[i] = g.Client
+func clientNames(allowed []AllowedClient) (seeds, shoots []string) {
+	names := map[*gardener.Resource][]string{}
+	for _, a := range allowed {
+		names[a.Gardenlet.Kind] = append(names[a.Gardenlet.Kind], a.Gardenlet.String())
 	}
-	return names(clients)
+	return names[gardener.Seeds], slices.Sorted(slices.Values(names[gardener.Shoots]))
 }
 
 // WhoCan asks for the gardenlet of every Seed and Shoot that exists, or that some object names.
 func (ev *Evaluator) WhoCan(ctx context.Context, action Action) (*Audience, error) {
 	ev.consult(gardener.Seeds, gardener.Shoots)
-	seeds, seedErr := ev.AllowedClients(ctx, authorizer.Seed, action)
-	shoots, shootErr := ev.AllowedClients(ctx, authorizer.Shoot, action)
-	if err := cmp.Or(seedErr, shootErr); err != nil {
+	allowed, err := ev.AllowedClients(ctx, action, authorizer.Seed, authorizer.Shoot)
+	if err != nil {
 		return nil, err
 	}
-	a := &Audience{Question: action, Seeds: clientNames(seeds), Shoots: clientNames(shoots), Gardenlets: []Grounds{},
-		Extensions: []Extension{}, Hints: []string{}, walks: map[*authorizer.Authorizer]*walk{}}
+	a := &Audience{Question: action, walks: map[*authorizer.Authorizer]graph.Tree{}}
+	a.Seeds, a.Shoots = clientNames(allowed)
 	if object := action.object(); object.Kind != "" {
 		for _, e := range endpoints.Authorizations {
-			a.walks[e.Authorizer] = ev.walkFrom(object, e.Authorizer)
+			a.walks[e.Authorizer], _ = ev.walkFrom(object, e.Authorizer)
 		}
 	}
 	if doubt := ev.Doubt(ctx, Question{Action: action}); doubt != nil {
 		a.Hints = append(a.Hints, doubt.Error())
 	}
-	for _, g := range slices.Concat(seeds, shoots) {
-		a.Gardenlets = append(a.Gardenlets, ev.groundsIn(ctx, a, GardenletOf(g.Client), g.verdict))
+	for _, g := range allowed {
+		a.Gardenlets = append(a.Gardenlets, ev.groundsIn(ctx, a, IdentityOf(g.Gardenlet), g.verdict))
 	}
 	a.Omissions = ev.omissions()
 	return a, nil
@@ -102,8 +98,8 @@ func (ev *Evaluator) groundsIn(ctx context.Context, a *Audience, who Identity, v
 	if v.isGranted {
 		p.Reason, p.Rule = Granted, grantedRule
 	} else if p.Reason == authorizer.PathFound {
-		p.Path = hopsOf(a.walks[v.Authorizer].pathTo(p.Client))
-		if slices.ContainsFunc(p.Path, func(h Hop) bool { return h.Guard != "" }) {
+		p.Path = a.walks[v.Authorizer].PathTo(p.Client)
+		if slices.ContainsFunc(p.Path, func(h graph.Hop) bool { return h.Guard != "" }) {
 			p.Path = ev.Path(v.Result) // which prefers a longer, trusted one
 		}
 	}
@@ -112,20 +108,13 @@ func (ev *Evaluator) groundsIn(ctx context.Context, a *Audience, who Identity, v
 
 // AddExtensions asks for each extension's ServiceAccount. For a client of which none is known it asks for any.
 func (ev *Evaluator) AddExtensions(ctx context.Context, a *Audience) error {
-	accounts, err := ev.List(ctx, gardener.ServiceAccounts, state.Query{})
+	users, err := ev.Extensions(ctx)
 	if err != nil {
 		ev.caveat("RBAC that names a single extension is left out: " + err.Error())
 	}
-	users := map[graph.Vertex][]string{}
-	for _, account := range accounts {
-		user := gardener.ServiceAccountPrefix + account.Namespace + ":" + account.Name
-		if roles := ev.rolesOf(UsualIdentity(user)); len(roles) > 0 {
-			users[roles[0].target()] = append(users[roles[0].target()], user)
-		}
-	}
-	for _, client := range slices.Concat(ev.Clients(authorizer.Seed), ev.Clients(authorizer.Shoot)) {
-		if namespace, prefix := extensionAccounts(client); len(users[client]) == 0 && ev.hasAgents(client) {
-			users[client] = []string{gardener.ServiceAccountPrefix + namespace + ":" + prefix + "*"}
+	for _, client := range ev.Clients(authorizer.Seed, authorizer.Shoot) {
+		if len(users[state.ClientVertex(client)]) == 0 && ev.hasAgents(client) {
+			users[state.ClientVertex(client)] = []string{client.As(gardener.Extension).User() + "*"}
 		}
 	}
 	for _, client := range slices.SortedFunc(maps.Keys(users), graph.Compare) {
@@ -146,10 +135,15 @@ func (ev *Evaluator) AddExtensions(ctx context.Context, a *Audience) error {
 	return nil
 }
 
-// extensionAccounts says where the ServiceAccounts of a client's extensions are, and how their names start.
-func extensionAccounts(client graph.Vertex) (namespace, prefix string) {
-	if client.Kind == gardener.Seeds.Kind {
-		return gardener.SeedNamespacePrefix + client.Name, "extension-"
+// Extensions lists the users of the extensions' ServiceAccounts, by their Seed or Shoot.
+func (ev *Evaluator) Extensions(ctx context.Context) (map[graph.Vertex][]string, error) {
+	accounts, err := ev.List(ctx, gardener.ServiceAccounts, state.Query{})
+	users := map[graph.Vertex][]string{}
+	for _, account := range accounts {
+		who := UsualIdentity(gardener.ServiceAccountPrefix + account.Namespace + ":" + account.Name)
+		if client, isClient := gardener.AnyClient(who.User, who.Groups); isClient {
+			users[state.ClientVertex(client)] = append(users[state.ClientVertex(client)], who.User)
+		}
 	}
-	return client.Namespace, gardener.ExtensionAccountPrefix + client.Name + "--"
+	return users, err
 }

@@ -68,6 +68,15 @@ func NewGarden(log logr.Logger) *Garden {
 	return g
 }
 
+// NewEmptyGarden returns one that is known to have no objects.
+func NewEmptyGarden(log logr.Logger) *Garden {
+	g := NewGarden(log)
+	for _, kind := range Kinds {
+		g.Replace(kind, nil)
+	}
+	return g
+}
+
 // Ready reports whether every kind has been loaded, or found missing. Once true it stays true.
 func (g *Garden) Ready() bool { return g.unseen.Load() == 0 }
 

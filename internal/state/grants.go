@@ -29,7 +29,7 @@ func Listed(annotation *string) []string {
 // Cover reports whether either lists the client, or is *.
 func (g Grants) Cover(client gardener.Client) bool {
 	return slices.ContainsFunc([][]string{Listed(g.Ours), Listed(g.Gardeners)}, func(names []string) bool {
-		return slices.Contains(names, client.Label()) || slices.Equal(names, []string{"*"})
+		return slices.Contains(names, client.String()) || slices.Equal(names, []string{"*"})
 	})
 }
 
@@ -120,7 +120,7 @@ func (v *View) Held(client gardener.Client, now time.Time) func(graph.Vertex) bo
 	// The search runs backwards, because the client's own objects are few, while a shared one leads to every Shoot.
 	own := sync.OnceValue(func() map[graph.Vertex]bool {
 		found := map[graph.Vertex]bool{target: true}
-		for object := range Walk(target, g.Incoming, func(edge graph.Hop) bool {
+		for object := range graph.Walk(target, g.Incoming, func(edge graph.Hop) bool {
 			return edge.Guard == "" && edge.Open(now) && !mayLeave(edge)
 		}) {
 			found[object] = true
@@ -145,8 +145,7 @@ func (v *View) BootstrappedByAdministrator(seed gardener.Client) bool {
 		if csr == nil || csr.subject != edge.To {
 			return false
 		}
-		id, byToken := strings.CutPrefix(csr.requester, gardener.BootstrapUserPrefix)
-		token := gardener.BootstrapTokenPrefix + id
-		return byToken && token != seed.TokenName() && v.TokenOwners(token) == nil
+		token := gardener.TokenOf(csr.requester)
+		return csr.requester == gardener.TokenUser(token) && token != seed.TokenName() && v.TokenOwners(token) == nil
 	})
 }

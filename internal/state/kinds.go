@@ -92,8 +92,8 @@ func (k *Kind) only(key gardener.Key) *Kind {
 	return k
 }
 
-// StatedBy lists the kinds whose objects can add an edge from a vertex.
-func StatedBy(from graph.Vertex) []*gardener.Resource {
+// KindsReferringTo lists the kinds whose objects can add an edge from a vertex.
+func KindsReferringTo(from graph.Vertex) []*gardener.Resource {
 	var kinds []*gardener.Resource
 	for _, kind := range Kinds {
 		if slices.Contains(kind.opens, from.Kind) {

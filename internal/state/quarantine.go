@@ -35,7 +35,7 @@ func (g *Garden) noteQuarantines(old, now record) {
 	all := append(slices.DeleteFunc(slices.Clone(g.Quarantined()), func(c gardener.Client) bool {
 		return slices.Contains(before.Quarantined(), c)
 	}), after.Quarantined()...)
-	slices.SortFunc(all, func(a, b gardener.Client) int { return strings.Compare(a.Label(), b.Label()) })
+	slices.SortFunc(all, func(a, b gardener.Client) int { return strings.Compare(a.String(), b.String()) })
 	g.quarantined.Store(&all)
 	quarantinedClients.Set(float64(len(all)))
 	g.log.Info("The clients in quarantine have changed", "clients", gardener.Labels(all))

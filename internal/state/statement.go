@@ -32,6 +32,11 @@ func ClientVertex(client gardener.Client) graph.Vertex {
 	return Vertex(client.Kind, client.Namespace, client.Name)
 }
 
+// GardenletOf is gardener.GardenletOf for a vertex.
+func GardenletOf(v graph.Vertex) gardener.Client {
+	return gardener.GardenletOf(ResourceOf(v), KeyOf(v))
+}
+
 func seedVertex(name string) graph.Vertex { return Vertex(gardener.Seeds, "", name) }
 
 // layers orders the kinds so that nearly every edge leads to a later layer; the graph indexes such edges, and has to

@@ -136,8 +136,8 @@ func (v *View) SeedsWithUID(uid string) []*Seed {
 
 // LoggedInWith reports whether a client's certificate was requested with a bootstrap token.
 func (v *View) LoggedInWith(client gardener.Client, token string) bool {
-	user := gardener.BootstrapUserPrefix + strings.TrimPrefix(token, gardener.BootstrapTokenPrefix)
-	requests := members[*clientCSR](v, csrsByRequester, gardener.Key{Name: user}, All, gardener.CertificateSigningRequests)
+	requests := members[*clientCSR](v, csrsByRequester, gardener.Key{Name: gardener.TokenUser(token)}, All,
+		gardener.CertificateSigningRequests)
 	return slices.ContainsFunc(requests, func(csr *clientCSR) bool { return csr.subject == ClientVertex(client) })
 }
 

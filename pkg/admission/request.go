@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/gardener"
 )
 
 // Request is the part of an AdmissionRequest that rules read.
@@ -31,17 +32,8 @@ type Request struct {
 
 // String describes the request for a log.
 func (r *Request) String() string {
-	text := string(r.Operation) + " " + r.Resource.Resource
-	if r.Resource.Group != "" {
-		text += "." + r.Resource.Group
-	}
-	if r.SubResource != "" {
-		text += "/" + r.SubResource
-	}
-	if r.Namespace != "" {
-		return text + " " + r.Namespace + "/" + r.Name
-	}
-	return text + " " + r.Name
+	return string(r.Operation) + " " + gardener.ResourceName(r.Resource.Group, r.Resource.Resource, r.SubResource) + " " +
+		gardener.Key{Namespace: r.Namespace, Name: r.Name}.String()
 }
 
 type review struct {

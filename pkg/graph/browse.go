@@ -11,10 +11,7 @@ func Compare(a, b Vertex) int {
 	if a.Kind != b.Kind {
 		return cmp.Compare(a.Kind, b.Kind)
 	}
-	if a.Namespace != b.Namespace {
-		return cmp.Compare(a.Namespace, b.Namespace)
-	}
-	return cmp.Compare(a.Name, b.Name)
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
 // Vertices lists, in order, the owners and existing vertices that keep accepts. It holds the lock only to copy a few
@@ -91,36 +88,4 @@ func compareHops(a, b Hop) int {
 		return order
 	}
 	return cmp.Or(Compare(a.Owner, b.Owner), cmp.Compare(a.Field, b.Field))
-}
-
-// Path gives a shortest path, without guarded edges if there is one. It is empty from a vertex to itself and where
-// there is none. It visits every neighbour, so it is for explaining; Reaches is for deciding.
-func (g *Graph) Path(from, to Vertex, now time.Time) []Hop {
-	reach := g.Reaches(from, to, now)
-	if reach == Unreachable || from == to {
-		return nil
-	}
-	arrivals := map[Vertex]Hop{from: {}}
-	for queue := []Vertex{from}; len(queue) > 0; queue = queue[1:] {
-		for _, h := range g.Outgoing(queue[0]) {
-			if _, seen := arrivals[h.To]; seen || !h.Open(now) || h.Guard != "" && reach != Guarded {
-				continue
-			}
-			arrivals[h.To] = h
-			if h.To == to {
-				return retrace(arrivals, from, to)
-			}
-			queue = append(queue, h.To)
-		}
-	}
-	return nil
-}
-
-func retrace(arrivals map[Vertex]Hop, from, to Vertex) []Hop {
-	var path []Hop
-	for v := to; v != from; v = arrivals[v].From {
-		path = append(path, arrivals[v])
-	}
-	slices.Reverse(path)
-	return path
 }

@@ -28,13 +28,14 @@ func (v Vertex) String() string {
 
 // Edge points from an object towards whoever may use it.
 type Edge struct {
-	From, To Vertex
+	From Vertex `json:"from"`
+	To   Vertex `json:"to"`
 	// Field names the field that adds the edge. Like Guard it is never freed, so it must come from a fixed set.
-	Field string
+	Field string `json:"field"`
 	// Guard, if set, names a rule that distrusts the edge.
-	Guard string
+	Guard string `json:"guard,omitempty"`
 	// OpensAfter, if set, hides the edge until strictly after that time.
-	OpensAfter time.Time
+	OpensAfter time.Time `json:"opensAfter,omitzero"`
 }
 
 // Open reports whether the edge is in force at that time.
@@ -45,7 +46,7 @@ func (e Edge) Open(now time.Time) bool {
 // Hop is an edge and its owner: the object that adds it.
 type Hop struct {
 	Edge
-	Owner Vertex
+	Owner Vertex `json:"statedBy"`
 }
 
 // Layout is the fixed shape of a graph.

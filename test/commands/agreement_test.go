@@ -54,12 +54,10 @@ type gardenlet struct {
 
 func gardenlets(t *testing.T, set *endpoints.Set) []gardenlet {
 	var all []gardenlet
-	for _, seed := range query.Seeds(set) {
-		all = append(all, gardenlet{Identity: query.SeedGardenlet(seed), name: seed, path: rig.SeedAuthorizer})
-	}
-	for _, name := range query.Shoots(set) {
-		if shoot, err := query.ParseShoot(name); err == nil {
-			all = append(all, gardenlet{Identity: query.ShootGardenlet(shoot), name: name, path: rig.ShootAuthorizer})
+	paths := map[*gardener.Resource]string{gardener.Seeds: rig.SeedAuthorizer, gardener.Shoots: rig.ShootAuthorizer}
+	for _, client := range query.NewEvaluator(set).Clients(authorizer.Seed, authorizer.Shoot) {
+		if client.Kind == gardener.Seeds || client.Namespace != "" && client.Name != "" {
+			all = append(all, gardenlet{Identity: query.IdentityOf(client), name: client.String(), path: paths[client.Kind]})
 		}
 	}
 	for i := range all {
@@ -221,9 +219,9 @@ func TestReachAgreesWithExplainOnEveryWrite(t *testing.T) {
 // authorized is true also where admission then refuses.
 func authorized(e *query.Explanation) bool { return e.Allowed || e.Admission != nil }
 
-func expectPath(t *testing.T, question query.Question, path []query.Hop, from, to graph.Vertex) {
+func expectPath(t *testing.T, question query.Question, path []graph.Hop, from, to graph.Vertex) {
 	for _, hop := range path {
-		if hop.From != from || hop.Field == "" || hop.StatedBy.Name == "" {
+		if hop.From != from || hop.Field == "" || hop.Owner.Name == "" {
 			t.Errorf("%s: the path %+v is broken", question, path)
 		}
 		from = hop.To

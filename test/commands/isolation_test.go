@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/source/manifest"
 	"example.com/garden-admission/internal/source/sample"
@@ -110,7 +111,7 @@ func TestWithOnlyTheGuardAQuarantinedClientsReadsGoOn(t *testing.T) {
 		for verb, want := range map[string]bool{"get": readsGoOn, "patch": false} {
 			action := query.ActionOn(verb, shoot)
 			e, err := query.NewEvaluator(set).Explain(t.Context(),
-				query.Question{Identity: query.SeedGardenlet("aws-eu"), Action: action})
+				query.Question{Identity: query.IdentityOf(gardener.ByLabel("aws-eu")), Action: action})
 			rig.Must(t, err)
 			audience, err := query.NewEvaluator(set).WhoCan(t.Context(), action)
 			rig.Must(t, err)

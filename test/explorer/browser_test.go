@@ -41,7 +41,8 @@ func serve(t *testing.T) string {
 		`{"apiVersion":"core.gardener.cloud/v1beta1","kind":"Shoot","metadata":{"namespace":"garden-odd","name":"marked"},
 		"spec":{"seedName":"gcp-us","exposureClassName":%q}}`, markup)
 	snapshot, err := manifest.Load(func(visit func(manifest.Document) error) error {
-		return cmp.Or(sample.Garden()(visit), manifest.Paths([]string{"-"}, strings.NewReader(marked))(visit))
+		return cmp.Or(sample.Garden()(visit),
+			manifest.Paths([]string{"-"}, strings.NewReader(marked), nil)(visit))
 	}, logr.Discard())
 	rig.Must(t, err)
 	cfg, _, err := config.Load("", config.Overrides{})

@@ -189,7 +189,7 @@ func problems(c ruleCase, o observation, enforced bool) map[string]bool {
 // without copies the garden, except that one kind has not arrived.
 func without(t *testing.T, resource *gardener.Resource) *state.Garden {
 	garden := state.NewGarden(logr.Discard())
-	objects := rig.Objects(t, manifest.Paths([]string{"testdata/garden.yaml"}, nil))
+	objects := rig.Objects(t, manifest.Paths([]string{"testdata/garden.yaml"}, nil, nil))
 	for _, kind := range state.Kinds {
 		var trimmed []state.Trimmed
 		for _, object := range objects {

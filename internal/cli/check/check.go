@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/rule"
 	"example.com/garden-admission/internal/gardener"
@@ -101,8 +100,7 @@ func admit(ctx context.Context, in *query.Evaluator, submitted *submitted) (Resu
 	result := Result{
 		File: place.File, Line: place.Line, Item: place.Item, position: place.Position(),
 		Kind: request.Kind.Kind, Key: submitted.key(), Operation: string(request.Operation),
-		Identity: query.Identity{User: request.User, Groups: append([]string{}, request.Groups...)},
-		Allowed:  true, Reason: NoEndpoint, Warnings: []string{}, Endpoints: []EndpointAnswer{},
+		Identity: query.Identity{User: request.User, Groups: request.Groups}, Allowed: true, Reason: NoEndpoint,
 	}
 	if meant := place.MeantKind(); meant != nil {
 		result.isMisspelt = true
@@ -168,9 +166,8 @@ func labelsOf(object []byte) labels.Set {
 	if len(object) == 0 {
 		return nil
 	}
-	var parsed objectMeta
-	_ = decode.Salvage(object, &parsed) // an endpoint says what is wrong with it
-	return labels.Merge(parsed.Metadata.Labels, nil)
+	meta, _ := gardener.MetadataOf(object) // an endpoint says what is wrong with it
+	return labels.Merge(meta.Labels, nil)
 }
 
 // selectsNamespace warns in the result of what it has to assume.

@@ -79,7 +79,7 @@ func run(ctx context.Context, garden *origin.Origin, options Options) (_ *Checke
 		return nil, err
 	}
 	var set *endpoints.Set
-	if garden.Observe = submission.Observe; garden.Manifests() == nil {
+	if garden.Observe = submission.Observe; garden.IsLive() {
 		set, err = submission.openAsMember(ctx, garden)
 	}
 	if set == nil && err == nil {

@@ -55,7 +55,7 @@ type submitted struct {
 // ReadSubmission fails if the files hold no object.
 func ReadSubmission(options Options) (*Submission, error) {
 	s := &Submission{options: options, operation: admissionv1.Operation(strings.ToUpper(options.Operation)),
-		byIdentity: map[string][]*submitted{}, kinds: map[string]bool{}, leftOut: []Omission{}}
+		byIdentity: map[string][]*submitted{}, kinds: map[string]bool{}}
 	switch s.operation {
 	case "", admissionv1.Update:
 	case admissionv1.Create, admissionv1.Delete:
@@ -65,14 +65,14 @@ func ReadSubmission(options Options) (*Submission, error) {
 	default:
 		return nil, fmt.Errorf("the operation is CREATE, UPDATE or DELETE, not %q", options.Operation)
 	}
-	if err := manifest.PathsNoting(options.Paths, options.Stdin, s.skip)(s.add); err != nil {
+	if err := manifest.Paths(options.Paths, options.Stdin, s.skip)(s.add); err != nil {
 		return nil, err
 	}
 	if len(s.requests) == 0 {
 		return nil, fmt.Errorf("no object to check is in %s%s", strings.Join(options.Paths, ", "),
 			words.OrElse(strings.Join(omissionLines(s.leftOut), "\n"), "\n", ""))
 	}
-	return s, manifest.Paths(options.OldPaths, options.Stdin)(s.addOld)
+	return s, manifest.Paths(options.OldPaths, options.Stdin, nil)(s.addOld)
 }
 
 func (s *submitted) key() gardener.Key { return gardener.Key{Namespace: s.Namespace, Name: s.Name} }

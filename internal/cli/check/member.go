@@ -13,7 +13,6 @@ import (
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/gardener"
-	"example.com/garden-admission/internal/source/cluster"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
 )
@@ -28,11 +27,7 @@ func (s *Submission) openAsMember(ctx context.Context, garden *origin.Origin) (*
 	if err != nil {
 		return nil, err
 	}
-	connection, err := garden.Connect()
-	if err != nil {
-		return nil, err
-	}
-	live, err := cluster.New(connection, logr.Discard())
+	live, err := garden.Cluster(0)
 	if err != nil {
 		return nil, err
 	}

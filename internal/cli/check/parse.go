@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,20 +10,11 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/source/manifest"
 	"example.com/garden-admission/pkg/admission"
 )
-
-type objectMeta struct {
-	Metadata struct {
-		gardener.Key
-		GenerateName string            `json:"generateName"`
-		Labels       map[string]string `json:"labels"`
-	} `json:"metadata"`
-}
 
 // parseReview refuses a review that no registration could match, since that would pass unchecked.
 func parseReview(review []byte) (*admission.Request, error) {
@@ -53,11 +45,9 @@ func (options Options) parse(document manifest.Document) (*submitted, error) {
 		return nil, nil
 	}
 	object, err := document.AsStored()
-	var parsed objectMeta
-	if err == nil {
-		err = decode.Into(object, &parsed)
-	}
-	meta, known := parsed.Metadata, gardener.ByKind(kind.Group, kind.Kind)
+	meta, metaErr := gardener.MetadataOf(object)
+	err = cmp.Or(err, metaErr)
+	known := gardener.ByKind(kind.Group, kind.Kind)
 	switch nameless := meta.Name == "" && meta.GenerateName == ""; {
 	case nameless && known == nil:
 		return nil, nil

@@ -14,6 +14,7 @@ import (
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/source/manifest"
 	"example.com/garden-admission/internal/state"
@@ -147,24 +148,15 @@ func withServerFields(object, stored, appliedBefore []byte) ([]byte, error) {
 // finalizersAfter follows kubectl. Applying a manifest removes only the finalizers that its earlier version had, but an
 // object that was read from the garden and edited replaces them all.
 func finalizersAfter(object, stored, appliedBefore []byte) []string {
-	finalizers, isEdited := finalizersOf(object)
-	removable, wasRead := finalizersOf(appliedBefore)
-	held, _ := finalizersOf(stored)
-	for _, finalizer := range held {
-		if !isEdited && !slices.Contains(finalizers, finalizer) && (wasRead || !slices.Contains(removable, finalizer)) {
-			finalizers = append(finalizers, finalizer)
+	meta, _ := gardener.MetadataOf(object) // an endpoint says what is wrong with any of them
+	before, _ := gardener.MetadataOf(appliedBefore)
+	held, _ := gardener.MetadataOf(stored)
+	for _, finalizer := range held.Finalizers {
+		isRemovable := meta.ResourceVersion != "" ||
+			before.ResourceVersion == "" && slices.Contains(before.Finalizers, finalizer)
+		if !isRemovable && !slices.Contains(meta.Finalizers, finalizer) {
+			meta.Finalizers = append(meta.Finalizers, finalizer)
 		}
 	}
-	return finalizers
-}
-
-func finalizersOf(object []byte) (finalizers []string, isFromGarden bool) {
-	var parsed struct {
-		Metadata struct {
-			ResourceVersion string   `json:"resourceVersion"`
-			Finalizers      []string `json:"finalizers"`
-		} `json:"metadata"`
-	}
-	_ = decode.Salvage(object, &parsed) // an endpoint says what is wrong with it
-	return parsed.Metadata.Finalizers, parsed.Metadata.ResourceVersion != ""
+	return meta.Finalizers
 }

@@ -73,7 +73,7 @@ func withKnown(served []api) []api {
 		add(a)
 	}
 	for _, r := range gardener.Resources {
-		addKnown(r, "", difference.Verbs...)
+		addKnown(r, "", gardener.Verbs...)
 		if strings.HasSuffix(r.Group, ".gardener.cloud") {
 			addKnown(r, "status")
 			addKnown(r, "finalizers")

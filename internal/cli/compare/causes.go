@@ -97,14 +97,14 @@ func (c *comparer) causeOfDelete(ctx context.Context, q question) (difference.Ca
 	q.permission.role = gardener.Gardenlet
 	for _, verb := range []string{"get", "patch"} { // some kinds may be read by anyone
 		q.Verb, q.permission.verb = verb, verb
-		owners, err := c.sampler.AllowedClients(ctx, q.permission.authorizer, q.Action)
+		owners, err := c.sampler.AllowedClients(ctx, q.Action, q.permission.authorizer)
 		if err != nil {
 			return difference.Unknown, err
 		}
 		if len(owners) == 0 || owners[0].Reason != authorizer.PathFound {
 			continue
 		}
-		q.Identity = query.GardenletOf(owners[0].Client)
+		q.Identity = query.IdentityOf(owners[0].Gardenlet)
 		owner := &answered{question: q, ours: owners[0].Result}
 		if owner.theirs, err = c.askGarden(ctx, q.Question); err != nil || !owner.differs() {
 			return difference.Unknown, err

@@ -47,19 +47,13 @@ func Command() *cobra.Command {
 			"Exits with 0 if there is no difference, 1 if there is one, and 2 if it cannot answer.",
 		Example: term.Examples("compare --hardening=audit --sample", "compare --seed aws-eu --fail-on unexplained --sample"),
 	}
-	command.Args = func(command *cobra.Command, arguments []string) error {
-		if len(o.auditLogs) > 0 { // a shell's pattern gives the further files as arguments
-			return nil
-		}
-		return cobra.NoArgs(command, arguments)
-	}
 	flags := command.Flags()
 	flags.IntVar(&o.questions, "questions", 0,
 		fmt.Sprintf("the most questions to ask (default: one of every sort, and %d about further objects)", moreQuestions))
 	flags.Float32Var(&o.rate, "rate", 200, "the most questions a second")
 	flags.DurationVar(&o.pause, "pause", 2*time.Second, "how long to wait before a mismatch is asked again")
 	flags.StringVar(&o.failOn, "fail-on", anyDifference, "the `DIFFERENCES` that give exit code 1: any or unexplained")
-	flags.StringArrayVar(&o.auditLogs, "audit-log", nil,
+	auditLogs := origin.AddAuditLogFlag(command,
 		"replay the requests in these `FILES` or folders of audit events: JSON, perhaps gzipped, or -")
 	for _, flag := range []string{"questions", "rate", "pause"} {
 		command.MarkFlagsMutuallyExclusive("audit-log", flag)
@@ -68,7 +62,7 @@ func Command() *cobra.Command {
 	garden.AddAskerFlags(command)
 	garden.AddFlags(command)
 	term.Answer(command, func(ctx context.Context, moreLogs []string) (term.Report, error) {
-		o.auditLogs = append(o.auditLogs, moreLogs...)
+		o.auditLogs = auditLogs(moreLogs)
 		switch {
 		case o.questions < 1 && flags.Changed("questions") || o.rate <= 0:
 			return nil, errors.New("--questions and --rate must be above 0")

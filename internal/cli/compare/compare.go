@@ -76,8 +76,9 @@ type comparer struct {
 
 // compare asks a live garden and ourselves the same questions. A SubjectAccessReview changes nothing.
 func compare(ctx context.Context, garden *origin.Origin, set *endpoints.Set, o options) (*Comparison, error) {
-	c := newComparer(set, newRecord(ctx, garden, set, o))
-	if c.Live = garden.Manifests() == nil; !c.Live {
+	c := &comparer{set: set, followed: map[pathShape]bool{},
+		Comparison: &Comparison{Record: newRecord(ctx, garden, set, o)}}
+	if c.Live = garden.IsLive(); !c.Live {
 		c.reviewer = standIn(set)
 		c.Hints = append(c.Hints,
 			"No live garden was asked. Our own audit mode stood in for it, so only hardening rules can show.")
@@ -92,11 +93,6 @@ func compare(ctx context.Context, garden *origin.Origin, set *endpoints.Set, o o
 		return nil, err
 	}
 	return c.Comparison, c.run(ctx, served)
-}
-
-func newComparer(set *endpoints.Set, record Record) *comparer {
-	return &comparer{set: set, followed: map[pathShape]bool{},
-		Comparison: &Comparison{Record: record, Hints: []string{}, Coverage: Coverage{WithoutRule: []string{}}}}
 }
 
 // standIn answers in place of a live garden. In audit mode we decide as Gardener's controller, but for the corrections.

@@ -71,8 +71,8 @@ func except(garden query.Reviewer, given status, parts ...string) query.Reviewer
 }
 
 func run(t *testing.T, manifests string, garden query.Reviewer) *Comparison {
-	c := newComparer(gardenOf(t, manifests), Record{options: options{failOn: difference.Unexplained,
-		meter: term.NewProgress(io.Discard)}})
+	c := &comparer{set: gardenOf(t, manifests), followed: map[pathShape]bool{}, Comparison: &Comparison{}}
+	c.options = options{failOn: difference.Unexplained, meter: term.NewProgress(io.Discard)}
 	c.Live, c.reviewer = true, garden
 	news := schema.GroupResource{Group: gardener.CoreGroup, Resource: "novelties"}
 	served := []api{{news, "", true, []string{"watch"}}, {news, "scale", true, []string{"patch"}}}

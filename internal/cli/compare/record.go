@@ -45,17 +45,15 @@ type VersionCheck struct {
 func newRecord(ctx context.Context, garden *origin.Origin, set *endpoints.Set, o options) Record {
 	version, err := state.GardenerVersion(ctx, query.NewEvaluator(set).Live)
 	record := Record{
-		Time: time.Now().UTC().Truncate(time.Second), OurVersion: telemetry.Version(), Groups: []*CauseGroup{}, options: o,
+		Time: time.Now().UTC().Truncate(time.Second), OurVersion: telemetry.Version(), options: o,
 		Version: VersionCheck{Gardener: version, Supported: gardener.SupportedVersions.Has(version),
 			Range: gardener.SupportedVersions.String()},
-		Enforced: slices.DeleteFunc(hardening.Names(), func(rule hardening.Rule) bool {
-			return set.Hardening().ModeOf(rule) != hardening.Enforce
-		}),
+		Enforced: set.Hardening().RulesIn(hardening.Enforce),
 	}
 	if err != nil {
 		record.Version.Error = err.Error()
 	}
-	if garden.Manifests() == nil {
+	if garden.IsLive() {
 		if connection, err := garden.Connect(); err == nil { // it has been used already
 			record.Server = connection.Host
 		}

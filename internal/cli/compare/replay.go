@@ -83,7 +83,7 @@ type replayer struct {
 }
 
 func replay(ctx context.Context, garden *origin.Origin, set *endpoints.Set, o options) (_ *Replay, err error) {
-	r := &replayer{&Replay{Record: newRecord(ctx, garden, set, o), MayHaveChanged: []*CauseGroup{}}, set,
+	r := &replayer{&Replay{Record: newRecord(ctx, garden, set, o)}, set,
 		map[requestSort]*Requests{}, map[hardening.Rule]bool{}, map[graph.Vertex]bool{}}
 	reader := auditlog.Reader{Stdin: garden.Stdin, Whose: "the clients",
 		Wanted: func(user string, groups []string) bool { return r.authorizerOf(user, groups) != nil },
@@ -91,7 +91,7 @@ func replay(ctx context.Context, garden *origin.Origin, set *endpoints.Set, o op
 	if r.Summary, err = reader.Read(o.auditLogs); err != nil {
 		return nil, err
 	}
-	r.Caveats = append([]string{}, r.Summary.Caveats...)
+	r.Caveats = r.Summary.Caveats
 	if r.lostDecisions > 0 {
 		r.Caveats = slices.Insert(r.Caveats, 0, fmt.Sprintf("The annotation %s is missing from %s. If a shipper "+
 			"replaced its dots, restore them with: %s", auditlog.DecisionKey,
@@ -235,12 +235,7 @@ func (r *replayer) count(cause difference.Cause, e *auditlog.Event, ours authori
 	if r.bySort[sort] == nil && len(group.Requests) < mostSorts {
 		action := query.Action{Verb: e.Verb, Group: e.Group, Resource: e.Resource, Subresource: e.Subresource,
 			Namespace: e.Namespace, Name: e.Name}
-		if e.LabelSelector != nil {
-			action.LabelSelector = e.LabelSelector.RawSelector
-		}
-		if e.FieldSelector != nil {
-			action.FieldSelector = e.FieldSelector.RawSelector
-		}
+		action.LabelSelector, action.FieldSelector = e.Selectors()
 		r.bySort[sort] = &Requests{Path: e.Path, Line: e.Line, Difference: Difference{
 			query.Question{Identity: query.Identity{User: e.User, Groups: e.Groups}, Action: action},
 			Answer{Allowed: e.Authorized(), Reason: telemetry.Clip(e.Reason, 1<<10)},
@@ -257,7 +252,6 @@ func (r *replayer) finish() {
 	for _, group := range slices.Concat(r.Groups, r.MayHaveChanged) {
 		slices.SortStableFunc(group.Requests, func(a, b *Requests) int { return b.Count - a.Count })
 	}
-	r.JudgedRules, r.UntouchedRules = []hardening.Rule{}, []hardening.Rule{}
 	for _, rule := range hardening.Rules {
 		switch {
 		case !rule.InAuthorizers:

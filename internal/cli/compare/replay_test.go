@@ -10,6 +10,7 @@ import (
 
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/cli/term"
+	"example.com/garden-admission/internal/hardening"
 )
 
 func logged(seed, verb, uri, decision, reason string, code int) string {
@@ -92,7 +93,7 @@ func TestOnlyRulesThatARequestTouchedCountAsTried(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := joined(r.JudgedRules); got != want || len(r.JudgedRules)+len(r.UntouchedRules) != 8 {
+		if got := hardening.Join(r.JudgedRules); got != want || len(r.JudgedRules)+len(r.UntouchedRules) != 8 {
 			t.Errorf("%s: got %q, and %q untouched", line, got, r.UntouchedRules)
 		}
 	}

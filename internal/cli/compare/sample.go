@@ -38,7 +38,7 @@ type permission struct {
 func (p permission) client() string { return p.authorizer.Name + " " + string(p.role) }
 
 func (p permission) resource() string {
-	return strings.TrimSuffix(p.String()+"/"+p.subresource, "/")
+	return gardener.ResourceName(p.Group, p.Resource, p.subresource)
 }
 
 // target is what a client asks about.
@@ -99,8 +99,8 @@ func (s *sampler) clientsOf(a *authorizer.Authorizer) (clients []gardener.Key, r
 		}
 		return nil, nil
 	}
-	for _, vertex := range shuffled(s, s.Clients(a)) {
-		if key := state.KeyOf(vertex); s.isSelfHosted(key) { // few Shoots are, and only they have every kind of path
+	for _, client := range shuffled(s, s.Clients(a)) {
+		if key := client.Key; s.isSelfHosted(key) { // few Shoots are, and only they have every kind of path
 			clients = slices.Insert(clients, 0, key)
 		} else {
 			clients = append(clients, key)
@@ -122,9 +122,10 @@ func (s *sampler) addSorts(a *authorizer.Authorizer, clients []gardener.Key, rol
 			to[resource] = append(to[resource], target{client: client, object: state.KeyOf(object)})
 		}
 	}
-	vertexOf := func(client gardener.Key) graph.Vertex { return a.Target(gardener.Client{Key: client}) }
+	vertexOf := func(client gardener.Key) graph.Vertex { return state.Vertex(a.Serves, client.Namespace, client.Name) }
 	for _, client := range clients {
-		for _, object := range slices.SortedFunc(maps.Keys(s.LeadingTo(g, vertexOf(client))), graph.Compare) {
+		reached := s.LeadingTo(gardener.GardenletOf(a.Serves, client))
+		for _, object := range slices.SortedFunc(maps.Keys(reached), graph.Compare) {
 			add(own, client, object)
 		}
 	}
@@ -226,17 +227,9 @@ func selecting(row authorizer.Row, who gardener.Client) (targets []target) {
 }
 
 func (s *sampler) question(p permission, t target) question {
-	namespace, name := t.client.Namespace, t.client.Name
-	user := gardener.SeedUserPrefix + name
-	switch shoot := namespace + ":" + name; {
-	case p.authorizer == authorizer.Seed && p.role == gardener.Extension:
-		user = gardener.ServiceAccountPrefix + gardener.SeedNamespacePrefix + name + ":extension-compare"
-	case p.role == gardener.Extension:
-		user = gardener.ServiceAccountPrefix + namespace + ":" + gardener.ExtensionAccountPrefix + name + "--compare"
-	case p.role == gardener.Gardenadm:
-		user = gardener.GardenadmUserPrefix + shoot
-	case p.authorizer == authorizer.Shoot:
-		user = gardener.ShootUserPrefix + shoot
+	user := gardener.Client{Role: p.role, Kind: p.authorizer.Serves, Key: t.client}.User()
+	if p.role == gardener.Extension {
+		user += "compare"
 	}
 	action, _ := query.Action{
 		Verb: p.verb, Group: p.Group, Resource: p.Resource, Subresource: p.subresource, Namespace: t.object.Namespace,

@@ -65,13 +65,10 @@ func (r *Replay) WriteText(p *term.Page) {
 			return g.Name == string(rule)
 		})
 	})
-	p.Notes(words.OrElse(joined(silent), "As the garden is now, these rules object to no request in the log: ", ""),
-		words.OrElse(joined(r.UntouchedRules), "No logged request touched these rules, so they were not tried: ", ""),
-		"These rules judge objects, which a log lacks, so only audit mode can try them: "+joined(r.UnjudgedRules))
-}
-
-func joined(rules []hardening.Rule) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(rules), "[]"), " ", ", ")
+	p.Notes(
+		words.OrElse(hardening.Join(silent), "As the garden is now, these rules object to no request in the log: ", ""),
+		words.OrElse(hardening.Join(r.UntouchedRules), "No logged request touched these rules, so they were not tried: ", ""),
+		"These rules judge objects, which a log lacks, so only audit mode can try them: "+hardening.Join(r.UnjudgedRules))
 }
 
 func total(groups []*CauseGroup) (differences, unexplained int) {

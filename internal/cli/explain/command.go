@@ -122,11 +122,10 @@ func read(garden *origin.Origin, flags query.Action, arguments []string, text st
 
 // quote explains a refusal by admission that cannot be tried again.
 func quote(r refusal, caveats ...string) report {
-	e := &query.Explanation{Message: r.admission.Message, Ends: []query.End{}, Seeds: []string{}, Shoots: []string{}}
-	e.Question = *cmp.Or(r.question, &query.Question{Identity: query.Identity{Groups: []string{}}})
-	e.Grounds = query.Grounds{Reason: r.admission.Reason, Admission: r.admission, Path: []query.Hop{},
+	e := &query.Explanation{Message: r.admission.Message}
+	e.Question = *cmp.Or(r.question, &query.Question{})
+	e.Grounds = query.Grounds{Reason: r.admission.Reason, Admission: r.admission,
 		Rule: "the admission endpoint " + r.admission.Endpoint + ", which docs/endpoints.md describes"}
-	e.MissingKinds = []string{}
 	e.Caveats = slices.Insert(caveats, 0, "This is the text's own verdict. It holds no object that could be tried again.")
 	e.Hints = []string{"RBAC cannot overrule admission. Change the object, and try it with: check -f FILE",
 		"For a client's write, add --seed or --shoot."}

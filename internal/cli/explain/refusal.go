@@ -159,12 +159,9 @@ func parseDenial(webhook, message string) (refusal, error) {
 		if err != nil {
 			return r, err
 		}
-		r.question = &query.Question{Identity: query.SeedGardenlet(m[3]),
+		r.question = &query.Question{Identity: query.IdentityOf(gardener.ByLabel(m[3])),
 			Action: query.Action{Verb: "create", Group: kind.Group, Resource: kind.Plural}}
 		r.question.Namespace, r.question.Name = splitKey(m[2])
-		if shoot, err := query.ParseShoot(m[3]); err == nil {
-			r.question.Identity = query.ShootGardenlet(shoot)
-		}
 		r.assumed = "The text names no verb and no user, so a create by the gardenlet is assumed."
 	}
 	return r, nil

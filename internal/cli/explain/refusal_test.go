@@ -12,7 +12,7 @@ import (
 
 func TestARefusalIsReadHoweverItWasEscaped(t *testing.T) {
 	const denied = `admission webhook "seed-restriction.gardener.cloud" denied the request: `
-	seed, shoot := query.SeedGardenlet("s"), query.ShootGardenlet(gardener.Key{Namespace: "p", Name: "a"})
+	seed, shoot := query.IdentityOf(gardener.ByLabel("s")), query.IdentityOf(gardener.ByLabel("p/a"))
 	extension := query.Identity{User: "system:serviceaccount:seed-s:extension-x",
 		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:seed-s", "system:authenticated"}}
 	for _, c := range []struct {

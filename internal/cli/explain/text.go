@@ -51,7 +51,7 @@ func (e report) WriteText(p *term.Page) {
 		p.Heading("No path is needed: %s is the client's own", query.Describe(e.Object))
 	}
 	for _, end := range e.Ends {
-		p.Heading("%s", title(end, e.Client))
+		p.Heading("The path ends at %s%s", query.Describe(end.At), end.Cause(e.Client))
 		writePath(p, end.Path)
 	}
 	if e.MoreEnds > 0 {
@@ -72,24 +72,14 @@ func (e report) WriteText(p *term.Page) {
 	}
 }
 
-func title(end query.End, client graph.Vertex) string {
-	switch end.Why {
-	case query.OtherClient:
-		return "The path ends at " + query.Describe(end.At) + ", not at " + query.Describe(client)
-	case query.WindowClosed:
-		return "The path ends at " + query.Describe(end.At) + ": the bootstrap window is closed"
-	}
-	return "The path ends at " + query.Describe(end.At) + ": no edge leads on from it"
-}
-
-func writePath(p *term.Page, path []query.Hop) {
+func writePath(p *term.Page, path []graph.Hop) {
 	if len(path) == 0 {
 		return
 	}
 	p.Line("  %s", query.Describe(path[0].From))
 	var rows [][]string
 	for _, hop := range path {
-		rows = append(rows, []string{"-> " + query.Describe(hop.To), hop.Cause()})
+		rows = append(rows, []string{"-> " + query.Describe(hop.To), query.DescribeHop(hop)})
 	}
 	p.Table(rows)
 }

@@ -3,14 +3,14 @@
 package manifests
 
 import (
-	"crypto/x509"
-	"encoding/pem"
-	"errors"
+	"bytes"
 	"fmt"
 	"io"
 	"strings"
 
 	"sigs.k8s.io/yaml"
+
+	certutil "k8s.io/client-go/util/cert"
 
 	"example.com/garden-admission/internal/config"
 )
@@ -42,21 +42,11 @@ func (s Server) url(path string) string {
 
 // Certificates keeps only the certificates of a PEM file, so that a key beside them is never printed.
 func Certificates(text []byte) ([]byte, error) {
-	var bundle []byte
-	text = []byte(strings.TrimPrefix(string(text), "\ufeff"))
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type != "CERTIFICATE" {
-			continue
-		}
-		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
-			return nil, fmt.Errorf("a certificate is broken: %w", err)
-		}
-		bundle = append(bundle, pem.EncodeToMemory(block)...)
+	certificates, err := certutil.ParseCertsPEM(bytes.TrimPrefix(text, []byte("\ufeff")))
+	if err != nil {
+		return nil, fmt.Errorf("it holds no PEM certificate, or a broken one: %w", err)
 	}
-	if bundle == nil {
-		return nil, errors.New("it holds no PEM certificate")
-	}
-	return bundle, nil
+	return certutil.EncodeCertificates(certificates...)
 }
 
 // Print writes objects as YAML documents.

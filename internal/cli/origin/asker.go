@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
-	"example.com/garden-admission/internal/decode/spelling"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
@@ -37,46 +35,22 @@ func (a Asker) Identity() (*query.Identity, error) {
 	case len(a.Groups) > 0:
 		return nil, errors.New("--as-group needs --as")
 	case a.Seed != "":
-		return new(query.SeedGardenlet(a.Seed)), nil
+		return new(query.IdentityOf(gardener.GardenletOf(gardener.Seeds, gardener.Key{Name: a.Seed}))), nil
 	case a.Shoot == "":
 		return nil, nil
 	}
-	shoot, err := query.ParseShoot(a.Shoot)
-	return new(query.ShootGardenlet(shoot)), err
+	who, err := query.ParseGardenlet(gardener.Shoots, a.Shoot)
+	return &who, err
 }
 
-// verify refuses a misspelt seed or shoot. Any other unknown one may be yet to register.
-func (a Asker) verify(set *endpoints.Set) error {
-	switch a.Kind() {
-	case gardener.Seeds:
-		return a.VerifyAmong(query.Seeds(set))
-	case gardener.Shoots:
-		return a.VerifyAmong(query.Shoots(set))
-	}
-	return nil
-}
-
-// Kind is that of the object whose gardenlet asks, and nil for any other user.
-func (a Asker) Kind() *gardener.Resource {
-	switch {
-	case a.Seed != "":
-		return gardener.Seeds
-	case a.Shoot != "":
-		return gardener.Shoots
-	}
-	return nil
-}
-
-// VerifyAmong refuses a misspelt seed or shoot, given the names of the garden's seeds or shoots.
-func (a Asker) VerifyAmong(known []string) error {
-	name := cmp.Or(a.Seed, a.Shoot)
-	if slices.Contains(known, name) || spelling.Suggest(name, known) == "" {
-		return nil
-	}
+// Verify refuses a misspelt seed or shoot. Any other unknown one may be yet to register.
+func (a Asker) Verify(set *endpoints.Set) error {
 	who, err := a.Identity()
-	if err != nil {
+	if err != nil || a.Seed+a.Shoot == "" {
 		return err
 	}
-	return fmt.Errorf("the garden has no %s %q%s\nTo ask for it all the same: --as %s --as-group %s", a.Kind().Kind, name,
-		spelling.Suggest(name, known), who.User, who.Groups[0])
+	if doubt := query.NewEvaluator(set).DoubtClient(*who); doubt != nil && doubt.HasSuggestion() {
+		return fmt.Errorf("%w\nTo ask for it all the same: --as %s --as-group %s", doubt, who.User, who.Groups[0])
+	}
+	return nil
 }

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -27,10 +25,9 @@ func (o *Origin) Config() (*config.Config, error) {
 	var text []byte
 	var settings *config.Settings
 	if o.ConfigPath != "" {
-		file, err := os.Open(o.ConfigPath)
-		if err == nil {
-			defer file.Close()
-			text, settings, err = configIn(file)
+		var err error
+		if text, err = decode.ReadFile(o.ConfigPath, largestConfigSource); err == nil {
+			text, settings, err = configIn(text)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("reading the configuration: %w", err)
@@ -48,14 +45,10 @@ func (o *Origin) Config() (*config.Config, error) {
 
 // configIn gives the configuration that a file's Garden resource or ConfigMap stands for, and else the file's text. The
 // file may hold the settings ConfigMap too, or alone.
-func configIn(file io.Reader) (text []byte, settings *config.Settings, err error) {
-	text, err = io.ReadAll(io.LimitReader(file, largestConfigSource+1))
-	if err != nil || len(text) > largestConfigSource {
-		return text, nil, err
-	}
+func configIn(text []byte) (_ []byte, settings *config.Settings, err error) {
 	var configs, sources []string
 	isBare := true
-	err = manifest.Paths([]string{"-"}, bytes.NewReader(text))(func(document manifest.Document) error {
+	err = manifest.ReadFile("the file", bytes.NewReader(text), func(document manifest.Document) error {
 		isBare = isBare && (document.Type.Kind == "" || document.Type.GroupVersion().String() == config.APIVersion)
 		name, held, err := heldConfigs(document)
 		if document.Type.Kind == gardener.ConfigMaps.Kind && name == gardener.SettingsConfigMap.Name && held == nil {
@@ -78,7 +71,7 @@ func configIn(file io.Reader) (text []byte, settings *config.Settings, err error
 	case isBare: // the configuration's own parser words its mistakes
 		return text, nil, nil
 	case err != nil:
-		return nil, nil, errors.New(strings.Replace(err.Error(), "standard input", "the file", 1))
+		return nil, nil, err
 	case len(configs) == 0 && settings != nil:
 		return nil, settings, nil
 	case len(configs) == 0:
@@ -92,11 +85,9 @@ func configIn(file io.Reader) (text []byte, settings *config.Settings, err error
 
 func heldConfigs(document manifest.Document) (name string, configs []string, err error) {
 	var object struct {
-		Metadata struct {
-			Name string `json:"name"`
-		} `json:"metadata"`
-		Data map[string]string `json:"data"`
-		Spec struct {
+		Metadata gardener.Key      `json:"metadata"`
+		Data     map[string]string `json:"data"`
+		Spec     struct {
 			VirtualCluster struct {
 				Gardener struct {
 					Controller struct {

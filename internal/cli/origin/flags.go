@@ -3,7 +3,6 @@ package origin
 import (
 	"context"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/telemetry"
 	"example.com/garden-admission/pkg/graph"
@@ -84,7 +84,18 @@ func (o *Origin) objects(ctx context.Context, resource *gardener.Resource) []gra
 	if err != nil {
 		return nil
 	}
-	isWanted := func(v graph.Vertex) bool { return v.Kind == resource.Kind }
-	return slices.Concat(set.Garden.SeedGraph.Vertices(set.Now(), isWanted),
-		set.Garden.ShootGraph.Vertices(set.Now(), isWanted))
+	return query.NewEvaluator(set).Mentioned(resource.Kind)
+}
+
+// AddAuditLogFlag gives a function that adds a command's arguments to the flag's paths: a shell's pattern makes
+// arguments of all its files but the first.
+func AddAuditLogFlag(command *cobra.Command, usage string) (paths func(arguments []string) []string) {
+	logs := command.Flags().StringArray("audit-log", nil, usage)
+	command.Args = func(command *cobra.Command, arguments []string) error {
+		if len(*logs) > 0 {
+			return nil
+		}
+		return cobra.NoArgs(command, arguments)
+	}
+	return func(arguments []string) []string { return append(*logs, arguments...) }
 }

@@ -24,7 +24,6 @@ import (
 	"example.com/garden-admission/internal/source/cluster"
 	"example.com/garden-admission/internal/source/manifest"
 	"example.com/garden-admission/internal/source/sample"
-	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
 )
 
@@ -65,7 +64,7 @@ func (o *Origin) Open(ctx context.Context, otherPaths ...string) (*endpoints.Set
 	if err != nil {
 		return nil, err
 	}
-	return set, o.Asker.verify(set)
+	return set, o.Asker.Verify(set)
 }
 
 func (o *Origin) open(ctx context.Context) (*endpoints.Set, error) {
@@ -73,24 +72,20 @@ func (o *Origin) open(ctx context.Context) (*endpoints.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Manifests() != nil {
+	if !o.IsLive() {
 		snapshot, err := o.Load()
 		if err != nil {
 			return nil, err
 		}
 		return endpoints.New(cfg, snapshot.Garden, snapshot, logr.Discard()), nil
 	}
-	connection, err := o.Connect()
-	if err != nil {
-		return nil, err
-	}
-	garden, err := cluster.New(connection, logr.Discard())
+	garden, err := o.Cluster(0)
 	if err != nil {
 		return nil, err
 	}
 	garden.SettingsOptional = true
 	go garden.Run(ctx)
-	if err := o.await(ctx, garden, connection.Host); err != nil {
+	if err := o.await(ctx, garden); err != nil {
 		return nil, err
 	}
 	if !garden.Garden.Complete() {
@@ -104,37 +99,29 @@ func (o *Origin) open(ctx context.Context) (*endpoints.Set, error) {
 	return set, nil
 }
 
-// Manifests gives nil for a live garden.
-func (o *Origin) Manifests() manifest.Source {
-	switch {
-	case o.Sample:
-		return sample.Garden()
-	case len(o.Paths) == 0:
-		return nil
+// IsLive is false for manifests and for the sample.
+func (o *Origin) IsLive() bool { return !o.Sample && len(o.Paths) == 0 }
+
+// Documents is a manifest.Source for a garden that is not live.
+func (o *Origin) Documents(visit func(manifest.Document) error) error {
+	source, meter, count := manifest.Paths(o.Paths, o.Stdin, nil), term.NewProgress(o.Stderr), 0
+	defer meter.Clear()
+	if o.Sample {
+		source = sample.Garden()
 	}
-	return func(visit func(manifest.Document) error) error {
-		meter, count := term.NewProgress(o.Stderr), 0
-		defer meter.Clear()
-		return manifest.Paths(o.Paths, o.Stdin)(func(document manifest.Document) error {
-			count++
-			meter.Show("Reading %s: %d objects", document.File, count)
-			return visit(document)
-		})
-	}
+	return source(func(document manifest.Document) error {
+		count++
+		if meter.Show("Reading %s: %d objects", document.File, count); o.Observe != nil {
+			o.Observe(document)
+		}
+		return visit(document)
+	})
 }
 
 // Load reads the manifests or the sample, and warns of what it assumed or skipped.
 func (o *Origin) Load() (*manifest.Snapshot, error) {
 	var oddities []string
-	observed := func(visit func(manifest.Document) error) error {
-		return o.Manifests()(func(document manifest.Document) error {
-			if o.Observe != nil {
-				o.Observe(document)
-			}
-			return visit(document)
-		})
-	}
-	snapshot, err := manifest.Load(observed, funcr.New(func(_, line string) {
+	snapshot, err := manifest.Load(o.Documents, funcr.New(func(_, line string) {
 		if strings.Contains(line, `"object"=`) { // answers have their own caveats for settings and quarantines
 			oddities = append(oddities, line)
 		}
@@ -163,7 +150,7 @@ func (o *Origin) kubeconfig() (*clientcmd.ClientConfigLoadingRules, clientcmd.Cl
 
 // Namespace is the one that a live garden's context names, if any.
 func (o *Origin) Namespace() string {
-	if o.Manifests() == nil {
+	if o.IsLive() {
 		_, kubeconfig := o.kubeconfig()
 		if namespace, _, err := kubeconfig.Namespace(); err == nil && namespace != manifest.DefaultNamespace {
 			return namespace
@@ -191,36 +178,36 @@ func (o *Origin) Connect() (*rest.Config, error) {
 	return connection, nil
 }
 
+// Cluster prepares live reads. With a rate, they come no faster than that, a second.
+func (o *Origin) Cluster(rate float32) (*cluster.Cluster, error) {
+	connection, err := o.Connect()
+	if err != nil {
+		return nil, err
+	}
+	if rate > 0 {
+		connection.QPS, connection.Burst = rate, 1
+	}
+	return cluster.New(connection, logr.Discard())
+}
+
 // failurePatience lets a retry mend a passing failure. Unlike the server, a command has somebody waiting.
 const failurePatience = 2 * time.Second
 
-func (o *Origin) await(ctx context.Context, garden *cluster.Cluster, host string) error {
+func (o *Origin) await(ctx context.Context, garden *cluster.Cluster) error {
 	meter := term.NewProgress(o.Stderr)
 	defer meter.Clear()
 	for healthy := time.Now(); !garden.Garden.Ready(); {
-		pending, failures := sortCauses(garden.Pending())
+		loading, failures := garden.Progress()
 		if len(failures) == 0 {
 			healthy = time.Now()
 		} else if time.Since(healthy) > failurePatience {
-			return fmt.Errorf("cannot read the garden at %s:\n  %s", host, strings.Join(words.Abridge(failures, 3), "\n  "))
+			return fmt.Errorf("cannot read the garden at %s:\n  %s", garden.Host,
+				strings.Join(words.Abridge(failures, 3), "\n  "))
 		}
-		meter.Show("Loading the garden at %s: %d of %d kinds", host, max(len(state.Kinds)-pending, 0), len(state.Kinds))
+		meter.Show("Loading the garden at %s: %s to go", garden.Host, words.Counted(len(loading), "kind"))
 		if time.Sleep(20 * time.Millisecond); ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
 	return nil
-}
-
-func sortCauses(err error) (pending int, failures []string) {
-	joined, isJoined := err.(interface{ Unwrap() []error }) // the outermost error holds one cause per kind
-	if !isJoined {
-		return 0, nil
-	}
-	for _, cause := range joined.Unwrap() {
-		if !errors.Is(cause, cluster.ErrLoading) {
-			failures = append(failures, cause.Error())
-		}
-	}
-	return len(joined.Unwrap()), failures
 }

@@ -4,12 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/go-logr/logr"
 	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"example.com/garden-admission/internal/protocol/authorization"
 	"example.com/garden-admission/internal/query"
-	"example.com/garden-admission/internal/source/cluster"
 )
 
 // Evaluator opens the garden for a question. If it is live, the answer includes its RBAC.
@@ -19,7 +17,7 @@ func (o *Origin) Evaluator(ctx context.Context, otherPaths ...string) (*query.Ev
 		return nil, err
 	}
 	ev := query.NewEvaluator(set)
-	if o.Manifests() == nil {
+	if o.IsLive() {
 		ev.Reviewer, err = o.Reviewer(200)
 	}
 	return ev, err
@@ -27,12 +25,7 @@ func (o *Origin) Evaluator(ctx context.Context, otherPaths ...string) (*query.Ev
 
 // Reviewer asks the live garden by SubjectAccessReview, at most rate times a second.
 func (o *Origin) Reviewer(rate float32) (query.Reviewer, error) {
-	connection, err := o.Connect()
-	if err != nil {
-		return nil, err
-	}
-	connection.QPS, connection.Burst = rate, 1
-	garden, err := cluster.New(connection, logr.Discard())
+	garden, err := o.Cluster(rate)
 	return func(ctx context.Context, q query.Question) (authorizationv1.SubjectAccessReviewStatus, error) {
 		ctx, cancel := context.WithTimeout(ctx, max(time.Minute, time.Duration(20/rate)*time.Second)) // 16 may queue
 		defer cancel()

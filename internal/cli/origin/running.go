@@ -9,7 +9,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
@@ -23,24 +22,20 @@ var registrations = &gardener.Resource{Group: "admissionregistration.k8s.io", Ve
 func (o *Origin) findRunning(ctx context.Context, live state.Live) *endpoints.Running {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
-	var registration struct {
-		Metadata struct {
-			Annotations map[string]string `json:"annotations"`
-		} `json:"metadata"`
-	}
 	running := &endpoints.Running{}
 	object, err := live.Get(ctx, registrations, gardener.Key{Name: endpoints.GuardName}, state.MetadataOnly)
 	switch {
-	case err == nil && decode.Into(object, &registration) == nil:
-		running.Guard = descriptionIn(registration.Metadata.Annotations[endpoints.DescriptionKey])
+	case err == nil:
+		registration, _ := gardener.MetadataOf(object) // Get has read it
+		running.Guard = descriptionIn(registration.Annotations[endpoints.DescriptionKey])
 	case apierrors.IsForbidden(err):
 		running.Unknown = "you may not read the guard's registration"
-	case err != nil && !errors.Is(err, state.ErrNotFound):
+	case !errors.Is(err, state.ErrNotFound):
 		running.Unknown = err.Error()
 	}
 	ask, err := o.Reviewer(1)
 	if err == nil {
-		question := query.Question{Identity: query.SeedGardenlet("-"),
+		question := query.Question{Identity: query.IdentityOf(gardener.ByLabel("-")),
 			Action: query.Action{Verb: "get", Resource: endpoints.DescriptionKey}}
 		answer, askErr := ask(ctx, question)
 		running.Server, err = descriptionIn(answer.Reason), askErr

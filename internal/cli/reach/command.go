@@ -19,7 +19,6 @@ func Command() *cobra.Command {
 	var (
 		garden         origin.Origin
 		verb, resource string
-		logs           []string
 		listObjects    bool
 	)
 	command := &cobra.Command{
@@ -33,14 +32,8 @@ func Command() *cobra.Command {
 			"reach --sample",
 		),
 	}
-	command.Args = func(command *cobra.Command, arguments []string) error {
-		if len(logs) > 0 { // a shell's pattern gives the further files as arguments
-			return nil
-		}
-		return cobra.NoArgs(command, arguments)
-	}
 	flags := command.Flags()
-	flags.StringArrayVar(&logs, "audit-log", nil,
+	auditLogs := origin.AddAuditLogFlag(command,
 		"mark what was read and written according to these `FILES` or folders of both API servers, or -")
 	flags.BoolVar(&listObjects, "objects", false, "list every object, after the plan")
 	flags.StringVar(&verb, "verb", "", "list only what this `VERB` is allowed on")
@@ -50,7 +43,7 @@ func Command() *cobra.Command {
 	garden.AddAskerFlags(command)
 	garden.AddFlags(command)
 	term.Answer(command, func(ctx context.Context, moreLogs []string) (term.Report, error) {
-		logs = append(logs, moreLogs...)
+		logs := auditLogs(moreLogs)
 		scope, scopeErr := query.ParseScope(verb, resource)
 		narrowed := scope != query.Scope{}
 		who, whoErr := garden.Asker.Identity()
@@ -88,9 +81,6 @@ func Command() *cobra.Command {
 }
 
 type ranking struct{ *query.Ranking }
-
-// ExitCode implements term.Report.
-func (ranking) ExitCode() int { return 0 }
 
 const mostRanked = 20
 

@@ -1,15 +1,16 @@
 package reach
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
+	"example.com/garden-admission/pkg/graph"
 )
 
 type report struct {
@@ -20,9 +21,6 @@ type report struct {
 
 	listObjects bool
 }
-
-// ExitCode implements term.Report.
-func (report) ExitCode() int { return 0 }
 
 func (r report) WriteText(p *term.Page) {
 	present := slices.DeleteFunc(slices.Clone(r.Objects), func(object query.Reached) bool { return object.Absent })
@@ -83,8 +81,8 @@ func (r report) writeObjects(p *term.Page, objects []query.Reached) {
 			why := "its own"
 			if object.Granted {
 				why = "granted: it only has to name it"
-			} else if object.Link != (query.Hop{}) {
-				why = object.Link.Cause() + words.OrElse(object.Through, ", through the child seed ", "")
+			} else if object.Link != (graph.Hop{}) {
+				why = query.DescribeHop(object.Link) + words.OrElse(object.Through, ", through the child seed ", "")
 			}
 			rows = append(rows, []string{state.KeyOf(object.Vertex).String(), why})
 		}
@@ -126,7 +124,7 @@ func (r report) writeWrites(p *term.Page) {
 			}
 			switch {
 			case len(w.Findings) > 0:
-				p.Line("  %s of %s  OBJECTED TO by %s", title, name, strings.Trim(fmt.Sprint(w.Findings), "[]"))
+				p.Line("  %s of %s  OBJECTED TO by %s", title, name, hardening.Join(w.Findings))
 			case slices.Contains(w.Verbs, "create"), slices.Contains(w.Verbs, "delete"):
 				p.Line("  %s of %s", title, name)
 			default:

@@ -8,16 +8,14 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"example.com/garden-admission/internal/server/shadow"
+	"example.com/garden-admission/internal/source/files"
 )
 
 var (
@@ -34,20 +32,21 @@ var (
 
 // readAll keeps the latest summary of each process. A file or a pod without one is an error, or it would go unjudged.
 func readAll(paths []string, stdin io.Reader) (all []*shadow.Summary, _ error) {
-	for i := 0; i < len(paths); i++ {
-		name := paths[i]
-		entries, _ := os.ReadDir(name) // a file has none
-		entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return e.Name()[0] == '.' })
-		for _, entry := range entries {
-			paths = append(paths, filepath.Join(name, entry.Name()))
+	empty := ""
+	err := files.Walker{Visit: func(name string, file io.Reader) error {
+		data, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+		found, parseErr := parse(data)
+		if all, err = append(all, found...), cmp.Or(err, parseErr); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
-		if len(entries) == 0 {
-			found, err := readFile(name, stdin)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-			all = append(all, found...)
+		return nil
+	}, LeftOut: func(name, reason string) {
+		if reason == "empty" {
+			empty = name
 		}
+	}}.Paths(paths, stdin)
+	if err != nil || empty != "" || all == nil {
+		return nil, cmp.Or(err, errors.New(cmp.Or(empty, paths[0])+": the folder is empty"))
 	}
 	slices.SortFunc(all, func(a, b *shadow.Summary) int {
 		return cmp.Or(compareProcesses(a, b), b.Until.Compare(a.Until), b.Compared-a.Compared, b.Unanswered-a.Unanswered)
@@ -57,24 +56,6 @@ func readAll(paths []string, stdin io.Reader) (all []*shadow.Summary, _ error) {
 
 func compareProcesses(a, b *shadow.Summary) int {
 	return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID))
-}
-
-func readFile(name string, source io.Reader) ([]*shadow.Summary, error) {
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return nil, errors.Unwrap(err)
-		}
-		defer file.Close()
-		source = file
-	}
-	data, err := io.ReadAll(transform.NewReader(source, unicode.BOMOverride(transform.Nop)))
-	if errors.Is(err, syscall.EISDIR) {
-		return nil, errors.New("the folder is empty")
-	} else if err != nil {
-		return nil, err
-	}
-	return parse(data)
 }
 
 func parse(data []byte) (found []*shadow.Summary, _ error) {

@@ -44,7 +44,7 @@ func (s *survey) listLive(ctx context.Context, garden *origin.Origin, visit func
 			return fmt.Errorf("name the version of %s too, as in %s.v1.%s", s.only, s.only.Plural, s.only.Group)
 		}
 		resources = slices.Compact([]*gardener.Resource{gardener.Namespaces, s.only})
-		if kind := s.asker.Kind(); kind != nil && kind != s.only {
+		if kind := s.askerKind; kind != nil && kind != s.only {
 			resources = append(resources, kind)
 		}
 	}

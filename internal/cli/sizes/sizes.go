@@ -86,9 +86,8 @@ type survey struct {
 	only       *gardener.Resource
 	namespaces map[string]labels.Set
 	seen       map[string]bool
-	asker      origin.Asker
-	// peers names the Seeds or Shoots, if the gardenlet of one asks.
-	peers []string
+	// askerKind is Seeds or Shoots, if the gardenlet of one asks.
+	askerKind *gardener.Resource
 }
 
 // Measure reads every object once, and asks the size endpoint about those over the limit.
@@ -102,15 +101,15 @@ func Measure(ctx context.Context, garden *origin.Origin, options SizeOptions) (*
 		return nil, err
 	}
 	visit := func(document manifest.Document) error { return s.add(ctx, document) }
-	if manifests := garden.Manifests(); manifests != nil {
-		err = manifests(visit)
-	} else {
+	if garden.IsLive() {
 		err = s.listLive(ctx, garden, visit)
+	} else {
+		err = garden.Documents(visit)
 	}
-	if err = cmp.Or(err, s.asker.VerifyAmong(s.peers)); err != nil {
+	if err = cmp.Or(err, garden.Asker.Verify(s.set)); err != nil {
 		return nil, err
 	}
-	if s.Objects == 0 && garden.Manifests() != nil {
+	if s.Objects == 0 && !garden.IsLive() {
 		what := "objects"
 		if s.only != nil {
 			what = s.only.Plural
@@ -127,10 +126,11 @@ func newSurvey(cfg *config.Config, asker origin.Asker, options SizeOptions) (*su
 		return nil, err
 	}
 	settings := &cfg.Server.ResourceAdmission
-	s := &survey{asker: asker, namespaces: map[string]labels.Set{}, seen: map[string]bool{}, Sizes: &Sizes{
-		Histogram: []SizeClass{}, Largest: []Sized{}, Blocked: []Sized{}, Hints: []string{},
-		Identity: *cmp.Or(who, &query.OrdinaryUser), Exempt: append([]config.Subject{}, settings.UnrestrictedSubjects...),
-	}}
+	s := &survey{namespaces: map[string]labels.Set{}, seen: map[string]bool{},
+		Sizes: &Sizes{Identity: *cmp.Or(who, &query.OrdinaryUser), Exempt: settings.UnrestrictedSubjects}}
+	if client, isClient := gardener.AnyClient(s.User, s.Groups); isClient {
+		s.askerKind = client.Kind
+	}
 	scope, err := query.ParseScope("", options.Resource)
 	if s.only = scope.Resource; err != nil {
 		return nil, err
@@ -149,7 +149,7 @@ func newSurvey(cfg *config.Config, asker origin.Asker, options SizeOptions) (*su
 	}
 	s.Limited = slices.ContainsFunc(settings.Limits, func(limit config.Limit) bool { return limit.Size != nil })
 	settings.OperationMode = nil // the question is what blocking would do
-	s.set = endpoints.New(cfg, state.NewGarden(logr.Discard()), nil, logr.Discard()).Unrecorded()
+	s.set = endpoints.New(cfg, state.NewEmptyGarden(logr.Discard()), nil, logr.Discard()).Unrecorded()
 	s.endpoint = endpoints.Admissions[slices.IndexFunc(endpoints.Admissions, func(e *endpoints.Admission) bool {
 		return e.Name == endpoints.ResourceSize
 	})]
@@ -170,7 +170,7 @@ type managedMeta struct {
 func (s *survey) add(ctx context.Context, document manifest.Document) error {
 	kind := query.ResourceOf(document.Type)
 	wanted := s.only == nil || s.only.Group == kind.Group && s.only.Plural == kind.Plural
-	if document.Type.Kind == "" || !wanted && kind != gardener.Namespaces && kind != s.asker.Kind() {
+	if document.Type.Kind == "" || !wanted && kind != gardener.Namespaces && kind != s.askerKind {
 		return nil
 	}
 	var parsed managedMeta
@@ -179,8 +179,8 @@ func (s *survey) add(ctx context.Context, document manifest.Document) error {
 	if kind == gardener.Namespaces {
 		s.namespaces[meta.Name] = labels.Merge(meta.Labels, nil)
 	}
-	if kind == s.asker.Kind() {
-		s.peers = append(s.peers, state.KeyOf(state.Vertex(kind, meta.Namespace, meta.Name)).String())
+	if kind == s.askerKind {
+		s.set.Garden.Apply(state.KindOf(kind), state.KindOf(kind).Trim(document.JSON))
 	}
 	identity := kind.String() + " " + meta.String()
 	if !wanted || meta.Name == "" || s.seen[identity] {
@@ -246,7 +246,7 @@ func (s *survey) finish() {
 		s.Largest[i].Fields = largestFields(s.Largest[i].object)
 	}
 	guessed, overLimit := map[string]bool{}, s.Blocked
-	s.Blocked = []Sized{}
+	s.Blocked = nil
 	for _, sized := range overLimit {
 		namespace := sized.Namespace
 		if sized.Kind == gardener.Namespaces.Kind {

@@ -20,9 +20,6 @@ const (
 	mostBlockedPerHome = 10
 )
 
-// ExitCode implements Report.
-func (*Sizes) ExitCode() int { return 0 }
-
 func inBytes(size int) string { return strconv.Itoa(size) + " B" }
 
 func (s *Sizes) WriteText(p *term.Page) {

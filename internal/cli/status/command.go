@@ -11,6 +11,7 @@ import (
 	"example.com/garden-admission/internal/cli/origin"
 	"example.com/garden-admission/internal/cli/term"
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/query"
 	"example.com/garden-admission/internal/state"
@@ -68,16 +69,15 @@ func Command() *cobra.Command {
 }
 
 func examine(ctx context.Context, garden *origin.Origin, ev *query.Evaluator) (*Report, error) {
-	r := &Report{Running: ev.Running, Problems: []string{}, Doubts: []string{}, Notes: []string{}, Probes: []Probe{},
-		Grants: []Grant{}, Quarantined: gardener.Labels(ev.Garden.Quarantined())}
+	r := &Report{Running: ev.Running, Quarantined: gardener.Labels(ev.Garden.Quarantined())}
 	view := ev.Garden.View()
-	seeds := slices.DeleteFunc(query.Seeds(ev.Set), func(name string) bool {
-		return view.Seed(name) == nil || slices.Contains(r.Quarantined, name) ||
-			garden.Asker.Seed != "" && name != garden.Asker.Seed
+	seeds := slices.DeleteFunc(ev.Clients(authorizer.Seed), func(seed gardener.Client) bool {
+		return view.Seed(seed.Name) == nil || ev.Garden.InQuarantine(seed.User()) ||
+			garden.Asker.Seed != "" && seed.Name != garden.Asker.Seed
 	})
 	connection, err := garden.Connect()
 	if len(seeds) > 0 && err == nil {
-		r.Seed = seeds[0]
+		r.Seed = seeds[0].Name
 		err = r.probe(ctx, connection, ev)
 	} else if err == nil {
 		err = errors.New("there is no seed to probe as, or it is in quarantine")

@@ -68,10 +68,10 @@ func pathOf(resource *gardener.Resource, namespace string, rest ...string) strin
 // through gardener-apiserver, and the others but the list through kube-apiserver.
 func attempts(seed, namingForeign string) []attempt {
 	const owner = `"ownerReferences":[{"apiVersion":"v1","kind":"Namespace","name":"` + probeName + `","uid":"0"}]`
-	gardenlet, own := query.SeedGardenlet(seed), pathOf(gardener.Seeds, "", seed)
+	gardenlet, own := query.IdentityOf(gardener.ByLabel(seed)), pathOf(gardener.Seeds, "", seed)
 	accounts := pathOf(gardener.ServiceAccounts, gardener.SeedNamespacePrefix+seed)
-	bootstrapper := query.Identity{Groups: []string{"system:bootstrappers"}, User: gardener.BootstrapUserPrefix +
-		strings.TrimPrefix(gardener.ByLabel(seed).TokenName(), gardener.BootstrapTokenPrefix)}
+	bootstrapper := query.Identity{Groups: []string{"system:bootstrappers"},
+		User: gardener.TokenUser(gardener.ByLabel(seed).TokenName())}
 	return []attempt{
 		{1, "read any Secret by naming it in its Seed", gardenlet, http.MethodPatch, own, namingForeign},
 		{2, "change metadata through status, such as to redeploy its gardenlet", gardenlet, http.MethodPatch, own + "/status",
@@ -105,7 +105,7 @@ func foreignReference(seed []byte) string {
 
 // onStoredObjects gives the attempts for which the garden has an object.
 func onStoredObjects(ctx context.Context, ev *query.Evaluator, seed string) (all []attempt) {
-	gardenlet, g := query.SeedGardenlet(seed), ev.Garden.SeedGraph
+	gardenlet, g := query.IdentityOf(gardener.ByLabel(seed)), ev.Garden.SeedGraph
 	for _, edge := range g.Incoming(state.Vertex(gardener.Seeds, "", seed)) {
 		if edge.From.Kind == gardener.BackupBuckets.Kind && all == nil {
 			all = append(all, attempt{2, "change any field of its BackupBucket, such as the credentials", gardenlet,
@@ -166,8 +166,8 @@ var errDropped = errors.New("the API server dropped the change")
 
 func (r *Report) probe(ctx context.Context, connection *rest.Config, ev *query.Evaluator) error {
 	// Unless a genuine write passes, a refusal says nothing: we may not be allowed to impersonate.
-	genuine := attempt{as: query.SeedGardenlet(r.Seed), method: http.MethodPatch, path: pathOf(gardener.Seeds, "", r.Seed),
-		body: "{}"}
+	genuine := attempt{as: query.IdentityOf(gardener.ByLabel(r.Seed)), method: http.MethodPatch,
+		path: pathOf(gardener.Seeds, "", r.Seed), body: "{}"}
 	if err := genuine.send(ctx, connection); apierrors.IsInternalError(err) {
 		add(&r.Problems, "A webhook cannot be called, so gardenlets cannot work: %s", err)
 		return nil

@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"example.com/garden-admission/internal/endpoints"
-	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/endpoints/authorizer"
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/internal/query"
-	"example.com/garden-admission/internal/state"
 )
 
 // reviewSettings covers the rules and the users that no probe does.
@@ -29,16 +29,20 @@ func (r *Report) reviewSettings(ctx context.Context, ev *query.Evaluator) {
 	} else {
 		r.doubt(err)
 	}
-	gardenlets, extensions := users(ctx, ev)
+	var gardenlets []string
+	for _, client := range ev.Clients(authorizer.Seed, authorizer.Shoot) {
+		names, _ := client.Users()
+		gardenlets = append(gardenlets, names...)
+	}
+	byClient, _ := ev.Extensions(ctx) // the garden has just listed their accounts
+	extensions := slices.Concat(slices.Collect(maps.Values(byClient))...)
 	for _, running := range []*endpoints.Description{r.Guard, r.Server} {
 		if running == nil || running.Shadow && r.Guard != nil {
 			continue
 		}
 		settings := fromGarden.Over(running.Settings).Hardening
-		if audited := slices.DeleteFunc(hardening.Names(), func(rule hardening.Rule) bool {
-			return settings.ModeOf(rule) == hardening.Enforce
-		}); len(audited) > 0 {
-			add(&r.Problems, "These rules only audit: %s", strings.Trim(fmt.Sprint(audited), "[]"))
+		if audited := settings.RulesIn(hardening.Audit); len(audited) > 0 {
+			add(&r.Problems, "These rules only audit: %s", hardening.Join(audited))
 		}
 		for _, e := range settings.Exceptions {
 			switch text := fmt.Sprintf("The exception to %s for %s", e.Rule, e.User); {
@@ -60,19 +64,4 @@ func add(list *[]string, format string, values ...any) {
 	if text := fmt.Sprintf(format, values...); !slices.Contains(*list, text) {
 		*list = append(*list, text)
 	}
-}
-
-func users(ctx context.Context, ev *query.Evaluator) (gardenlets, extensions []string) {
-	for _, label := range append(query.Seeds(ev.Set), query.Shoots(ev.Set)...) {
-		names, _ := gardener.ByLabel(label).Users()
-		gardenlets = append(gardenlets, names...)
-	}
-	accounts, _ := ev.List(ctx, gardener.ServiceAccounts, state.Query{}) // the garden has just listed them
-	for _, account := range accounts {
-		if user := gardener.ServiceAccountPrefix + account.Namespace + ":" + account.Name; query.IsClient(
-			query.UsualIdentity(user)) {
-			extensions = append(extensions, user)
-		}
-	}
-	return gardenlets, extensions
 }

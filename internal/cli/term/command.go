@@ -67,8 +67,8 @@ func Answer(command *cobra.Command, work func(ctx context.Context, arguments []s
 		if err == nil {
 			err = write(command.OutOrStdout(), report)
 		}
-		if err == nil && report.ExitCode() != 0 {
-			return ExitCode(report.ExitCode())
+		if verdict, has := report.(Verdict); err == nil && has && verdict.ExitCode() != 0 {
+			return ExitCode(verdict.ExitCode())
 		}
 		return err
 	}

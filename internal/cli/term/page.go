@@ -2,11 +2,9 @@ package term
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode"
@@ -14,15 +12,18 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"example.com/garden-admission/internal/words"
 )
 
 // Report is a command's answer.
-type Report interface {
-	// ExitCode is 0 for allowed, clean or listed, 1 for refused or different, and 2 if part is unanswered.
-	ExitCode() int
-	WriteText(*Page)
-}
+type Report interface{ WriteText(*Page) }
+
+// Verdict is a Report that can have another exit code than 0: 1 for refused or different, and 2 if part is unanswered.
+type Verdict interface{ ExitCode() int }
 
 // writeText writes a report for a person, in colour if out is a terminal.
 func writeText(out io.Writer, report Report) error {
@@ -34,15 +35,13 @@ func writeText(out io.Writer, report Report) error {
 
 // writeJSON writes a report for a program. It escapes more than JSON must, since it may reach a terminal too.
 func writeJSON(out io.Writer, report Report) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(report); err != nil {
+	text, err := json.Marshal(report, jsonv1.DefaultOptionsV1(), json.FormatNilSliceAsNull(false),
+		jsontext.EscapeForHTML(false), jsontext.WithIndent("  "))
+	if err != nil {
 		return err
 	}
 	buffered := bufio.NewWriter(out)
-	for _, r := range text.String() {
+	for _, r := range string(text) + "\n" {
 		if r == '\n' || unicode.IsPrint(r) {
 			_, _ = buffered.WriteRune(r) // Flush reports it
 			continue

@@ -55,9 +55,6 @@ func Command() *cobra.Command {
 
 type report struct{ *query.Audience }
 
-// ExitCode implements Report.
-func (report) ExitCode() int { return 0 }
-
 // mostRows bounds the lists of shoots and of extensions.
 const mostRows = 20
 

@@ -2,12 +2,10 @@
 package kubeconfig
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,16 +17,13 @@ import (
 // Parse reads a kubeconfig as client-go does, within the limits of a decode.Document. Its error never quotes the input.
 func Parse(data []byte) (*api.Config, error) { return parse(context.Background(), data) }
 
-// syntaxError matches the parser's complaints about syntax, which leave out the line if it is the first.
-var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+):|did not find|could not find|found |mapping |block )`)
-
 func parse(ctx context.Context, data []byte) (config *api.Config, err error) {
 	err = decode.Document(ctx, data, func() error {
 		if config, err = load(data); err == nil {
 			return nil
 		}
-		if match := syntaxError.FindStringSubmatch(err.Error()); match != nil {
-			return fmt.Errorf("it is not valid YAML or JSON, at line %s", cmp.Or(match[1], "1"))
+		if syntax := decode.SyntaxError(err); syntax != nil {
+			return fmt.Errorf("it is not valid YAML or JSON, at line %d", syntax.Line)
 		}
 		return errors.New("it is not a kubeconfig in YAML or JSON, or it uses a name twice")
 	})

@@ -236,7 +236,7 @@ func (q *question) unreferencedDelete(ctx context.Context) answer {
 func (q *question) reachesUnseen(ctx context.Context) bool {
 	users := q.Garden.UnseenUsers(ctx, q.Live, q.authorizer.Graph(q.Garden), q.object)
 	return slices.ContainsFunc(users, func(user graph.Vertex) bool {
-		return user == q.authorizer.Target(q.client) || q.reach(user) == graph.Reachable
+		return user == state.ClientVertex(q.client) || q.reach(user) == graph.Reachable
 	})
 }
 
@@ -252,7 +252,7 @@ func (q *question) distrustPath(given answer) answer {
 }
 
 func (q *question) reach(from graph.Vertex) graph.Reach {
-	return q.authorizer.Graph(q.Garden).Reaches(from, q.authorizer.Target(q.client), q.Now)
+	return q.authorizer.Graph(q.Garden).Reaches(from, state.ClientVertex(q.client), q.Now)
 }
 
 // unrelated is one text for "absent" and "not yours", so that a client learns nothing about other tenants.

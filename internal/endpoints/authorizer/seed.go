@@ -87,8 +87,7 @@ var ownBootstrapToken = Special{
 	remove, gardener.SystemNamespace, anyToken,
 	"delete of the bootstrap token in `kube-system` whose id is derived from `garden/<seed>`",
 	func(_ context.Context, q *question) (answer, bool) {
-		return allow(SpecialCase), q.Verb == "delete" && q.isAboutBootstrapToken() &&
-			q.Name == gardener.BootstrapTokenName(gardener.Key{Namespace: gardener.GardenNamespace, Name: q.client.Name})
+		return allow(SpecialCase), q.Verb == "delete" && q.isAboutBootstrapToken() && q.Name == q.client.TokenName()
 	},
 }
 

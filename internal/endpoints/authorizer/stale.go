@@ -31,10 +31,10 @@ func (q *question) restsOnStaleKinds(reason string) bool {
 	case reason != PathFound && reason != PathFoundLive:
 		return false
 	}
-	for v := range state.Walk(q.object, q.authorizer.Graph(q.Garden).Outgoing, func(edge graph.Hop) bool {
+	for v := range graph.Walk(q.object, q.authorizer.Graph(q.Garden).Outgoing, func(edge graph.Hop) bool {
 		return edge.Open(q.Now) && edge.Guard == "" && !slices.Contains(stale, edge.Owner.Kind)
 	}) {
-		if v == q.authorizer.Target(q.client) {
+		if v == state.ClientVertex(q.client) {
 			return false
 		}
 	}

@@ -81,11 +81,6 @@ func (r *Row) Covers(role gardener.Role) bool {
 	return r.Role == role || r.Role == "" && role != gardener.Gardenadm
 }
 
-// Target is the vertex that a client's paths must lead to.
-func (a *Authorizer) Target(client gardener.Client) graph.Vertex {
-	return state.Vertex(a.Serves, client.Namespace, client.Name)
-}
-
 // Verbs that rows are made of.
 var (
 	get        = []string{"get"}
@@ -122,4 +117,9 @@ func may(allowed []string, namespace, name Pattern) Special {
 		rest, matches := strings.CutPrefix(q.Name, Pattern(prefix).For(q.client))
 		return allow(SpecialCase), matches && (name == "" || isPrefix || rest == "")
 	}}
+}
+
+// For gives the authorizer that answers a client.
+func For(client gardener.Client) *Authorizer {
+	return map[*gardener.Resource]*Authorizer{gardener.Seeds: Seed, gardener.Shoots: Shoot}[client.Kind]
 }

@@ -49,7 +49,7 @@ func (w *write) requireBackupSection(name hardening.Rule) {
 	}
 	asked := state.NewBackup(bucket.Provider.Type, bucket.Provider.Region, bucket.Storage)
 	finding := w.require(name, "a BackupBucket's provider, region, providerConfig and credentialsRef must be those in "+
-		"the backup section of "+client.Kind.Kind+" "+client.Label(), func(v *state.View) bool {
+		"the backup section of "+client.Kind.Kind+" "+client.String(), func(v *state.View) bool {
 		configured, _ := v.BackupOf(client)
 		return readable && configured != nil && *configured == asked
 	})

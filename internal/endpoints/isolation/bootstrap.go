@@ -77,18 +77,17 @@ var isForItsCredentials = Check{"is for the gardenlet that the credentials are f
 		}
 		user := w.user
 		w.require(hardening.BootstrapIdentity, "these bootstrap credentials are not for the "+string(asked.Role)+" of "+
-			asked.Label(), func(v *state.View) bool { return mayBootstrap(v, user, asked) })
+			asked.String(), func(v *state.View) bool { return mayBootstrap(v, user, asked) })
 	}}
 
 func mayBootstrap(v *state.View, user string, asked gardener.Client) bool {
 	if seed, isAccount := gardener.BootstrapAccountSeed(user); isAccount {
 		return asked == gardener.GardenletOf(gardener.Seeds, gardener.Key{Name: seed})
 	}
-	token := gardener.Key{Namespace: gardener.SystemNamespace,
-		Name: gardener.BootstrapTokenPrefix + strings.TrimPrefix(user, gardener.BootstrapUserPrefix)}
+	token := gardener.Key{Namespace: gardener.SystemNamespace, Name: gardener.TokenOf(user)}
 	owners := v.TokenOwners(token.Name)
 	isOwner := slices.ContainsFunc(owners, func(owner graph.Vertex) bool {
-		return gardener.GardenletOf(state.ResourceOf(owner), state.KeyOf(owner)).Is(asked.Kind, asked.Key)
+		return state.GardenletOf(owner).Is(asked.Kind, asked.Key)
 	})
 	if isOwner && asked.Role != gardener.Gardenadm || !isOwner && owners != nil {
 		return isOwner

@@ -187,7 +187,7 @@ func (w *write) requireOwn(name hardening.Rule, otherwise func(*state.View) bool
 		return
 	}
 	client, s := w.client, w.subject
-	w.require(name, s.resource.Kind+" "+s.key.String()+" does not belong to "+client.Label(), func(v *state.View) bool {
+	w.require(name, s.resource.Kind+" "+s.key.String()+" does not belong to "+client.String(), func(v *state.View) bool {
 		return otherwise != nil && otherwise(v) || owns(v, client, s)
 	})
 }

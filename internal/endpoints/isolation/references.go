@@ -129,7 +129,7 @@ func missingGrant(v *state.View, client gardener.Client, field string, object gr
 		return ""
 	}
 	reference := fmt.Sprintf("%s leads to %s %s", field, object.Kind, state.KeyOf(object))
-	message := strings.Map(oneLine, telemetry.Clip(reference, 400)+", which was not granted to "+client.Label())
+	message := strings.Map(oneLine, telemetry.Clip(reference, 400)+", which was not granted to "+client.String())
 	return message + words.OrElse(command, ". An administrator can grant it: ",
 		". Only the template of its Gardenlet or ManagedSeed can grant that kind")
 }
@@ -153,7 +153,7 @@ func grantCommand(resource *gardener.Resource, key gardener.Key, client gardener
 	}
 	others := slices.DeleteFunc(state.Listed(present), func(name string) bool { return plainName(name) != name })
 	return strings.Join(command, " ") + " " + gardener.GrantAnnotation + "=" +
-		strings.Join(append(others, plainName(client.Label())), ",")
+		strings.Join(append(others, plainName(client.String())), ",")
 }
 
 // plainName replaces a name that no object can have: quoting would not keep it from passing for a flag, or for advice.

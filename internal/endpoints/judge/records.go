@@ -76,8 +76,8 @@ func clientLabel(request Request) string {
 	case !isClient:
 		return "(none)"
 	case client.Kind == gardener.Seeds:
-		return seedLabels.Value(client.Label())
+		return seedLabels.Value(client.String())
 	default:
-		return shootLabels.Value(client.Label())
+		return shootLabels.Value(client.String())
 	}
 }

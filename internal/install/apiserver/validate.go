@@ -39,12 +39,12 @@ func (v *Values) Complete(folder string) field.ErrorList {
 	v.checkFlags(&faults)
 	v.completeAdmission(&faults, folder)
 	v.completeAudit(&faults, folder)
-	return field.ErrorList(faults)
+	return field.ErrorList(faults.Faults)
 }
 
 func (v *Values) checkInstallation(faults *input.Faults) {
 	faults.Namespace(field.NewPath("namespace"), v.Namespace)
-	if path := field.NewPath("clusterIdentity"); faults.Required(path, strings.TrimSpace(v.ClusterIdentity)) {
+	if path := field.NewPath("clusterIdentity"); faults.Require(strings.TrimSpace(v.ClusterIdentity) != "", path, "") {
 		faults.Check(!strings.ContainsFunc(v.ClusterIdentity, unicode.IsControl), path, v.ClusterIdentity,
 			"must be one line of text")
 	}
@@ -66,9 +66,7 @@ func (v *Values) checkInstallation(faults *input.Faults) {
 
 func (v *Values) checkEtcd(faults *input.Faults) {
 	path := field.NewPath("etcdServers")
-	if len(v.EtcdServers) == 0 {
-		faults.Add(field.Required(path, "list at least one, or leave the key out"))
-	}
+	faults.Require(len(v.EtcdServers) > 0, path, "list at least one, or leave the key out")
 	for i, server := range v.EtcdServers {
 		checkURL(faults, path.Index(i), server, "https", "http")
 		faults.Check(strings.HasPrefix(server, "https:") == v.etcdUsesTLS(), path.Index(i), field.OmitValueType{},
@@ -76,9 +74,7 @@ func (v *Values) checkEtcd(faults *input.Faults) {
 	}
 
 	path = field.NewPath("encryption")
-	if len(v.Encryption.Resources) == 0 {
-		faults.Add(field.Required(path.Child("resources"), "list at least one, or leave the key out"))
-	}
+	faults.Require(len(v.Encryption.Resources) > 0, path.Child("resources"), "list at least one, or leave the key out")
 	seen := map[string]bool{}
 	for i, resource := range v.Encryption.Resources {
 		faults.Check(slices.Contains(storedResources, resource), path.Child("resources").Index(i), resource,
@@ -152,9 +148,7 @@ func (v *Values) completeAudit(faults *input.Faults, folder string) {
 	path, policy := field.NewPath("audit", "policy"), v.Audit.Policy
 	faults.OneOf(path.Child("apiVersion"), policy.APIVersion, auditv1.SchemeGroupVersion.String())
 	faults.OneOf(path.Child("kind"), policy.Kind, "Policy")
-	if len(policy.Rules) == 0 {
-		faults.Add(field.Required(path.Child("rules"), "the server refuses a policy without rules"))
-	}
+	faults.Require(len(policy.Rules) > 0, path.Child("rules"), "the server refuses a policy without rules")
 	var internal audit.Policy
 	if err := auditv1.Convert_v1_Policy_To_audit_Policy(policy, &internal, nil); err != nil {
 		faults.Add(field.InternalError(path, err))

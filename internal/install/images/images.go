@@ -112,9 +112,7 @@ func (all Overrides) Check(faults *input.Faults, list *field.Path, names ...stri
 			continue
 		}
 		faults.Unique(path, strings.TrimSpace(o.Name+" "+o.RuntimeVersion+" "+o.TargetVersion), seen)
-		if o.Repository == "" && o.Tag == "" {
-			faults.Add(field.Required(path, "give a repository, a tag or both"))
-		}
+		faults.Require(o.Repository != "" || o.Tag != "", path, "give a repository, a tag or both")
 		if o.Repository != "" {
 			faults.Matches(path.Child("repository"), o.Repository, repositoryPattern,
 				"registry.example.com/team/image, without a tag")

@@ -1,49 +1,29 @@
 package input
 
 import (
+	"cmp"
 	"regexp"
-	"slices"
 
 	"github.com/Masterminds/semver/v3"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"example.com/garden-admission/internal/decode"
 )
 
-// Faults collects what is wrong with values.
-type Faults field.ErrorList
-
-// Add records faults.
-func (f *Faults) Add(faults ...*field.Error) { *f = append(*f, faults...) }
-
-// Check records a fault unless ok.
-func (f *Faults) Check(ok bool, path *field.Path, value any, problem string) {
-	if !ok {
-		f.Add(field.Invalid(path, value, problem))
-	}
-}
-
-// Required tells whether the value is there, and records a fault if not.
-func (f *Faults) Required(path *field.Path, value string) bool {
-	if value == "" {
-		f.Add(field.Required(path, ""))
-	}
-	return value != ""
-}
+// Faults adds the checks that both kinds of file need.
+type Faults struct{ decode.Faults }
 
 // Matches checks a required value against a pattern, of which example is an instance.
 func (f *Faults) Matches(path *field.Path, value string, pattern *regexp.Regexp, example string) {
-	if f.Required(path, value) {
+	if f.Require(value != "", path, "") {
 		f.Check(pattern.MatchString(value), path, value, "must look like "+example)
 	}
 }
 
 // OneOf checks an optional choice.
 func (f *Faults) OneOf(path *field.Path, value string, choices ...string) {
-	if value != "" && !slices.Contains(choices, value) {
-		f.Add(field.NotSupported(path, value, choices))
-	}
+	decode.OneOf(&f.Faults, path, cmp.Or(value, choices[0]), choices...)
 }
 
 // Unique checks that the value is not among those seen, and adds it.
@@ -58,16 +38,6 @@ func (f *Faults) Unique(path *field.Path, value string, seen map[string]bool) {
 func (f *Faults) Namespace(path *field.Path, name string) {
 	f.Check(len(validation.IsDNS1123Label(name)) == 0, path, name,
 		"must be a namespace name: at most 63 lower-case letters, digits and inner hyphens")
-}
-
-// Labels checks keys and values.
-func (f *Faults) Labels(path *field.Path, labels map[string]string) {
-	f.Add(metavalidation.ValidateLabels(labels, path)...)
-}
-
-// Annotations checks keys and size.
-func (f *Faults) Annotations(path *field.Path, annotations map[string]string) {
-	f.Add(apivalidation.ValidateAnnotations(annotations, path)...)
 }
 
 var versionPattern = regexp.MustCompile(`^v?(1\.\d{1,3}(\.\d{1,4})?)([-+][-+.\w]*)?$`)

@@ -1,31 +1,19 @@
 package input
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/api/resource"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/words"
 )
-
-// expected says what a value must be, by the name of its Go type or else by its kind.
-var expected = map[string]string{
-	"Quantity": "a quantity such as 600m or 512Mi", "Duration": "a duration such as 90m or 24h",
-	"IntOrString": "a number or a name", "struct": "a mapping", "map": "a mapping", "slice": "a list",
-	"string": "text", "bool": "true or false", "float64": "a number without quotes",
-	"int":   "a whole number without quotes or leading zeros",
-	"int32": "a whole number up to 2147483647, without quotes or leading zeros",
-}
 
 // decode fills target. Its error quotes no value, which might be a credential.
 func (c converted) decode(target any, options ...json.Options) error {
@@ -39,23 +27,12 @@ func (c converted) decode(target any, options ...json.Options) error {
 	if !found {
 		return err
 	}
-	var path *field.Path
-	for key := range fault.JSONPointer.Tokens() {
-		if i, err := strconv.Atoi(key); err == nil {
-			path = path.Index(i)
-		} else {
-			path = path.Child(words.Printable(key))
-		}
-	}
+	pointer := words.Printable(string(fault.JSONPointer))
 	if errors.Is(err, json.ErrUnknownName) {
-		return fmt.Errorf("%s: unknown key; known here: %s", path, strings.Join(keysOf(fault.GoType), ", "))
+		known := slices.DeleteFunc(decode.Keys(fault.GoType, ""), func(key string) bool { return strings.Contains(key, ".") })
+		return fmt.Errorf("%s: unknown key; known here: %s", decode.Path(pointer), strings.Join(known, ", "))
 	}
-	wanted := fault.GoType
-	if wanted.Kind() == reflect.Pointer {
-		wanted = wanted.Elem()
-	}
-	return fmt.Errorf("%s: must be %s", path,
-		cmp.Or(expected[wanted.Name()], expected[wanted.Kind().String()], "of the type "+wanted.String()))
+	return decode.WrongType(pointer, fault.GoType)
 }
 
 func (c converted) textAsTyped(in *jsontext.Decoder, into *string) error {
@@ -73,15 +50,4 @@ func checkedQuantity(text []byte, into *resource.Quantity) error {
 		return resource.ErrFormatWrong
 	}
 	return into.UnmarshalJSON(text)
-}
-
-func keysOf(structure reflect.Type) (keys []string) {
-	for f := range structure.Fields() {
-		if key, _, _ := strings.Cut(f.Tag.Get("json"), ","); key != "" {
-			keys = append(keys, key)
-		} else if f.Anonymous {
-			keys = append(keys, keysOf(f.Type)...)
-		}
-	}
-	return keys
 }

@@ -2,28 +2,20 @@
 package input
 
 import (
-	"errors"
-	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"example.com/garden-admission/internal/words"
+	"example.com/garden-admission/internal/decode"
 )
 
 // APIVersion is the version of the file's format.
 const APIVersion = "garden-installer/v1alpha1"
 
-const (
-	// maxBytes limits the file, and each file that it names.
-	maxBytes   = 256 << 10
-	mostFaults = 100
-)
+// maxBytes limits the file, and each file that it names.
+const maxBytes = 256 << 10
 
 // Header starts every file.
 type Header struct {
@@ -45,7 +37,7 @@ type Document struct {
 
 // Parse reads one YAML or JSON document. Empty documents around it do not count.
 func Parse(r io.Reader) (*Document, error) {
-	text, err := readLimited(r)
+	text, err := decode.ReadAll(r, maxBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -67,15 +59,7 @@ func (d *Document) Into(values Values, folder string) error {
 	if err := d.content.decode(values, json.RejectUnknownMembers(true)); err != nil {
 		return err
 	}
-	var lines []string
-	for _, fault := range values.Complete(folder) {
-		lines = append(lines, fault.Error())
-	}
-	if len(lines) == 0 {
-		return nil
-	}
-	slices.Sort(lines)
-	return errors.New("invalid input:\n  " + strings.Join(words.Abridge(slices.Compact(lines), mostFaults), "\n  "))
+	return decode.Faults(values.Complete(folder)).Err("invalid input")
 }
 
 // ReadFile reads a file that the input names.
@@ -83,18 +67,5 @@ func ReadFile(folder, name string) ([]byte, error) {
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(folder, name)
 	}
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return readLimited(file)
-}
-
-func readLimited(r io.Reader) ([]byte, error) {
-	content, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
-	if len(content) > maxBytes {
-		return nil, fmt.Errorf("larger than the limit of %d KiB", maxBytes>>10)
-	}
-	return content, err
+	return decode.ReadFile(name, maxBytes)
 }

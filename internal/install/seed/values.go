@@ -12,6 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+
 	"example.com/garden-admission/internal/install/images"
 	"example.com/garden-admission/internal/install/input"
 	"example.com/garden-admission/internal/install/istio"
@@ -115,7 +118,7 @@ func (v *Values) Complete(string) field.ErrorList {
 	v.checkZones(&faults)
 	v.completeHandlers(&faults)
 	v.checkGateways(&faults)
-	return field.ErrorList(faults)
+	return field.ErrorList(faults.Faults)
 }
 
 func (v *Values) completeNetworks(faults *input.Faults) {
@@ -123,7 +126,7 @@ func (v *Values) completeNetworks(faults *input.Faults) {
 	var keys []string
 	parse := func(key, text string) netip.Prefix {
 		path := field.NewPath("networks", key)
-		if !faults.Required(path, text) {
+		if !faults.Require(text != "", path, "") {
 			return netip.Prefix{}
 		}
 		network, err := netip.ParsePrefix(text)
@@ -169,7 +172,8 @@ func (v *Values) completeHandlers(faults *input.Faults) {
 		handler, path := &v.ExposureClassHandlers[i], handlerPath(i)
 		handler.Namespace = cmp.Or(handler.Namespace, "istio-ingress-handler-"+handler.Name)
 		checkName(faults, path.Child("name"), handler.Name, names)
-		faults.Annotations(path.Child("loadBalancerAnnotations"), handler.LoadBalancerAnnotations)
+		faults.Add(apivalidation.ValidateAnnotations(handler.LoadBalancerAnnotations,
+			path.Child("loadBalancerAnnotations"))...)
 		handler.check(faults, path)
 	}
 }
@@ -193,14 +197,14 @@ func (v *Values) checkGateways(faults *input.Faults) {
 		faults.Check(!taken[gateway.Namespace] && !strings.HasPrefix(gateway.Namespace, "kube-"), path.Child("namespace"),
 			gateway.Namespace, "each gateway needs a namespace of its own")
 		taken[gateway.Namespace] = true
-		faults.Labels(path.Child("labels"), gateway.Labels)
+		faults.Add(metavalidation.ValidateLabels(gateway.Labels, path.Child("labels"))...)
 	}
 }
 
 func handlerPath(i int) *field.Path { return field.NewPath("exposureClassHandlers").Index(i) }
 
 func checkName(faults *input.Faults, path *field.Path, name string, seen map[string]bool) {
-	if faults.Required(path, name) {
+	if faults.Require(name != "", path, "") {
 		faults.Check(len(validation.IsValidLabelValue(name)) == 0, path, name,
 			"must be a label value: at most 63 letters, digits and inner '-', '_' or '.'")
 		faults.Check(!strings.Contains(name, zoneInfix), path, name, "must not contain "+zoneInfix)
@@ -209,7 +213,7 @@ func checkName(faults *input.Faults, path *field.Path, name string, seen map[str
 }
 
 func (s ServiceSettings) check(faults *input.Faults, path *field.Path) {
-	faults.Annotations(path.Child("annotations"), s.Annotations)
+	faults.Add(apivalidation.ValidateAnnotations(s.Annotations, path.Child("annotations"))...)
 	faults.OneOf(path.Child("externalTrafficPolicy"), string(s.ExternalTrafficPolicy), "Cluster", "Local")
 }
 

@@ -46,7 +46,7 @@ func TestProtocol(t *testing.T) {
 			`{"allowed":false,"reason":"a \"rival\""}`},
 		{"spec:\n  groups: [friends]", v1, allowed},
 		{"", v1, silent},
-		{beta + `"spec":1}`, v1, failed("not a SubjectAccessReview: the value at /spec has the wrong type or encoding")},
+		{beta + `"spec":1}`, v1, failed("not a SubjectAccessReview: spec: must be a mapping")},
 		{"a: [", v1, failed("not a SubjectAccessReview: it is neither JSON nor YAML")},
 		{strings.Repeat("#", 65<<10), v1,
 			failed("not a SubjectAccessReview: it is not a JSON object, and YAML may not be larger than 64 KiB")},

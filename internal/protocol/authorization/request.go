@@ -9,6 +9,8 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/gardener"
+	"example.com/garden-admission/internal/words"
 )
 
 // YAML costs far more to parse than JSON, and only people send it.
@@ -41,19 +43,10 @@ const HypotheticalKey = "garden-admission/hypothetical"
 
 // String describes the request for a log. The command explain reads it back.
 func (a *Attributes) String() string {
-	text := a.Verb + " " + a.Resource
-	if a.Group != "" {
-		text += "." + a.Group
-	}
-	if a.Subresource != "" {
-		text += "/" + a.Subresource
-	}
-	if a.Namespace != "" {
-		text += " " + a.Namespace + "/" + a.Name
-	} else {
-		text += " " + a.Name
-	}
-	return text + a.describeSelectors()
+	onLabels, onFields := a.Selectors()
+	return a.Verb + " " + gardener.ResourceName(a.Group, a.Resource, a.Subresource) + " " +
+		gardener.Key{Namespace: a.Namespace, Name: a.Name}.String() + words.OrElse(onLabels, " -l ", "") +
+		words.OrElse(onFields, " --field-selector ", "")
 }
 
 type review struct {

@@ -3,6 +3,7 @@ package authorization
 import (
 	"strings"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -69,17 +70,21 @@ var labelOperators = map[metav1.LabelSelectorOperator]selection.Operator{
 	metav1.LabelSelectorOpDoesNotExist: selection.DoesNotExist,
 }
 
-// describeSelectors gives the valid requirements as kubectl's flags.
-func (a *Attributes) describeSelectors() (text string) {
-	if requirements := a.LabelRequirements(); len(requirements) > 0 {
-		text = " -l " + labels.NewSelector().Add(requirements...).String()
-	}
+// Selectors gives the valid requirements as kubectl takes them.
+func (a *Attributes) Selectors() (onLabels, onFields string) {
 	var terms []string
 	for _, r := range a.FieldRequirements() {
 		terms = append(terms, r.Field+string(r.Operator)+fields.EscapeValue(r.Value))
 	}
-	if terms != nil {
-		text += " --field-selector " + strings.Join(terms, ",")
+	return labels.NewSelector().Add(a.LabelRequirements()...).String(), strings.Join(terms, ",")
+}
+
+// SetSelectors is the reverse. Either may be empty.
+func (a *Attributes) SetSelectors(onLabels, onFields string) {
+	if onLabels != "" {
+		a.LabelSelector = &authorizationv1.LabelSelectorAttributes{RawSelector: onLabels}
 	}
-	return text
+	if onFields != "" {
+		a.FieldSelector = &authorizationv1.FieldSelectorAttributes{RawSelector: onFields}
+	}
 }

@@ -116,7 +116,7 @@ func (g *Guard) quarantined(ctx context.Context, annotation string) (clients []g
 	}
 	watched := g.set.Garden.Quarantined()
 	for _, client := range watched {
-		seen[client.Label()] = client
+		seen[client.String()] = client
 	}
 	for _, label := range slices.Sorted(maps.Keys(seen)) {
 		client := seen[label]

@@ -16,6 +16,7 @@ import (
 	"example.com/garden-admission/internal/difference"
 	"example.com/garden-admission/internal/endpoints"
 	"example.com/garden-admission/internal/endpoints/rule"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/hardening"
 	"example.com/garden-admission/pkg/admission"
 )
@@ -33,7 +34,7 @@ func (r *admissionReview) isOurs() bool {
 }
 
 func (r *admissionReview) permission() Permission {
-	resource := resourceName(r.Resource.Group, r.Resource.Resource, r.SubResource)
+	resource := gardener.ResourceName(r.Resource.Group, r.Resource.Resource, r.SubResource)
 	return Permission{Verb: string(r.Operation), Resource: resource}
 }
 

@@ -4,11 +4,8 @@ import (
 	"context"
 	"hash/maphash"
 	"net/http"
-	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/difference"
@@ -34,7 +31,7 @@ func (r *accessReview) isOurs() bool {
 }
 
 func (r *accessReview) permission() Permission {
-	p := Permission{Verb: r.Verb, Resource: resourceName(r.Group, r.Resource, r.Subresource)}
+	p := Permission{Verb: r.Verb, Resource: gardener.ResourceName(r.Group, r.Resource, r.Subresource)}
 	if client, isClient := r.authorizer.Identify(r.User, r.Groups); isClient {
 		p.Client = string(client.Role)
 	}
@@ -97,15 +94,11 @@ func (r *accessReview) cause(_, theirs answer) difference.Cause {
 }
 
 func (r *accessReview) logFields(_, theirs answer) []any {
-	var byField []string
-	for _, term := range r.FieldRequirements() {
-		byField = append(byField, term.Field+string(term.Operator)+fields.EscapeValue(term.Value))
-	}
+	onLabels, onFields := r.Selectors()
 	command := "explain" + flag("as", r.User) + flag("as-group", r.Groups...) + flag("namespace", r.Namespace) +
-		flag("subresource", r.Subresource) + flag("selector", labels.NewSelector().Add(r.LabelRequirements()...).String()) +
-		flag("field-selector", strings.Join(byField, ",")) +
-		" -- " + words.Quote(r.Verb) + " " + words.Quote(resourceName(r.Group, r.Resource, "")) // a name may look like a flag
-	if r.Name != "" {
+		flag("subresource", r.Subresource) + flag("selector", onLabels) + flag("field-selector", onFields) +
+		" -- " + words.Quote(r.Verb) + " " + words.Quote(gardener.ResourceName(r.Group, r.Resource, ""))
+	if r.Name != "" { // after the --, since it may look like a flag
 		command += " " + words.Quote(r.Name)
 	}
 	return requestFields(r.User, r.String(), r.Resource, command, theirs)

@@ -82,7 +82,7 @@ const quarantine = `{"apiVersion":"v1","kind":"Namespace",` +
 func sampleSet(t testing.TB, overrides config.Overrides, instead ...string) *endpoints.Set {
 	source := sample.Garden()
 	if len(instead) > 0 {
-		source = manifest.Paths([]string{"-"}, strings.NewReader(instead[0]))
+		source = manifest.Paths([]string{"-"}, strings.NewReader(instead[0]), nil)
 	}
 	cfg, _, configErr := config.Parse(nil, overrides)
 	snapshot, err := manifest.Load(source, logr.Discard())

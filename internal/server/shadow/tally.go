@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/garden-admission/internal/config"
 	"example.com/garden-admission/internal/difference"
 	"example.com/garden-admission/internal/endpoints"
+	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/telemetry"
 )
 
@@ -40,10 +40,6 @@ var comparisons = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
 	Name: telemetry.Prefix + "shadow_comparisons_total",
 	Help: "Requests in shadow mode, by how our answer compared with that of Gardener's controller.",
 }, []string{"endpoint", "result"})
-
-func resourceName(group, resource, subresource string) string {
-	return strings.TrimSuffix(schema.GroupResource{Group: group, Resource: resource}.String()+"/"+subresource, "/")
-}
 
 // counted is the permission under which p is counted. A client's verbs on a subresource count as one, since few of
 // them have a meaning there.
@@ -75,7 +71,7 @@ func unexercised(cfg *config.Config) Counts {
 				for _, group := range r.APIGroups {
 					for _, resource := range r.Resources {
 						plural, subresource, _ := strings.Cut(resource, "/")
-						if name := resourceName(group, plural, subresource); !strings.Contains(name, "*") {
+						if name := gardener.ResourceName(group, plural, subresource); !strings.Contains(name, "*") {
 							e.NeverExercised = append(e.NeverExercised, Permission{Verb: string(operation), Resource: name})
 						}
 					}
@@ -86,7 +82,7 @@ func unexercised(cfg *config.Config) Counts {
 	for _, a := range endpoints.Authorizations {
 		e := all.endpoint(a.Path)
 		for _, p := range difference.Permissions(a.Authorizer) {
-			name := resourceName(p.Resource.Group, p.Resource.Plural, p.Subresource)
+			name := gardener.ResourceName(p.Resource.Group, p.Resource.Plural, p.Subresource)
 			e.NeverExercised = append(e.NeverExercised, Permission{string(p.Role), p.Verb, name}.counted())
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
@@ -139,12 +138,7 @@ func (r *record) event(who *user) (*Event, error) {
 		ObjectName: cmp.Or(info.Name, r.ObjectRef.Name), Code: r.ResponseStatus.Code,
 		Decision: r.Annotations[DecisionKey], Reason: r.Annotations["authorization.k8s.io/reason"],
 	}
-	if info.FieldSelector != "" {
-		e.FieldSelector = &authorizationv1.FieldSelectorAttributes{RawSelector: info.FieldSelector}
-	}
-	if info.LabelSelector != "" {
-		e.LabelSelector = &authorizationv1.LabelSelectorAttributes{RawSelector: info.LabelSelector}
-	}
+	e.SetSelectors(info.LabelSelector, info.FieldSelector)
 	if !IsRead(e.Verb) {
 		r.describeWrite(e, uri.Query()["dryRun"])
 	}

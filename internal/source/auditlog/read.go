@@ -8,14 +8,11 @@ import (
 	"fmt"
 	"hash/maphash"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/hardening"
+	"example.com/garden-admission/internal/source/files"
 )
 
 // Reader passes on the answered requests of some users, in the order of the logs. It leaves out operators' probes.
@@ -38,10 +35,8 @@ type Reader struct {
 func (r *Reader) Read(paths []string) (*Summary, error) {
 	r.summary = &Summary{Findings: map[hardening.Rule]int{}}
 	r.seed, r.seen = maphash.MakeSeed(), map[uint64]struct{}{}
-	for _, path := range paths {
-		if err := r.readPath(path); err != nil {
-			return nil, fmt.Errorf("audit log: %w", err)
-		}
+	if err := (files.Walker{Visit: r.readStream}).Paths(paths, r.Stdin); err != nil {
+		return nil, fmt.Errorf("audit log: %w", err)
 	}
 	r.finish()
 	if r.summary.From.IsZero() {
@@ -49,29 +44,6 @@ func (r *Reader) Read(paths []string) (*Summary, error) {
 		return nil, errors.New("no audit event could be read. " + cause)
 	}
 	return r.summary, nil
-}
-
-func (r *Reader) readPath(root string) error {
-	if root == "-" {
-		return r.readStream(root, r.Stdin)
-	}
-	if info, err := os.Stat(root); err == nil && info.IsDir() {
-		root += string(filepath.Separator) // or a link to a folder is not followed
-	}
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch isHidden := err == nil && path != root && strings.HasPrefix(entry.Name(), "."); {
-		case isHidden && entry.IsDir():
-			return filepath.SkipDir
-		case err != nil || isHidden || entry.IsDir():
-			return err
-		}
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		return r.readStream(path, file)
-	})
 }
 
 func (r *Reader) readStream(path string, source io.Reader) (err error) {

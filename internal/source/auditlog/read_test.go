@@ -196,12 +196,12 @@ func TestALogThatBreaksOffIsReadUpToThere(t *testing.T) {
 
 func TestALogWithoutEventsIsAnErrorThatNamesTheCause(t *testing.T) {
 	for source, want := range map[string]string{
-		"": "- is empty", "2026 stdout " + get: trimCommand, `{"line":` + get + "}": unwrapCommand,
+		"": "standard input is empty", "2026 stdout " + get: trimCommand, `{"line":` + get + "}": unwrapCommand,
 		gzipSignature: "unexpected EOF",
 		strings.Replace(get, `"user"`, `"user_"`, 1):     "user.username or user.groups is missing",
 		strings.Replace(get, `"groups"`, `"other"`, 1):   "user.username or user.groups is missing",
 		strings.Replace(get, `"verb"`, `"action"`, 1):    "verb is missing",
-		strings.Replace(get, "200", `"200"`, 1):          "/responseStatus/code has the wrong type",
+		strings.Replace(get, "200", `"200"`, 1):          "responseStatus.code: must be a whole number",
 		strings.Replace(get, "2026-01-01T", "Jan 1 ", 1): "requestReceivedTimestamp is missing or altered",
 	} {
 		if err := read(source).err; err == nil || !strings.Contains(err.Error(), want) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 
+	"example.com/garden-admission/internal/fair"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
 	"example.com/garden-admission/internal/words"
@@ -30,6 +32,7 @@ const DefaultMaxStaleness = 5 * time.Minute
 // Cluster is a garden behind an API server. It implements state.Live.
 type Cluster struct {
 	Garden *state.Garden
+	Host   string
 	// Heartbeat is how long the API server is asked to keep a watch open. A watch that outlasts it by a third
 	// without a byte has gone silent. Set it before Run.
 	Heartbeat time.Duration
@@ -66,10 +69,10 @@ func New(config *rest.Config, log logr.Logger) (*Cluster, error) {
 		config.BearerToken, config.BearerTokenFile = "", ""
 	}
 	var err error
-	c := &Cluster{Garden: state.NewGarden(log), Heartbeat: 30 * time.Second, MaxStaleness: DefaultMaxStaleness,
-		log: log, requiredKinds: make(chan struct{})}
+	c := &Cluster{Garden: state.NewGarden(log), Host: config.Host, Heartbeat: 30 * time.Second,
+		MaxStaleness: DefaultMaxStaleness, log: log, requiredKinds: make(chan struct{})}
 	c.Garden.StaleKinds = c.staleKinds
-	config.RateLimiter = newSharedLimit(config)
+	config.RateLimiter = fair.NewLimiter(config)
 	if c.reads, err = rest.UnversionedRESTClientFor(config); err != nil {
 		return nil, fmt.Errorf("connecting to the garden: %w", err)
 	}
@@ -89,8 +92,8 @@ func New(config *rest.Config, log logr.Logger) (*Cluster, error) {
 
 // Run keeps the Garden current until ctx ends. It retries every failure.
 func (c *Cluster) Run(ctx context.Context) {
-	running.add(c)
-	defer running.remove(c)
+	running.Store(c, nil)
+	defer running.Delete(c)
 	var group sync.WaitGroup
 	for _, f := range c.feeds {
 		group.Go(func() { f.run(ctx) })
@@ -130,20 +133,26 @@ func (c *Cluster) noteLoaded() {
 	}
 }
 
-// Pending is nil once the Garden is ready. Until then it says which kinds have not arrived, and why.
-func (c *Cluster) Pending() error {
-	var causes []error
+// Progress names the kinds that have not arrived: those that are loading, and those that have failed, with the cause.
+func (c *Cluster) Progress() (loading, failures []string) {
 	for _, f := range c.feeds {
-		if !c.Garden.Seen(f.kind) {
-			causes = append(causes, fmt.Errorf("%s%s: %w", f.kind.Resource, words.OrElse(f.kind.Only.String(), " ", ""),
-				cmp.Or(f.health.lastFailure(), ErrLoading)))
+		name := f.kind.String() + words.OrElse(f.kind.Only.String(), " ", "")
+		if failure := f.health.lastFailure(); failure != nil && !c.Garden.Seen(f.kind) {
+			failures = append(failures, name+": "+failure.Error())
+		} else if !c.Garden.Seen(f.kind) {
+			loading = append(loading, name+": still loading")
 		}
 	}
-	return errors.Join(causes...)
+	return loading, failures
 }
 
-// ErrLoading is the cause that Pending gives for a kind that has not failed.
-var ErrLoading = errors.New("still loading")
+// Pending is nil once the Garden is ready. Until then it gives the Progress.
+func (c *Cluster) Pending() error {
+	if loading, failures := c.Progress(); loading != nil || failures != nil {
+		return errors.New(strings.Join(append(failures, loading...), "\n"))
+	}
+	return nil
+}
 
 // request starts a GET below a resource. It refuses names that are no path segments.
 func request(client *rest.RESTClient, resource *gardener.Resource, namespace string) (*rest.Request, error) {

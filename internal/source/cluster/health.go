@@ -99,27 +99,17 @@ func (h *health) staleness() time.Duration {
 	return time.Since(h.since)
 }
 
-// stalenessCollector reports, per kind, the worst of the clusters that run in this process.
-type stalenessCollector struct {
-	clusters sync.Map
-}
-
 var (
-	running       = &stalenessCollector{}
+	running       sync.Map // the Clusters of this process
 	stalenessDesc = prometheus.NewDesc(telemetry.Prefix+"garden_staleness_seconds",
 		"0 while a kind's watch is healthy, else the time since it last was.", []string{"kind"}, nil)
 )
 
-func init() { metrics.Registry.MustRegister(running) }
+func init() { metrics.Registry.MustRegister(prometheus.CollectorFunc(collectStaleness)) }
 
-func (s *stalenessCollector) add(c *Cluster)    { s.clusters.Store(c, nil) }
-func (s *stalenessCollector) remove(c *Cluster) { s.clusters.Delete(c) }
-
-func (s *stalenessCollector) Describe(out chan<- *prometheus.Desc) { out <- stalenessDesc }
-
-func (s *stalenessCollector) Collect(out chan<- prometheus.Metric) {
+func collectStaleness(out chan<- prometheus.Metric) {
 	worst := map[string]time.Duration{}
-	for c := range s.clusters.Range {
+	for c := range running.Range {
 		for _, f := range c.(*Cluster).feeds {
 			worst[f.kind.Kind] = max(worst[f.kind.Kind], f.health.staleness())
 		}

@@ -23,7 +23,8 @@ const (
 	batchSize = 1 << 20
 )
 
-func readFile(name string, file io.Reader, visit func(Document) error) error {
+// ReadFile visits the documents of one file.
+func ReadFile(name string, file io.Reader, visit func(Document) error) error {
 	expansion := 0
 	for line, text := range decode.Documents(file) {
 		sniffed := largestYAML

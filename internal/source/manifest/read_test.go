@@ -23,7 +23,7 @@ const (
 	otherJSON = `{"apiVersion":"core.gardener.cloud/v1beta1","kind":"Seed","metadata":{"name":"b"}}`
 )
 
-func text(content string) Source { return Paths([]string{"-"}, strings.NewReader(content)) }
+func text(content string) Source { return Paths([]string{"-"}, strings.NewReader(content), nil) }
 
 // objectsOf gives the documents that have a type, decoded.
 func objectsOf(t *testing.T, source Source) (objects []any, err error) {
@@ -159,7 +159,7 @@ func TestErrorsNameThePlaceAndQuoteNothing(t *testing.T) {
 		"JSON cut cleanly":          {`{"items":[` + seedJSON + `]`, ": the JSON ends too early"},
 		"invalid JSON":              {strings.Repeat(seedJSON+"\n", 5000) + "hunter2\n", ":5001: invalid JSON"},
 		"invalid huge JSON":         {"[" + strings.Repeat(" ", largestYAML) + "hunter2]", "invalid JSON near byte"},
-		"wrong type":                {secret + "data: {a: [hunter2]}\n", ":1: the value at /data/a has the wrong type"},
+		"wrong type":                {secret + "data: {a: [hunter2]}\n", ":1: data.a: must be text"},
 		"no name": {"kind: List\nitems:\n" + entry(seedYAML, "") + "- {apiVersion: v1, kind: Secret}\n",
 			":1, item 2: the Secret has no metadata.name"},
 		"no apiVersion":  {"kind: Shoot\nmetadata: {name: s}\n", "the Shoot has no apiVersion"},
@@ -216,7 +216,7 @@ func TestAFileThatCannotBeReadToItsEndFails(t *testing.T) {
 	broken := errors.New("broken disk")
 	for _, start := range []string{"", seedYAML, seedYAML + "---\n", seedJSON, "# a\n"} {
 		file := io.MultiReader(strings.NewReader(start), iotest.ErrReader(broken))
-		if _, err := objectsOf(t, Paths([]string{"-"}, file)); !errors.Is(err, broken) {
+		if _, err := objectsOf(t, Paths([]string{"-"}, file, nil)); !errors.Is(err, broken) {
 			t.Errorf("after %q: got %v", start, err)
 		}
 	}

@@ -54,11 +54,8 @@ type doubt struct {
 
 // Load reads all of a source.
 func Load(source Source, log logr.Logger) (*Snapshot, error) {
-	s := &Snapshot{Garden: state.NewGarden(log), objects: map[*gardener.Resource]map[gardener.Key]*stored{},
+	s := &Snapshot{Garden: state.NewEmptyGarden(log), objects: map[*gardener.Resource]map[gardener.Key]*stored{},
 		seed: maphash.MakeSeed()}
-	for _, kind := range state.Kinds {
-		s.Garden.Replace(kind, nil)
-	}
 	if err := source(s.add); err != nil {
 		return nil, err
 	}

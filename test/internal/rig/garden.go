@@ -125,7 +125,7 @@ func CRD(resource *gardener.Resource) *apiextensionsv1.CustomResourceDefinition 
 
 // YAML reads manifests from text.
 func YAML(text string) manifest.Source {
-	return manifest.Paths([]string{"-"}, strings.NewReader(text))
+	return manifest.Paths([]string{"-"}, strings.NewReader(text), nil)
 }
 
 // Objects reads all of a source.
