@@ -10,6 +10,8 @@ import (
 	"github.com/google/cel-go/ext"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/pkg/admission"
 )
@@ -55,17 +57,11 @@ func program(expression string) cel.Program {
 	}
 	environment, err := cel.NewEnv(cel.OptionalTypes(), ext.Strings(),
 		cel.Variable("object", cel.DynType), cel.Variable("oldObject", cel.DynType), cel.Variable("request", cel.DynType))
-	if err != nil {
-		panic(err)
-	}
+	utilruntime.Must(err) // the expressions are ours, and the tests compile them all
 	checked, issues := environment.Compile(expression)
-	if issues.Err() != nil {
-		panic(issues.Err()) // the expressions are ours, and the tests compile them all
-	}
+	utilruntime.Must(issues.Err())
 	compiled, err := environment.Program(checked)
-	if err != nil {
-		panic(err)
-	}
+	utilruntime.Must(err)
 	programs.Store(expression, compiled)
 	return compiled
 }

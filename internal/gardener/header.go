@@ -46,10 +46,13 @@ type Metadata struct {
 	Finalizers        []string          `json:"finalizers,omitempty"`
 }
 
-// MetadataOf gives all that it can read, also with an error.
+// MetadataOf gives all that it can read, also with an error. No object has empty metadata.
 func MetadataOf(object []byte) (Metadata, error) {
 	var parsed struct {
 		Metadata Metadata `json:"metadata"`
+	}
+	if len(object) == 0 {
+		return Metadata{}, nil
 	}
 	err := decode.Salvage(object, &parsed)
 	return parsed.Metadata, err

@@ -70,7 +70,7 @@ func (a *Agent) RenewalDue(seed *Seed, now time.Time) bool {
 	return possible && now.After(after)
 }
 
-func (a *Agent) seed(s *statement) *Seed {
+func (a *Agent) seed(s *edgeList) *Seed {
 	return find[*Seed](s.garden, gardener.Seeds, gardener.Key{Name: a.Name})
 }
 
@@ -112,21 +112,21 @@ func (m *ManagedSeed) identify() (*gardener.Resource, gardener.Key) {
 	return gardener.ManagedSeeds, m.Key
 }
 
-func (m *ManagedSeed) relate(s *statement) {
+func (m *ManagedSeed) relate(s *edgeList) {
 	const template, bootstrap = "spec.gardenlet.config.seedConfig.spec", "spec.gardenlet.bootstrap"
 	s.usesDerived(bothGraphs, byName, seedVertex(m.Name))
 	s.belongsTo(bothGraphs, byName, seedVertex(m.Name))
 	if m.Shoot != nil {
 		s.belongsTo(bothGraphs, "spec.shoot.name", Vertex(gardener.Shoots, m.Shoot.Namespace, m.Shoot.Name))
 	} else {
-		s.odd("it has no spec.shoot")
+		s.malformed("it has no spec.shoot")
 	}
 	token := Vertex(gardener.Secrets, gardener.SystemNamespace, gardener.BootstrapTokenName(m.Key))
 	if m.bootstrap == "BootstrapToken" {
 		s.usesDerived(shootGraph, bootstrap, token)
 	}
 	if !m.configReadable {
-		s.odd("spec.gardenlet.config is not a readable GardenletConfiguration")
+		s.malformed("spec.gardenlet.config is not a readable GardenletConfiguration")
 		return
 	}
 	s.mentionsTemplate("spec.gardenlet.config.seedConfig.", m.template)
@@ -182,7 +182,7 @@ func (w *gardenletWire) trim() record {
 
 func (g *Gardenlet) identify() (*gardener.Resource, gardener.Key) { return gardener.Gardenlets, g.Key }
 
-func (g *Gardenlet) relate(s *statement) {
+func (g *Gardenlet) relate(s *edgeList) {
 	const chart = "spec.deployment.helm.ociRepository."
 	if shoot, selfHosted := strings.CutPrefix(g.Name, gardener.SelfHostedPrefix); selfHosted {
 		s.belongsTo(shootGraph, byName, Vertex(gardener.Shoots, g.Namespace, shoot))
@@ -190,7 +190,7 @@ func (g *Gardenlet) relate(s *statement) {
 	}
 	s.belongsTo(seedGraph, byName, seedVertex(g.Name))
 	if !g.configReadable {
-		s.odd("spec.config is not a readable GardenletConfiguration")
+		s.malformed("spec.config is not a readable GardenletConfiguration")
 		return
 	}
 	s.mentionsTemplate("spec.config.seedConfig.", g.template)

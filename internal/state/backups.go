@@ -35,7 +35,7 @@ type BackupBucket struct {
 func (b *BackupBucket) meta() *Meta  { return &b.Metadata }
 func (b *BackupBucket) trim() record { return b }
 
-func (b *BackupBucket) relate(s *statement) {
+func (b *BackupBucket) relate(s *edgeList) {
 	s.usesEitherRef(bothGraphs, "spec", &b.Spec.Credentials)
 	s.onSeed(bothGraphs, "spec.seedName", b.Spec.SeedName)
 	if shoot := b.Spec.ShootRef; shoot != nil {
@@ -68,7 +68,7 @@ func (b *BackupBucket) indexKeys() []indexKey {
 type BackupEntry struct {
 	Metadata struct {
 		Meta
-		OwnerReferences []ownerReference `json:"ownerReferences"`
+		OwnerReferences []kindAndName `json:"ownerReferences"`
 	} `json:"metadata"`
 	Spec struct {
 		BucketName string `json:"bucketName"`
@@ -86,15 +86,10 @@ type BackupEntry struct {
 	} `json:"status"`
 }
 
-type ownerReference struct {
-	Kind string `json:"kind"`
-	Name string `json:"name"`
-}
-
 // OwningShoot gives the name in the first owner reference to a Shoot.
 func (e *BackupEntry) OwningShoot() string {
 	owners := e.Metadata.OwnerReferences
-	if i := slices.IndexFunc(owners, func(o ownerReference) bool { return o.Kind == gardener.Shoots.Kind }); i >= 0 {
+	if i := slices.IndexFunc(owners, func(o kindAndName) bool { return o.Kind == gardener.Shoots.Kind }); i >= 0 {
 		return owners[i].Name
 	}
 	return ""
@@ -103,7 +98,7 @@ func (e *BackupEntry) OwningShoot() string {
 func (e *BackupEntry) meta() *Meta  { return &e.Metadata.Meta }
 func (e *BackupEntry) trim() record { return e }
 
-func (e *BackupEntry) relate(s *statement) {
+func (e *BackupEntry) relate(s *edgeList) {
 	s.uses(bothGraphs, "spec.bucketName", Vertex(gardener.BackupBuckets, "", e.Spec.BucketName))
 	s.onSeed(bothGraphs, "spec.seedName", e.Spec.SeedName)
 	s.onSeed(bothGraphs, "status.seedName", e.Status.SeedName)

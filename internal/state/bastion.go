@@ -13,7 +13,7 @@ type bastion struct {
 func (b *bastion) meta() *Meta  { return &b.Metadata }
 func (b *bastion) trim() record { return b }
 
-func (b *bastion) relate(s *statement) {
+func (b *bastion) relate(s *edgeList) {
 	s.listed = seedGraph
 	s.onSeed(seedGraph, "spec.seedName", b.Spec.SeedName)
 	s.belongsTo(shootGraph, "spec.shootRef.name", Vertex(gardener.Shoots, b.Metadata.Namespace, b.Spec.ShootRef.Name))

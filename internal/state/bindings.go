@@ -26,7 +26,7 @@ func (b *secretBinding) trim() record            { return b }
 func (b *secretBinding) providerTypes() []string { return strings.Split(b.Provider.Type, ",") }
 func (b *secretBinding) indexKeys() []indexKey   { return []indexKey{{bindingsBySecret, b.SecretRef}} }
 
-func (b *secretBinding) relate(s *statement) {
+func (b *secretBinding) relate(s *edgeList) {
 	s.uses(seedGraph, "secretRef", Vertex(gardener.Secrets, b.SecretRef.Namespace, b.SecretRef.Name))
 }
 
@@ -40,7 +40,7 @@ func (b *credentialsBinding) meta() *Meta             { return &b.Metadata }
 func (b *credentialsBinding) trim() record            { return b }
 func (b *credentialsBinding) providerTypes() []string { return []string{b.Provider.Type} }
 
-func (b *credentialsBinding) relate(s *statement) {
+func (b *credentialsBinding) relate(s *edgeList) {
 	s.listed = bothGraphs
 	ref := b.CredentialsRef
 	if resource := ref.among(gardener.Secrets, gardener.WorkloadIdentities, gardener.InternalSecrets); resource != nil {

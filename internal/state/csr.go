@@ -25,7 +25,7 @@ func (w *csrWire) trim() record {
 	return nil
 }
 
-func (c *clientCSR) relate(s *statement) { s.belongsTo(bothGraphs, "spec.request", c.subject) }
+func (c *clientCSR) relate(s *edgeList) { s.belongsTo(bothGraphs, "spec.request", c.subject) }
 
 func (c *clientCSR) indexKeys() []indexKey {
 	return []indexKey{{csrsByRequester, gardener.Key{Name: c.requester}}}

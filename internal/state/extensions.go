@@ -15,7 +15,7 @@ type controllerInstallation struct {
 func (c *controllerInstallation) meta() *Meta  { return &c.Metadata }
 func (c *controllerInstallation) trim() record { return c }
 
-func (c *controllerInstallation) relate(s *statement) {
+func (c *controllerInstallation) relate(s *edgeList) {
 	s.usesNamed(bothGraphs, "spec.registrationRef", gardener.ControllerRegistrations, "", c.Spec.RegistrationRef.Name)
 	s.usesNamed(bothGraphs, "spec.deploymentRef", gardener.ControllerDeployments, "", c.Spec.DeploymentRef.Name)
 	s.onSeed(bothGraphs, "spec.seedRef", c.Spec.SeedRef.Name)
@@ -35,7 +35,7 @@ type controllerDeployment struct {
 func (c *controllerDeployment) meta() *Meta  { return &c.Metadata }
 func (c *controllerDeployment) trim() record { return c }
 
-func (c *controllerDeployment) relate(s *statement) {
+func (c *controllerDeployment) relate(s *edgeList) {
 	chart := c.Helm.OCIRepository
 	if chart == nil {
 		return

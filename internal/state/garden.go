@@ -25,9 +25,9 @@ type Garden struct {
 	tables map[*gardener.Resource]*table
 
 	// writing serialises changes. Its holder may read the tables without mu.
-	writing   sync.Mutex
-	oddities  map[graph.Vertex]string // as last logged
-	statement statement               // reused
+	writing  sync.Mutex
+	flaws    map[graph.Vertex]string // as last logged
+	edgeList edgeList                // reused
 
 	// mu guards the tables' records and the indexes.
 	mu      sync.RWMutex
@@ -55,7 +55,7 @@ func NewGarden(log logr.Logger) *Garden {
 	g := &Garden{
 		SeedGraph:  newGraph(),
 		ShootGraph: newGraph(graph.Companion{Kind: gardener.Leases.Kind, Prefix: gardener.SelfHostedPrefix}),
-		log:        log, tables: map[*gardener.Resource]*table{}, oddities: map[graph.Vertex]string{}, indexes: indexes{},
+		log:        log, tables: map[*gardener.Resource]*table{}, flaws: map[graph.Vertex]string{}, indexes: indexes{},
 		StaleKinds: func() []string { return nil },
 	}
 	for _, kind := range append([]*Kind{SettingsKind}, Kinds...) {
@@ -162,24 +162,24 @@ func (g *Garden) set(kind *Kind, object Trimmed) {
 	g.mu.Unlock()
 	g.noteQuarantines(old, object.record)
 
-	oddities := g.restate(kind.Resource, object.Key, object.record)
+	flaws := g.replaceEdges(kind.Resource, object.Key, object.record)
 	if object.flaw != nil {
-		oddities = append(oddities, object.flaw.Error())
+		flaws = append(flaws, object.flaw.Error())
 	}
-	g.reportOddities(Vertex(kind.Resource, object.Namespace, object.Name), strings.Join(oddities, "; "))
+	g.reportFlaws(Vertex(kind.Resource, object.Namespace, object.Name), strings.Join(flaws, "; "))
 	if index, has := dependents[kind.Resource]; has {
 		for _, r := range g.indexes[indexKey{index, object.Key}] {
 			resource, key := r.(identified).identify()
-			g.restate(resource, key, r)
+			g.replaceEdges(resource, key, r)
 		}
 	}
 	observeUpdate(kind.Resource, object.record == nil, started)
 }
 
-// restate replaces a record's edges in both graphs, or removes them if it is nil. It returns the malformed fields.
-func (g *Garden) restate(resource *gardener.Resource, key gardener.Key, r record) (oddities []string) {
-	s := &g.statement
-	*s = statement{self: Vertex(resource, key.Namespace, key.Name), kind: KindOf(resource), garden: g,
+// replaceEdges replaces a record's edges in both graphs, or removes them if it is nil. It returns the malformed fields.
+func (g *Garden) replaceEdges(resource *gardener.Resource, key gardener.Key, r record) (flaws []string) {
+	s := &g.edgeList
+	*s = edgeList{self: Vertex(resource, key.Namespace, key.Name), kind: KindOf(resource), garden: g,
 		seedEdges:  s.seedEdges[:0],
 		shootEdges: s.shootEdges[:0]}
 	if r != nil {
@@ -187,7 +187,7 @@ func (g *Garden) restate(resource *gardener.Resource, key gardener.Key, r record
 	}
 	g.write(g.SeedGraph, s.self, s.seedEdges, s.listed&seedGraph != 0)
 	g.write(g.ShootGraph, s.self, s.shootEdges, s.listed&shootGraph != 0)
-	return s.oddities
+	return s.flaws
 }
 
 func (g *Garden) write(to *graph.Graph, owner graph.Vertex, edges []graph.Edge, listed bool) {
@@ -201,13 +201,13 @@ func (g *Garden) write(to *graph.Graph, owner graph.Vertex, edges []graph.Edge, 
 	to.Remove(owner)
 }
 
-func (g *Garden) reportOddities(object graph.Vertex, description string) {
+func (g *Garden) reportFlaws(object graph.Vertex, description string) {
 	switch {
 	case description == "":
-		delete(g.oddities, object)
-	case description != g.oddities[object]:
-		g.oddities[object] = description
-		oddObjects.WithLabelValues(object.Kind).Inc()
+		delete(g.flaws, object)
+	case description != g.flaws[object]:
+		g.flaws[object] = description
+		flawedObjects.WithLabelValues(object.Kind).Inc()
 		g.log.Info("Ignoring a malformed field of an object; its other references still count",
 			"object", object.String(), "problem", description)
 	}

@@ -108,7 +108,7 @@ func TestAfterAnyHistoryTheGraphsAnswerAsAPlainSearchOverFreshEdges(t *testing.T
 
 // compareWithFresh also asks about the vertices that are known from earlier, which may have gone.
 func compareWithFresh(t *testing.T, veteran *Garden, objects present, known map[graph.Vertex]bool) {
-	fresh, all := NewGarden(logr.Discard()), &statement{}
+	fresh, all := NewGarden(logr.Discard()), &edgeList{}
 	for kind, byKey := range objects {
 		for key, object := range byKey {
 			fresh.tables[kind.Resource].records[key] = object.record

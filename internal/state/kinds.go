@@ -31,8 +31,8 @@ type Kind struct {
 	// Projection turns the kind's protobuf into JSON for Trim. It fails if protobuf cannot deliver a field of wire.
 	Projection func() (*protobuf.Projection, error)
 	wire, api  reflect.Type
-	// opens are the kinds at which its edges may start. Any other edge is dropped.
-	opens []string
+	// edgeStarts are the kinds at which its edges may start. Any other edge is dropped.
+	edgeStarts []string
 }
 
 // Kinds lists every kind that is kept: the struct that names the fields which are read, the API type whose tags
@@ -73,9 +73,9 @@ var removed = protobuf.Removed{
 	}](),
 }
 
-func kept[Wire, API any](resource *gardener.Resource, opens string) *Kind {
+func kept[Wire, API any](resource *gardener.Resource, edgeStarts string) *Kind {
 	k := &Kind{Resource: resource, wire: reflect.TypeFor[Wire](), api: reflect.TypeFor[API]()}
-	k.opens = strings.Fields(opens)
+	k.edgeStarts = strings.Fields(edgeStarts)
 	k.Projection = sync.OnceValues(func() (*protobuf.Projection, error) {
 		return protobuf.NewProjection(k.wire, k.api, removed)
 	})
@@ -96,7 +96,7 @@ func (k *Kind) only(key gardener.Key) *Kind {
 func KindsReferringTo(from graph.Vertex) []*gardener.Resource {
 	var kinds []*gardener.Resource
 	for _, kind := range Kinds {
-		if slices.Contains(kind.opens, from.Kind) {
+		if slices.Contains(kind.edgeStarts, from.Kind) {
 			kinds = append(kinds, kind.Resource)
 		}
 	}
@@ -132,7 +132,7 @@ type wire interface {
 // record is an object as it is kept. It never changes, so readers need no lock to use it.
 type record interface {
 	// relate adds the object's edges.
-	relate(*statement)
+	relate(*edgeList)
 }
 
 // Trimmed is an object on its way into a Garden.

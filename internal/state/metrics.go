@@ -18,7 +18,7 @@ var updateDuration = telemetry.Metrics.NewHistogramVec(prometheus.HistogramOpts{
 	Buckets: GraphBuckets,
 }, []string{"kind", "operation"})
 
-var oddObjects = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
+var flawedObjects = telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{
 	Name: telemetry.Prefix + "odd_objects_total",
 	Help: "Stored objects with a malformed reference or field, which is ignored.",
 }, []string{"kind"})

@@ -20,8 +20,8 @@ func (n *Namespace) Project() string { return n.Metadata.Labels[projectLabel] }
 
 const projectLabel = "project.gardener.cloud/name"
 
-func (n *Namespace) meta() *Meta       { return &n.Metadata.Meta }
-func (n *Namespace) relate(*statement) {}
+func (n *Namespace) meta() *Meta      { return &n.Metadata.Meta }
+func (n *Namespace) relate(*edgeList) {}
 
 func (n *Namespace) trim() record {
 	all := n.Metadata.Labels
@@ -49,7 +49,7 @@ type Project struct {
 func (p *Project) meta() *Meta  { return &p.Metadata.Meta }
 func (p *Project) trim() record { return p }
 
-func (p *Project) relate(s *statement) {
+func (p *Project) relate(s *edgeList) {
 	if p.Spec.Namespace != "" {
 		s.belongsTo(bothGraphs, "spec.namespace", Vertex(gardener.Namespaces, "", p.Spec.Namespace))
 	}

@@ -47,6 +47,11 @@ type Named struct {
 	Name string `json:"name"`
 }
 
+type kindAndName struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
 type localReference struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`

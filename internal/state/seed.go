@@ -76,9 +76,9 @@ func (seed *Seed) certificateExpiry() (time.Time, bool) {
 	return expiry, err == nil
 }
 
-func (seed *Seed) relate(s *statement) {
+func (seed *Seed) relate(s *edgeList) {
 	if _, known := seed.certificateExpiry(); !known && seed.expiry != "" {
-		s.odd("status.clientCertificateExpirationTimestamp is not a time")
+		s.malformed("status.clientCertificateExpirationTimestamp is not a time")
 	}
 	name := seed.Name
 	s.usesDerived(seedGraph, byName, Vertex(gardener.Namespaces, "", gardener.SeedNamespacePrefix+name))
@@ -87,7 +87,7 @@ func (seed *Seed) relate(s *statement) {
 	seed.references.relate(s)
 }
 
-func (r seedReferences) relate(s *statement) {
+func (r seedReferences) relate(s *edgeList) {
 	dns := r.dns
 	s.usesEitherRef(seedGraph, "spec.backup", r.backup)
 	s.usesEitherRef(seedGraph, "spec.dns.provider", dns.Provider)

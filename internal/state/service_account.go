@@ -23,7 +23,7 @@ func (a *serviceAccount) trim() record {
 	return nil
 }
 
-func (a *serviceAccount) relate(s *statement) {
+func (a *serviceAccount) relate(s *edgeList) {
 	s.listed = seedGraph
 	for _, secret := range a.Secrets {
 		if secret.Name != "" { // a client writes this list itself

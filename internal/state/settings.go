@@ -25,9 +25,9 @@ type settingsWire struct {
 	config.SettingsData
 }
 
-func (w *settingsWire) meta() *Meta       { return &w.Metadata }
-func (w *settingsWire) trim() record      { return w }
-func (w *settingsWire) relate(*statement) {}
+func (w *settingsWire) meta() *Meta      { return &w.Metadata }
+func (w *settingsWire) trim() record     { return w }
+func (w *settingsWire) relate(*edgeList) {}
 
 type settings struct {
 	lastGood *config.Settings

@@ -26,7 +26,7 @@ type Shoot struct {
 	credentialsBinding string
 	exposureClass      string
 	cloudProfileName   string
-	cloudProfile       *cloudProfileRef
+	cloudProfile       *kindAndName
 	dnsCredentials     []localReference
 	dnsSecrets         []string
 	resources          []namedResource
@@ -91,7 +91,7 @@ func ParseShoot(data []byte) (ShootInReview, error) {
 	return ShootInReview{w.shoot(), w.Metadata.DeletionTimestamp != "", w.Spec.Kubernetes.Version}, nil
 }
 
-func (sh *Shoot) relate(s *statement) {
+func (sh *Shoot) relate(s *edgeList) {
 	const api = "spec.kubernetes.kubeAPIServer."
 	ns := sh.Namespace
 	s.onSeed(bothGraphs, "spec.seedName", sh.SeedName)
@@ -134,7 +134,7 @@ func (sh *Shoot) relate(s *statement) {
 	}
 }
 
-func (sh *Shoot) relateCloudProfile(s *statement) {
+func (sh *Shoot) relateCloudProfile(s *edgeList) {
 	switch profile := sh.cloudProfile; {
 	case profile == nil:
 		s.usesNamed(bothGraphs, "spec.cloudProfileName", gardener.CloudProfiles, "", sh.cloudProfileName)
@@ -143,7 +143,7 @@ func (sh *Shoot) relateCloudProfile(s *statement) {
 	case profile.Kind == gardener.NamespacedCloudProfiles.Kind:
 		s.usesNamed(bothGraphs, "spec.cloudProfile", gardener.NamespacedCloudProfiles, sh.Namespace, profile.Name)
 	default:
-		s.odd("spec.cloudProfile.kind is neither CloudProfile nor NamespacedCloudProfile")
+		s.malformed("spec.cloudProfile.kind is neither CloudProfile nor NamespacedCloudProfile")
 	}
 }
 

@@ -12,14 +12,14 @@ type shootWire struct {
 		} `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
-		SeedName               string           `json:"seedName"`
-		SecretBindingName      string           `json:"secretBindingName"`
-		CredentialsBindingName string           `json:"credentialsBindingName"`
-		ExposureClassName      string           `json:"exposureClassName"`
-		CloudProfileName       string           `json:"cloudProfileName"`
-		CloudProfile           *cloudProfileRef `json:"cloudProfile"`
-		Resources              []namedResource  `json:"resources"`
-		Region                 string           `json:"region"`
+		SeedName               string          `json:"seedName"`
+		SecretBindingName      string          `json:"secretBindingName"`
+		CredentialsBindingName string          `json:"credentialsBindingName"`
+		ExposureClassName      string          `json:"exposureClassName"`
+		CloudProfileName       string          `json:"cloudProfileName"`
+		CloudProfile           *kindAndName    `json:"cloudProfile"`
+		Resources              []namedResource `json:"resources"`
+		Region                 string          `json:"region"`
 		Provider               struct {
 			Workers []struct {
 				ControlPlane *struct {
@@ -49,11 +49,6 @@ type shootWire struct {
 			URL  string `json:"url"`
 		} `json:"advertisedAddresses"`
 	} `json:"status"`
-}
-
-type cloudProfileRef struct {
-	Kind string `json:"kind"`
-	Name string `json:"name"`
 }
 
 type kubeAPIServer struct {

@@ -22,7 +22,7 @@ func (g *Garden) UnseenUsers(ctx context.Context, live Live, in *graph.Graph, ob
 		resource = gardener.Shoots
 	}
 	kind := KindOf(resource)
-	if kind == nil || resource != gardener.Seeds && !slices.Contains(kind.opens, kind.Kind) {
+	if kind == nil || resource != gardener.Seeds && !slices.Contains(kind.edgeStarts, kind.Kind) {
 		return nil // only other objects say whose it is
 	}
 	view := g.View()
@@ -48,8 +48,8 @@ func (g *Garden) UnseenUsers(ctx context.Context, live Live, in *graph.Graph, ob
 }
 
 // describe gives a record's references and owners, and leaves the graphs alone. The record may be nil.
-func (g *Garden) describe(resource *gardener.Resource, key gardener.Key, r record) *statement {
-	s := &statement{self: Vertex(resource, key.Namespace, key.Name), kind: KindOf(resource), garden: g, describing: true}
+func (g *Garden) describe(resource *gardener.Resource, key gardener.Key, r record) *edgeList {
+	s := &edgeList{self: Vertex(resource, key.Namespace, key.Name), kind: KindOf(resource), garden: g, describing: true}
 	if r != nil {
 		g.mu.RLock()
 		defer g.mu.RUnlock()

@@ -107,8 +107,8 @@ func (g *Graph) Replace(owner Vertex, edges []Edge) error {
 	defer g.mu.Unlock()
 	ownerID := g.intern(owner)
 	v := g.vertices.at(ownerID)
-	previous := v.stated
-	v.stated, v.isOwner = none, true
+	previous := v.added
+	v.added, v.isOwner = none, true
 	// Adding before removing keeps an unchanged edge's counts above zero, so that no predecessor has to be updated.
 	for _, e := range edges {
 		g.addEdge(ownerID, e)
@@ -126,8 +126,8 @@ func (g *Graph) Remove(owner Vertex) {
 		return
 	}
 	v := g.vertices.at(ownerID)
-	g.removeEdges(v.stated)
-	v.stated, v.isOwner = none, false
+	g.removeEdges(v.added)
+	v.added, v.isOwner = none, false
 	g.releaseIfUnused(ownerID)
 }
 

@@ -7,7 +7,7 @@ type vertex struct {
 	Vertex
 	counts                []count // sorted by anchor
 	plainOut, lateOut, in id
-	stated, sameHash      id
+	added, sameHash       id
 	layer                 uint8
 	isOwner               bool
 }
@@ -16,7 +16,7 @@ type vertex struct {
 type edge struct {
 	from, to, owner id
 	links           [2]link // by direction
-	nextStated      id
+	nextAdded       id
 	label           uint32
 }
 
@@ -54,8 +54,8 @@ func (g *Graph) addEdge(ownerID id, e Edge) {
 	fromID, toID := end(e.From), end(e.To)
 	from, to, owner := g.vertices.at(fromID), g.vertices.at(toID), g.vertices.at(ownerID)
 	l := label{field: e.Field, guard: e.Guard, plain: isPlain(e, from.layer, to.layer), timed: !e.OpensAfter.IsZero()}
-	i := g.edges.add(edge{from: fromID, to: toID, owner: ownerID, nextStated: owner.stated, label: g.internLabel(l)})
-	owner.stated = i
+	i := g.edges.add(edge{from: fromID, to: toID, owner: ownerID, nextAdded: owner.added, label: g.internLabel(l)})
+	owner.added = i
 	g.push(from.outHead(l.plain), i, outward)
 	g.push(&to.in, i, inward)
 	if l.timed {
@@ -84,7 +84,7 @@ func (g *Graph) removeEdges(i id) {
 		if e.to != e.from {
 			g.releaseIfUnused(e.to)
 		}
-		i = e.nextStated
+		i = e.nextAdded
 	}
 }
 

@@ -39,7 +39,7 @@ var grantedReferences = Check{"adds only granted references", theObjects, func(w
 	if len(added) == 0 {
 		return
 	}
-	g := grants{write: w, judged: judged, isFirst: !old.Exists() && w.isFirstRegistration()}
+	g := referenceCheck{write: w, judged: judged, isFirst: !old.Exists() && w.isFirstRegistration()}
 	for _, client := range w.client.Identities() {
 		g.held = append(g.held, w.garden.Held(client, w.now))
 	}
@@ -58,7 +58,7 @@ func (w *write) isFirstRegistration() bool {
 		w.garden.BootstrappedByAdministrator(w.client)
 }
 
-type grants struct {
+type referenceCheck struct {
 	*write
 	// held says what each of the client's identities has by a path.
 	held    []func(graph.Vertex) bool
@@ -68,7 +68,7 @@ type grants struct {
 }
 
 // demand notes a finding unless an object is granted, and so is all that comes with it.
-func (g *grants) demand(field string, object graph.Vertex) {
+func (g *referenceCheck) demand(field string, object graph.Vertex) {
 	if g.judged[object] || g.reads > mostLiveGrants {
 		return
 	}

@@ -114,11 +114,11 @@ func (j *Judge) audit(ctx context.Context, byRule [][]*Finding, request Request)
 		defer cancel()
 		impatient, ctx = patience.Done(), fair.Aside(context.WithoutCancel(ctx), ShortWait)
 	}
-	var hearings []hearing
+	var pendingRules []pendingRule
 	for _, findings := range byRule {
-		hearings = append(hearings, j.open(ctx, findings, request))
+		pendingRules = append(pendingRules, j.open(ctx, findings, request))
 	}
-	for _, h := range hearings {
+	for _, h := range pendingRules {
 		ruling, complete := h.await(impatient)
 		if ruling.Messages != nil {
 			reported = append(reported, ruling)
@@ -134,8 +134,8 @@ func (j *Judge) audit(ctx context.Context, byRule [][]*Finding, request Request)
 	return reported
 }
 
-// hearing is one rule's findings, whose reads run side by side.
-type hearing []*recheck
+// pendingRule is one rule's findings, whose reads run side by side.
+type pendingRule []*recheck
 
 type recheck struct {
 	*Finding
@@ -144,7 +144,7 @@ type recheck struct {
 	err     error
 }
 
-func (j *Judge) open(ctx context.Context, findings []*Finding, request Request) (h hearing) {
+func (j *Judge) open(ctx context.Context, findings []*Finding, request Request) (h pendingRule) {
 	for _, finding := range findings {
 		r := &recheck{Finding: finding, done: make(chan struct{}), message: finding.Message}
 		switch h = append(h, r); {
@@ -176,7 +176,7 @@ func (r *recheck) run(ctx context.Context, reader *state.Reader) {
 }
 
 // await gives the ruling on the findings that are settled when all are, or when impatient is closed.
-func (h hearing) await(impatient <-chan struct{}) (ruling Ruling, complete bool) {
+func (h pendingRule) await(impatient <-chan struct{}) (ruling Ruling, complete bool) {
 	ruling.Finding, complete = h[0].Finding, true
 	for _, r := range h {
 		select {

@@ -18,7 +18,7 @@ func ShootServiceAccounts(_ context.Context, c *rule.Call) admission.Verdict {
 	}
 	name := c.Name
 	if name == "" { // the API server has generated it
-		var account withKey
+		var account withMetadata
 		if err := rule.Decode("object", c.Object, gardener.ServiceAccounts, &account); err != nil {
 			return rule.Malformed(err)
 		}

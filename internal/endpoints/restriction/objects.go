@@ -1,18 +1,17 @@
 package restriction
 
 import (
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
 )
 
 // The parts of new objects that rules read.
 
-type withKey struct {
+type withMetadata struct {
 	gardener.Header
-	Metadata struct {
-		gardener.Key
-		GenerateName string `json:"generateName"`
-	} `json:"metadata"`
+	Metadata gardener.Metadata `json:"metadata"`
 }
 
 type placed struct {
@@ -47,26 +46,9 @@ func (t *bootstrapToken) target(c agentCall) (*gardener.Resource, gardener.Key) 
 	return gardener.TokenTarget(string(t.Data["description"]))
 }
 
-type issuerSecret struct {
-	gardener.Header
-	Metadata struct {
-		Labels struct {
-			Shoot     *string `json:"shoot.gardener.cloud/name"`
-			Namespace *string `json:"shoot.gardener.cloud/namespace"`
-			Public    string  `json:"discovery.gardener.cloud/public"`
-		} `json:"labels"`
-	} `json:"metadata"`
-}
-
 type clusterRoleBinding struct {
 	gardener.Header
-	RoleRef rbacRef `json:"roleRef"`
-}
-
-type rbacRef struct {
-	APIGroup string `json:"apiGroup"`
-	Kind     string `json:"kind"`
-	gardener.Key
+	RoleRef rbacv1.RoleRef `json:"roleRef"`
 }
 
 type certificateRequest struct {

@@ -29,13 +29,15 @@ func seedSecret(c agentCall) admission.Verdict {
 	}))
 }
 
-func seedIssuerSecret(c agentCall, secret *issuerSecret) admission.Verdict {
+func seedIssuerSecret(c agentCall, secret *withMetadata) admission.Verdict {
 	labels := secret.Metadata.Labels
-	if labels.Shoot == nil || labels.Namespace == nil || labels.Public != "serviceaccount" {
+	name, hasName := labels["shoot.gardener.cloud/name"]
+	namespace, hasNamespace := labels["shoot.gardener.cloud/namespace"]
+	if !hasName || !hasNamespace || labels["discovery.gardener.cloud/public"] != "serviceaccount" {
 		return invalid(http.StatusUnprocessableEntity, "an issuer Secret needs the labels shoot.gardener.cloud/name, "+
 			"shoot.gardener.cloud/namespace and discovery.gardener.cloud/public=serviceaccount")
 	}
-	return c.allowIf(c.hosts(gardener.Key{Namespace: *labels.Namespace, Name: *labels.Shoot}))
+	return c.allowIf(c.hosts(gardener.Key{Namespace: namespace, Name: name}))
 }
 
 func seedToken(c agentCall, token *bootstrapToken) admission.Verdict {

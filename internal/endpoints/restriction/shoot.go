@@ -18,7 +18,7 @@ var gardenadmTable = table{
 	create(gardener.Projects): decoded(func(c agentCall, project *project) admission.Verdict {
 		return c.allowIf(project.Spec.Namespace == c.client.Namespace)
 	}),
-	create(gardener.Shoots): decoded(func(c agentCall, shoot *withKey) admission.Verdict {
+	create(gardener.Shoots): decoded(func(c agentCall, shoot *withMetadata) admission.Verdict {
 		return c.allowIf(c.isOwn(&shoot.Metadata.Key))
 	}),
 }

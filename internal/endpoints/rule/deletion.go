@@ -9,6 +9,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"example.com/garden-admission/internal/decode"
+	"example.com/garden-admission/internal/gardener"
 )
 
 const (
@@ -18,13 +19,6 @@ const (
 
 // sideNotes are the annotations that come with a confirmation.
 var sideNotes = []string{"deletion.gardener.cloud/confirmed-by", "gardener.cloud/timestamp"}
-
-type deletionMarks struct {
-	Metadata struct {
-		Finalizers  []string          `json:"finalizers"`
-		Annotations map[string]string `json:"annotations"`
-	} `json:"metadata"`
-}
 
 // IsDeletionStep reports whether an UPDATE does nothing but remove finalizers or confirm deletion.
 // An object that breaks a rule must still be able to go.
@@ -39,21 +33,22 @@ func (c *Call) IsDeletionStep(ctx context.Context) (isStep bool) {
 }
 
 func (c *Call) onlyStepsTowardsDeletion() bool {
-	var object, old deletionMarks
-	if decode.Into(c.Object, &object) != nil || decode.Into(c.OldObject, &old) != nil {
+	object, err := gardener.MetadataOf(c.Object)
+	old, oldErr := gardener.MetadataOf(c.OldObject)
+	if err != nil || oldErr != nil {
 		return false
 	}
 	remaining := map[string]int{}
-	for _, finalizer := range old.Metadata.Finalizers {
+	for _, finalizer := range old.Finalizers {
 		remaining[finalizer]++
 	}
-	for _, finalizer := range object.Metadata.Finalizers {
+	for _, finalizer := range object.Finalizers {
 		if remaining[finalizer]--; remaining[finalizer] < 0 {
 			return false
 		}
 	}
-	removed := len(object.Metadata.Finalizers) < len(old.Metadata.Finalizers)
-	annotations, oldAnnotations := object.Metadata.Annotations, old.Metadata.Annotations
+	removed := len(object.Finalizers) < len(old.Finalizers)
+	annotations, oldAnnotations := object.Annotations, old.Annotations
 	confirmed := annotations[confirmation] == "true"
 	if !removed && (!confirmed || oldAnnotations[confirmation] == "true") {
 		return false

@@ -57,12 +57,7 @@ func (d document) decide(ctx context.Context, c *rule.Call) admission.Verdict {
 	case kind == gardener.ConfigMaps && c.Operation == admissionv1.Update:
 		return d.decideConfigMap(ctx, c)
 	case c.Kind.Group == "operator.gardener.cloud" && c.Kind.Kind == "Garden":
-		var garden struct {
-			Metadata struct {
-				DeletionTimestamp string `json:"deletionTimestamp"`
-			} `json:"metadata"`
-		}
-		if decode.Into(c.Object, &garden) != nil || garden.Metadata.DeletionTimestamp == "" {
+		if garden, err := gardener.MetadataOf(c.Object); err != nil || garden.DeletionTimestamp == "" {
 			return admission.Deny(http.StatusInternalServerError, rule.WrongRequest,
 				"a Garden is checked by gardener-operator, not here")
 		}

@@ -37,8 +37,8 @@ func (v *Values) start(ctx context.Context, runtime, virtual *engine.Cluster) (*
 }
 
 // Apply deploys gardener-apiserver and waits for it, as far as the clusters' options allow.
-func (v *Values) Apply(ctx context.Context, runtime, virtual *engine.Cluster) error {
-	r, err := v.start(ctx, runtime, virtual)
+func (v *Values) Apply(ctx context.Context, clusters ...*engine.Cluster) error {
+	r, err := v.start(ctx, clusters[0], clusters[1])
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,8 @@ func (r *run) wait(ctx context.Context) error {
 }
 
 // Destroy deletes the virtual objects, the runtime objects and the token. Keys and configuration stay.
-func (v *Values) Destroy(ctx context.Context, runtime, virtual *engine.Cluster) error {
+func (v *Values) Destroy(ctx context.Context, clusters ...*engine.Cluster) error {
+	runtime, virtual := clusters[0], clusters[1]
 	r, err := v.start(ctx, runtime, virtual)
 	if err != nil {
 		return err
@@ -140,4 +141,9 @@ func (v *Values) Destroy(ctx context.Context, runtime, virtual *engine.Cluster) 
 		return err
 	}
 	return runtime.WaitGone(ctx, fromRuntime)
+}
+
+func (v *Values) DestroyWarning() string {
+	return "This deletes gardener-apiserver from namespace " + v.Namespace +
+		" and takes Gardener's API offline. Its keys and the data in etcd stay."
 }

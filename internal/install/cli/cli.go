@@ -53,7 +53,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 }
 
 // fileCommand calls run after it has read and checked the file.
-func fileCommand(use, short string, run func(*cobra.Command, *installation) error) *cobra.Command {
+func fileCommand(use, short string, run func(*cobra.Command, installation) error) *cobra.Command {
 	var file string
 	command := &cobra.Command{
 		Use: use + " -f FILE", Short: short, Args: cobra.NoArgs,
@@ -79,14 +79,14 @@ func fileCommand(use, short string, run func(*cobra.Command, *installation) erro
 
 // clusterCommand also connects to the clusters that the file's kind needs.
 func clusterCommand(use, short string, options *engine.Options,
-	run func(*cobra.Command, *installation, []*engine.Cluster) error) *cobra.Command {
+	run func(*cobra.Command, installation, []*engine.Cluster) error) *cobra.Command {
 	var access kubeconfigFlags
-	command := fileCommand(use, short, func(command *cobra.Command, loaded *installation) error {
+	command := fileCommand(use, short, func(command *cobra.Command, loaded installation) error {
 		if options.Timeout < 0 {
 			return errors.New("--timeout must not be negative")
 		}
 		options.Out, options.Notices = command.OutOrStdout(), command.ErrOrStderr()
-		clusters, err := loaded.connect(&access, *options)
+		clusters, err := access.connect(loaded, *options)
 		if err != nil {
 			return err
 		}
@@ -100,16 +100,16 @@ func clusterCommand(use, short string, options *engine.Options,
 
 func renderCommand() *cobra.Command {
 	return fileCommand("render", "Print the objects as YAML, without a cluster and without the values of Secrets",
-		func(command *cobra.Command, loaded *installation) error {
-			return loaded.render(command.OutOrStdout())
+		func(command *cobra.Command, loaded installation) error {
+			return loaded.Render(command.OutOrStdout())
 		})
 }
 
 func diffCommand() *cobra.Command {
 	options := engine.Options{Diff: true}
 	command := clusterCommand("diff", "Show what apply would change; exit with 1 if anything", &options,
-		func(command *cobra.Command, loaded *installation, clusters []*engine.Cluster) error {
-			if err := loaded.apply(command.Context(), clusters); err != nil {
+		func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
+			if err := loaded.Apply(command.Context(), clusters...); err != nil {
 				return err
 			}
 			if slices.ContainsFunc(clusters, (*engine.Cluster).Changed) {
@@ -125,7 +125,7 @@ func applyCommand() *cobra.Command {
 	var options engine.Options
 	var confirmed bool
 	command := clusterCommand("apply", "Create, update and prune the objects, then wait until they are healthy", &options,
-		func(command *cobra.Command, loaded *installation, clusters []*engine.Cluster) error {
+		func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
 			risky, err := preflight(command, loaded, clusters)
 			switch {
 			case err != nil || !risky || confirmed:
@@ -138,7 +138,7 @@ func applyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return loaded.apply(command.Context(), clusters)
+			return loaded.Apply(command.Context(), clusters...)
 		})
 	bindWait(command, &options)
 	bindAdopt(command, &options)
@@ -150,14 +150,14 @@ func destroyCommand() *cobra.Command {
 	var options engine.Options
 	var confirmed bool
 	command := clusterCommand("destroy", "Delete what apply has created, but keep the encryption key", &options,
-		func(command *cobra.Command, loaded *installation, clusters []*engine.Cluster) error {
+		func(command *cobra.Command, loaded installation, clusters []*engine.Cluster) error {
 			if !confirmed {
-				fmt.Fprintln(command.ErrOrStderr(), loaded.destroyWarning)
+				fmt.Fprintln(command.ErrOrStderr(), loaded.DestroyWarning())
 				if err := confirm(command, clusters, "deleted"); err != nil {
 					return err
 				}
 			}
-			if err := loaded.destroy(command.Context(), clusters); err != nil {
+			if err := loaded.Destroy(command.Context(), clusters...); err != nil {
 				return err
 			}
 			if !slices.ContainsFunc(clusters, (*engine.Cluster).Changed) {

@@ -20,12 +20,12 @@ const mostRefusals = 30
 
 // preflight is a dry run of apply. It returns every reason why the apply would fail. If there is none, it lists the
 // deletions and tells whether the operator must confirm.
-func preflight(command *cobra.Command, loaded *installation, clusters []*engine.Cluster) (risky bool, err error) {
+func preflight(command *cobra.Command, loaded installation, clusters []*engine.Cluster) (risky bool, err error) {
 	var views []*engine.Cluster
 	for _, cluster := range clusters {
 		views = append(views, cluster.Preflight())
 	}
-	err = loaded.apply(command.Context(), views)
+	err = loaded.Apply(command.Context(), views...)
 	var refusals []error
 	for _, cluster := range clusters {
 		refusals = append(refusals, cluster.Findings.Refusals...)

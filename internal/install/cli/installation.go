@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,15 +15,16 @@ import (
 	"example.com/garden-admission/internal/install/seed"
 )
 
-// installation is a valid file of either kind. apply and destroy take the clusters that connect has returned.
-type installation struct {
-	render         func(io.Writer) error
-	connect        func(*kubeconfigFlags, engine.Options) ([]*engine.Cluster, error)
-	apply, destroy func(context.Context, []*engine.Cluster) error
-	destroyWarning string
+// installation is a valid file of either kind. A garden takes the runtime and the virtual cluster, and a seed its one.
+type installation interface {
+	input.Values
+	Render(io.Writer) error
+	Apply(context.Context, ...*engine.Cluster) error
+	Destroy(context.Context, ...*engine.Cluster) error
+	DestroyWarning() string
 }
 
-func load(name string, stdin io.Reader) (*installation, error) {
+func load(name string, stdin io.Reader) (installation, error) {
 	source, title := stdin, "standard input"
 	if name != "-" {
 		file, err := os.Open(name)
@@ -41,52 +41,14 @@ func load(name string, stdin io.Reader) (*installation, error) {
 	return loaded, nil
 }
 
-func read(source io.Reader, folder string) (*installation, error) {
+func read(source io.Reader, folder string) (installation, error) {
 	document, err := input.Parse(source)
 	if err != nil {
 		return nil, err
 	}
-	switch document.Kind {
-	case "Garden":
-		v := &apiserver.Values{}
-		err := document.Into(v, folder)
-		return &installation{
-			render: v.Render, connect: connectGarden,
-			apply:   func(ctx context.Context, c []*engine.Cluster) error { return v.Apply(ctx, c[0], c[1]) },
-			destroy: func(ctx context.Context, c []*engine.Cluster) error { return v.Destroy(ctx, c[0], c[1]) },
-			destroyWarning: "This deletes gardener-apiserver from namespace " + v.Namespace +
-				" and takes Gardener's API offline. Its keys and the data in etcd stay.",
-		}, err
-	case "Seed":
-		v := &seed.Values{}
-		err := document.Into(v, folder)
-		return &installation{
-			render: v.Render, connect: connectSeed,
-			apply:   func(ctx context.Context, c []*engine.Cluster) error { return v.Apply(ctx, c[0]) },
-			destroy: func(ctx context.Context, c []*engine.Cluster) error { return v.Destroy(ctx, c[0]) },
-			destroyWarning: "This deletes the seed's system components from namespace " + v.Namespace +
-				", and Istio with its namespaces and load balancers. Shoots on the seed become unreachable.",
-		}, err
+	values := map[string]installation{"Garden": &apiserver.Values{}, "Seed": &seed.Values{}}[document.Kind]
+	if values == nil {
+		return nil, field.NotSupported(field.NewPath("kind"), document.Kind, []string{"Garden", "Seed"})
 	}
-	return nil, field.NotSupported(field.NewPath("kind"), document.Kind, []string{"Garden", "Seed"})
-}
-
-func connectGarden(access *kubeconfigFlags, options engine.Options) ([]*engine.Cluster, error) {
-	if !access.namesVirtual() {
-		return nil, errors.New("a Garden needs --virtual-kubeconfig or --virtual-context")
-	}
-	runtime, err := access.connect("runtime", options)
-	if err != nil {
-		return nil, err
-	}
-	virtual, err := access.connectVirtual(options)
-	return []*engine.Cluster{runtime, virtual}, err
-}
-
-func connectSeed(access *kubeconfigFlags, options engine.Options) ([]*engine.Cluster, error) {
-	if access.namesVirtual() {
-		return nil, errors.New("a Seed has no virtual cluster; leave out --virtual-kubeconfig and --virtual-context")
-	}
-	cluster, err := access.connect("seed", options)
-	return []*engine.Cluster{cluster}, err
+	return values, document.Into(values, folder)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/pflag"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"example.com/garden-admission/internal/install/engine"
+	"example.com/garden-admission/internal/install/seed"
 )
 
 // kubeconfigFlags are kubectl's for the first cluster, and two more for the virtual one.
@@ -31,11 +33,20 @@ func (k *kubeconfigFlags) bind(flags *pflag.FlagSet) {
 		"context of a Garden's virtual cluster, in --virtual-kubeconfig or else in the first kubeconfig")
 }
 
-func (k *kubeconfigFlags) namesVirtual() bool { return k.virtualPath != "" || k.virtualContext != "" }
-
-func (k *kubeconfigFlags) connect(name string, options engine.Options) (*engine.Cluster, error) {
+func (k *kubeconfigFlags) connect(loaded installation, options engine.Options) ([]*engine.Cluster, error) {
 	source := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loadingRules(k.path), &k.overrides)
-	return connect(name, source, options)
+	switch _, isSeed := loaded.(*seed.Values); {
+	case isSeed && k.virtualPath+k.virtualContext != "":
+		return nil, errors.New("a Seed has no virtual cluster; leave out --virtual-kubeconfig and --virtual-context")
+	case isSeed:
+		cluster, err := connect("seed", source, options)
+		return []*engine.Cluster{cluster}, err
+	case k.virtualPath+k.virtualContext == "":
+		return nil, errors.New("a Garden needs --virtual-kubeconfig or --virtual-context")
+	}
+	runtime, err := connect("runtime", source, options)
+	virtual, virtualErr := k.connectVirtual(options)
+	return []*engine.Cluster{runtime, virtual}, cmp.Or(err, virtualErr)
 }
 
 // connectVirtual never falls back, as kubectl would, to the cluster that the installer's own pod runs in.

@@ -9,7 +9,8 @@ import (
 )
 
 // Apply deploys every component, and only then waits, so that they start side by side.
-func (v *Values) Apply(ctx context.Context, cluster *engine.Cluster) error {
+func (v *Values) Apply(ctx context.Context, clusters ...*engine.Cluster) error {
+	cluster := clusters[0]
 	f, err := v.observe(ctx, cluster)
 	if err != nil {
 		return err
@@ -59,7 +60,8 @@ func (v *Values) Apply(ctx context.Context, cluster *engine.Cluster) error {
 }
 
 // Destroy deletes every component whatever the switches say, the priority classes last.
-func (v *Values) Destroy(ctx context.Context, cluster *engine.Cluster) error {
+func (v *Values) Destroy(ctx context.Context, clusters ...*engine.Cluster) error {
+	cluster := clusters[0]
 	var leaving []engine.Set
 	for _, c := range slices.Backward(v.components(facts{sniInUse: true})) {
 		if c.Name == policySet {
@@ -81,4 +83,9 @@ func (v *Values) Destroy(ctx context.Context, cluster *engine.Cluster) error {
 		}
 	}
 	return nil
+}
+
+func (v *Values) DestroyWarning() string {
+	return "This deletes the seed's system components from namespace " + v.Namespace +
+		", and Istio with its namespaces and load balancers. Shoots on the seed become unreachable."
 }

@@ -111,11 +111,8 @@ func (r *admissionReview) cause(ours, theirs answer) difference.Cause {
 	if !ours.allowed() || !theirs.allowed() {
 		return difference.OfAdmission(r.set, r.endpoint, r.Request, r.verdict, theirs.code)
 	}
-	var object struct {
-		Metadata struct{ Labels map[string]string }
-	}
-	_ = json.Unmarshal(r.patched(theirs.patch), &object) // a patch that does not apply gives no labels
-	for key := range object.Metadata.Labels {
+	meta, _ := gardener.MetadataOf(r.patched(theirs.patch)) // a patch that does not apply gives no labels
+	for key := range meta.Labels {
 		if len(validation.IsQualifiedName(key)) > 0 {
 			return difference.ProviderLabels
 		}

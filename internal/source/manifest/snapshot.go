@@ -1,15 +1,18 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"hash/maphash"
 	"maps"
+	"slices"
 
 	"github.com/go-logr/logr"
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/gardener"
 	"example.com/garden-admission/internal/state"
+	"example.com/garden-admission/internal/words"
 )
 
 // DefaultNamespace is where an object without one goes, as with kubectl.
@@ -24,7 +27,7 @@ type Snapshot struct {
 	Complete bool
 
 	objects map[*gardener.Resource]map[gardener.Key]*stored
-	doubts  []*doubt
+	assumed map[string]cases
 	seed    maphash.Seed
 }
 
@@ -46,16 +49,10 @@ type stored struct {
 	digest uint64
 }
 
-// doubt is an assumption that loading had to make, with the first document that needed it.
-type doubt struct {
-	assumption, first string
-	count             int
-}
-
 // Load reads all of a source.
 func Load(source Source, log logr.Logger) (*Snapshot, error) {
 	s := &Snapshot{Garden: state.NewEmptyGarden(log), objects: map[*gardener.Resource]map[gardener.Key]*stored{},
-		seed: maphash.MakeSeed()}
+		assumed: map[string]cases{}, seed: maphash.MakeSeed()}
 	if err := source(s.add); err != nil {
 		return nil, err
 	}
@@ -67,28 +64,23 @@ func (s *Snapshot) Lacks(resource *gardener.Resource) bool {
 	return !s.Complete && resource.Readable && len(s.objects[resource]) == 0
 }
 
-// Warnings say what had to be assumed.
-func (s *Snapshot) Warnings() []string {
-	var warnings []string
-	for _, d := range s.doubts {
-		warning := d.first + " " + d.assumption
-		if d.count > 1 {
-			warning += fmt.Sprintf(" (and %d more like it)", d.count-1)
-		}
-		warnings = append(warnings, warning)
+// Warnings say what had to be assumed, each with the first document that needed it.
+func (s *Snapshot) Warnings() (warnings []string) {
+	for _, assumption := range slices.Sorted(maps.Keys(s.assumed)) {
+		a := s.assumed[assumption]
+		warnings = append(warnings, a.first+" "+assumption+words.IfAny(a.count-1, " (and %d more like it)"))
 	}
 	return warnings
 }
 
-func (s *Snapshot) doubt(document Document, name, assumption string) {
-	for _, d := range s.doubts {
-		if d.assumption == assumption {
-			d.count++
-			return
-		}
-	}
-	first := fmt.Sprintf("%s: %s %s", document.Position(), document.Type.Kind, name)
-	s.doubts = append(s.doubts, &doubt{assumption, first, 1})
+func (s *Snapshot) assume(document Document, name, assumption string) {
+	a := s.assumed[assumption]
+	s.assumed[assumption] = cases{cmp.Or(a.first, document.Position()+": "+document.Type.Kind+" "+name), a.count + 1}
+}
+
+type cases struct {
+	first string
+	count int
 }
 
 func (s *Snapshot) add(document Document) error {
@@ -97,7 +89,7 @@ func (s *Snapshot) add(document Document) error {
 		return s.skip(document)
 	}
 	if document.RepeatedKey > 0 {
-		s.doubt(document, fmt.Sprint("on line ", document.RepeatedKey), "repeats a key, of which the last counts")
+		s.assume(document, fmt.Sprint("on line ", document.RepeatedKey), "repeats a key, of which the last counts")
 		document.RepeatedKey = 0
 	}
 	data, err := document.AsStored()
@@ -116,7 +108,7 @@ func (s *Snapshot) add(document Document) error {
 	case !resource.Namespaced:
 		meta.Namespace = ""
 	case meta.Namespace == "":
-		s.doubt(document, meta.Name, "has no namespace, so it counts as in "+DefaultNamespace)
+		s.assume(document, meta.Name, "has no namespace, so it counts as in "+DefaultNamespace)
 		if document.JSON, err = InNamespace(data, DefaultNamespace); err != nil {
 			return err
 		}
@@ -141,7 +133,7 @@ func (s *Snapshot) skip(document Document) error {
 		}
 	}
 	if meant := document.MeantKind(); meant != nil {
-		s.doubt(document, "(did you mean "+meant.Kind+" of "+meant.APIVersion()+"?)", "is no known kind, and is skipped")
+		s.assume(document, "(did you mean "+meant.Kind+" of "+meant.APIVersion()+"?)", "is no known kind, and is skipped")
 	}
 	s.Skipped++
 	return nil
@@ -167,11 +159,11 @@ func (s *Snapshot) store(document Document, resource *gardener.Resource, object 
 		shoot := view.Shoot(key)
 		object.Spec.SeedName = shoot.SeedName
 		if shoot.ManagedIssuer && shoot.UID == "" {
-			s.doubt(document, key.String(), "has no UID, so the name of its issuer Secret is not known")
+			s.assume(document, key.String(), "has no UID, so the name of its issuer Secret is not known")
 		}
 	case gardener.Seeds:
 		if view.Seed(key.Name).UID == "" {
-			s.doubt(document, key.Name, "has no UID, so the BackupBucket named after that is not recognised")
+			s.assume(document, key.Name, "has no UID, so the BackupBucket named after that is not recognised")
 		}
 	}
 	if resource != gardener.ConfigMaps {
@@ -182,7 +174,7 @@ func (s *Snapshot) store(document Document, resource *gardener.Resource, object 
 	}
 	object.digest = maphash.Bytes(s.seed, document.JSON)
 	if earlier := s.objects[resource][key]; earlier != nil && earlier.digest != object.digest {
-		s.doubt(document, key.String(), "differs from an earlier copy, and replaces it")
+		s.assume(document, key.String(), "differs from an earlier copy, and replaces it")
 	}
 	s.objects[resource][key] = object
 }

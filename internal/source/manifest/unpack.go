@@ -14,6 +14,7 @@ import (
 
 	"example.com/garden-admission/internal/decode"
 	"example.com/garden-admission/internal/decode/rawjson"
+	"example.com/garden-admission/internal/gardener"
 )
 
 // unpacker turns one value, which may be a List whose items arrive first, into documents.
@@ -74,13 +75,8 @@ func (u *unpacker) finish(rest []byte) error {
 	u.untyped, u.items = nil, 0
 	whole, keys := u.describe(rest, 0)
 	itemKind, isList := strings.CutSuffix(whole.Type.Kind, "List")
-	var named struct {
-		Metadata struct {
-			Name string `json:"name"`
-		} `json:"metadata"`
-	}
-	_ = decode.Salvage(rest, &named) // what has the wrong type is no name
-	isList = isList && (itemKind == "" || named.Metadata.Name == "")
+	named, _ := gardener.MetadataOf(rest) // what has the wrong type is no name
+	isList = isList && (itemKind == "" || named.Name == "")
 	if !isList && items > 0 && len(untyped) == items { // an object with a field named items
 		var values []json.RawMessage
 		for _, item := range untyped {

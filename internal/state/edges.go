@@ -82,8 +82,8 @@ const (
 	bothGraphs = seedGraph | shootGraph
 )
 
-// statement collects the edges that one object adds to the graphs.
-type statement struct {
+// edgeList collects the edges that one object adds to the graphs.
+type edgeList struct {
 	self graph.Vertex
 	kind *Kind
 	// garden is for the few edges that depend on a second object.
@@ -92,8 +92,8 @@ type statement struct {
 	shootEdges []graph.Edge
 	// listed are the graphs that show the object even if it adds no edge.
 	listed graphs
-	// oddities describe the malformed references, which add no edge.
-	oddities []string
+	// flaws describe the malformed references, which add no edge.
+	flaws []string
 	// describing is set when the write policy asks about an object. Then only the edges that say whose the object is are
 	// kept, and references lists the other objects that it names.
 	describing bool
@@ -108,7 +108,7 @@ type Mention struct {
 	Distrusted hardening.Rule
 }
 
-func (s *statement) add(in graphs, edge graph.Edge) {
+func (s *edgeList) add(in graphs, edge graph.Edge) {
 	if s.describing && edge.From != s.self {
 		s.references = append(s.references, Mention{edge.Field, edge.From, hardening.Rule(edge.Guard)})
 	}
@@ -116,16 +116,16 @@ func (s *statement) add(in graphs, edge graph.Edge) {
 }
 
 // mentions notes a name that adds no edge, but could become one when it is copied to another field or object.
-func (s *statement) mentions(field string, named graph.Vertex) {
+func (s *edgeList) mentions(field string, named graph.Vertex) {
 	if s.describing {
 		s.references = append(s.references, Mention{Field: field, Object: named})
 	}
 }
 
 // mentionsTemplate notes all that a Seed made from a template would name.
-func (s *statement) mentionsTemplate(field string, template seedReferences) {
+func (s *edgeList) mentionsTemplate(field string, template seedReferences) {
 	if s.describing {
-		seed := statement{kind: KindOf(gardener.Seeds), describing: true}
+		seed := edgeList{kind: KindOf(gardener.Seeds), describing: true}
 		template.relate(&seed)
 		for _, mention := range seed.references {
 			s.mentions(field+mention.Field, mention.Object)
@@ -134,9 +134,9 @@ func (s *statement) mentionsTemplate(field string, template seedReferences) {
 }
 
 // addDerived is add for an object whose name is derived from this one's, and so was not chosen by a writer.
-func (s *statement) addDerived(in graphs, edge graph.Edge) {
-	if !slices.Contains(s.kind.opens, edge.From.Kind) {
-		s.odd(edge.Field + " adds an edge from a " + edge.From.Kind + ", which its row in state.Kinds does not list")
+func (s *edgeList) addDerived(in graphs, edge graph.Edge) {
+	if !slices.Contains(s.kind.edgeStarts, edge.From.Kind) {
+		s.malformed(edge.Field + " adds an edge from a " + edge.From.Kind + ", which its row in state.Kinds does not list")
 		return
 	}
 	if s.describing && edge.From != s.self {
@@ -151,45 +151,45 @@ func (s *statement) addDerived(in graphs, edge graph.Edge) {
 }
 
 // uses adds the edge by which whoever may use the object may use that vertex.
-func (s *statement) uses(in graphs, field string, used graph.Vertex) {
+func (s *edgeList) uses(in graphs, field string, used graph.Vertex) {
 	s.add(in, graph.Edge{From: used, To: s.self, Field: field})
 }
 
 // usesDerived is uses for a name that follows from the object's own.
-func (s *statement) usesDerived(in graphs, field string, used graph.Vertex) {
+func (s *edgeList) usesDerived(in graphs, field string, used graph.Vertex) {
 	s.addDerived(in, graph.Edge{From: used, To: s.self, Field: field})
 }
 
 // usesNamed is uses for an optional name.
-func (s *statement) usesNamed(in graphs, field string, resource *gardener.Resource, namespace, name string) {
+func (s *edgeList) usesNamed(in graphs, field string, resource *gardener.Resource, namespace, name string) {
 	if name != "" {
 		s.uses(in, field, Vertex(resource, namespace, name))
 	}
 }
 
 // belongsTo adds the edge by which whoever may use that vertex may use the object.
-func (s *statement) belongsTo(in graphs, field string, user graph.Vertex) {
+func (s *edgeList) belongsTo(in graphs, field string, user graph.Vertex) {
 	s.add(in, graph.Edge{From: s.self, To: user, Field: field})
 }
 
 // onSeed is belongsTo for an optional seed name.
-func (s *statement) onSeed(in graphs, field, seed string) {
+func (s *edgeList) onSeed(in graphs, field, seed string) {
 	if seed != "" {
 		s.belongsTo(in, field, seedVertex(seed))
 	}
 }
 
 // usesCredentials adds the edge for a reference that must be to a Secret or a WorkloadIdentity.
-func (s *statement) usesCredentials(in graphs, field string, ref Reference) {
+func (s *edgeList) usesCredentials(in graphs, field string, ref Reference) {
 	if resource := ref.among(gardener.Secrets, gardener.WorkloadIdentities); resource != nil {
 		s.uses(in, field, Vertex(resource, ref.Namespace, ref.Name))
 	} else {
-		s.odd(field + " is neither a Secret nor a WorkloadIdentity")
+		s.malformed(field + " is neither a Secret nor a WorkloadIdentity")
 	}
 }
 
 // usesEitherRef adds the edge for the credentialsRef of a section, or else the older secretRef.
-func (s *statement) usesEitherRef(in graphs, section string, c *Credentials) {
+func (s *edgeList) usesEitherRef(in graphs, section string, c *Credentials) {
 	switch {
 	case c == nil:
 	case c.CredentialsRef != nil:
@@ -197,12 +197,12 @@ func (s *statement) usesEitherRef(in graphs, section string, c *Credentials) {
 	case c.SecretRef != nil:
 		s.uses(in, section+".secretRef", Vertex(gardener.Secrets, c.SecretRef.Namespace, c.SecretRef.Name))
 	default:
-		s.odd(section + " has no credentialsRef")
+		s.malformed(section + " has no credentialsRef")
 	}
 }
 
 // resourcesOf adds the edges for the named resources that user may use.
-func (s *statement) resourcesOf(in graphs, field string, resources []namedResource, namespace string,
+func (s *edgeList) resourcesOf(in graphs, field string, resources []namedResource, namespace string,
 	user graph.Vertex) {
 	for _, r := range resources {
 		if resource := r.ResourceRef.among(gardener.Secrets, gardener.WorkloadIdentities,
@@ -213,12 +213,12 @@ func (s *statement) resourcesOf(in graphs, field string, resources []namedResour
 }
 
 // usesWhileBootstrapping adds edges of the seed graph that hold only in the bootstrap window.
-func (s *statement) usesWhileBootstrapping(opensAfter time.Time, field string, used ...graph.Vertex) {
+func (s *edgeList) usesWhileBootstrapping(opensAfter time.Time, field string, used ...graph.Vertex) {
 	for _, v := range used {
 		s.addDerived(seedGraph, graph.Edge{From: v, To: s.self, Field: field, OpensAfter: opensAfter})
 	}
 }
 
-func (s *statement) odd(description string) {
-	s.oddities = append(s.oddities, description)
+func (s *edgeList) malformed(description string) {
+	s.flaws = append(s.flaws, description)
 }
