@@ -27,7 +27,6 @@ func (s *Settings) Over(base Settings) Settings {
 
 const settingsKey = "config.yaml"
 
-// SettingsData is the content of the settings ConfigMap.
 type SettingsData struct {
 	Data       map[string]string `json:"data"`
 	BinaryData map[string][]byte `json:"binaryData"`

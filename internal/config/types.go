@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// The file's type.
 const (
 	APIVersion = "admissioncontroller.config.gardener.cloud/v1alpha1"
 	Kind       = "AdmissionControllerConfiguration"
@@ -58,13 +57,11 @@ type Server struct {
 	ResourceAdmission   ResourceAdmission `json:"resourceAdmissionConfiguration"`
 }
 
-// Listener is a plain HTTP listener.
 type Listener struct {
 	BindAddress string `json:"bindAddress"`
 	Port        int    `json:"port"`
 }
 
-// HTTPSListener is the webhooks' listener.
 type HTTPSListener struct {
 	BindAddress string `json:"bindAddress"`
 	Port        int    `json:"port"`
@@ -78,20 +75,17 @@ type TLS struct {
 	ServerKeyPath  string `json:"serverKeyPath"`
 }
 
-// Debugging switches pprof on.
 type Debugging struct {
 	EnableProfiling           bool `json:"enableProfiling"`
 	EnableContentionProfiling bool `json:"enableContentionProfiling"`
 }
 
-// ResourceAdmission holds the size and count limits.
 type ResourceAdmission struct {
 	OperationMode        *string   `json:"operationMode"`
 	Limits               []Limit   `json:"limits"`
 	UnrestrictedSubjects []Subject `json:"unrestrictedSubjects"`
 }
 
-// Limit bounds the objects of some resources.
 type Limit struct {
 	APIGroups   []string           `json:"apiGroups"`
 	APIVersions []string           `json:"apiVersions"`
@@ -105,7 +99,6 @@ func Includes(values []string, value string) bool {
 	return slices.Contains(values, value) || slices.Contains(values, "*")
 }
 
-// Subject is a user, group or service account.
 type Subject struct {
 	Kind      string `json:"kind"`
 	APIGroup  string `json:"apiGroup"`

@@ -32,7 +32,6 @@ func (f *Faults) Require(isThere bool, path *field.Path, hint string) bool {
 	return isThere
 }
 
-// OneOf checks a choice.
 func OneOf[T ~string](f *Faults, path *field.Path, value T, choices ...T) {
 	if !slices.Contains(choices, value) {
 		f.Add(field.NotSupported(path, string(value), choices))

@@ -13,7 +13,6 @@ type Stream struct {
 	decoder *jsontext.Decoder
 }
 
-// NewStream reads from source.
 func NewStream(source io.Reader) *Stream {
 	return &Stream{jsontext.NewDecoder(source, asKubernetes)}
 }

@@ -20,7 +20,6 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// The sorts of cause.
 const (
 	Correction  = "correction"
 	Hardening   = "hardening"
@@ -72,7 +71,6 @@ func Compare(a, b Cause) int {
 	return cmp.Or(slices.Index(order, a.Sort)-slices.Index(order, b.Sort), strings.Compare(a.Name, b.Name))
 }
 
-// OfRule is the cause of what a hardening rule refuses.
 func OfRule(name string) Cause {
 	return Cause{Hardening, name, "The rule refuses these where it is enforced."}
 }

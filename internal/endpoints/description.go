@@ -37,7 +37,6 @@ type Running struct {
 // Authorizes reports whether our authorizers answer.
 func (r *Running) Authorizes() bool { return r.Server != nil && !r.Server.Shadow }
 
-// Describe gives the Description as JSON.
 func (s *Set) Describe() string {
 	text, _ := json.Marshal( // these types always encode
 		Description{telemetry.Version(), gardener.SupportedVersions, s.InShadowMode, s.Config.Settings})

@@ -44,7 +44,6 @@ func (s *Set) PolicyHandler() *http.ServeMux {
 	return server.WebhookMux()
 }
 
-// AdmissionHandler serves one endpoint.
 func (s *Set) AdmissionHandler(e *Admission) http.Handler {
 	return admission.Handler{
 		Rule:    func(ctx context.Context, r *admission.Request) admission.Verdict { return s.Admit(ctx, e, r) },
@@ -52,7 +51,6 @@ func (s *Set) AdmissionHandler(e *Admission) http.Handler {
 	}
 }
 
-// AuthorizationHandler serves one authorizer.
 func (s *Set) AuthorizationHandler(e *Authorization) http.Handler {
 	return authorization.Handler{
 		Authorize: func(ctx context.Context, r *authorization.Request) authorization.Decision {

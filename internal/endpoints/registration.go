@@ -20,7 +20,6 @@ type Entry struct {
 	Added bool
 }
 
-// Entries gives the endpoint's webhooks.
 func (e *Admission) Entries(cfg *config.Config) []Entry {
 	var entries []Entry
 	if rules := e.OriginalRules(cfg); len(rules) > 0 {

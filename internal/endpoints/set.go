@@ -53,7 +53,6 @@ type Set struct {
 	log   *telemetry.Log
 }
 
-// New builds the endpoints.
 func New(cfg *config.Config, garden *state.Garden, live state.Live, log logr.Logger) *Set {
 	s := &Set{
 		Config: cfg, Garden: garden, Live: live, Now: time.Now,
@@ -79,7 +78,6 @@ func (s *Set) Settings() config.Settings {
 	return cmp.Or(s.Config.InPlaceOfConfigMap, fromGarden).Over(s.Config.Settings)
 }
 
-// Hardening gives the rules' modes.
 func (s *Set) Hardening() hardening.Settings { return s.judge.Settings() }
 
 // WithHardening is Unrecorded with exactly those settings.
@@ -196,7 +194,6 @@ func (e *Admission) refusal(ruling *judge.Ruling) admission.Verdict {
 	return verdict
 }
 
-// Authorize decides an authorization request.
 func (s *Set) Authorize(ctx context.Context, a *authorizer.Authorizer,
 	request *authorization.Request) authorizer.Result {
 	if AsksForDescription(request) {

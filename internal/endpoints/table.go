@@ -23,7 +23,6 @@ import (
 	"example.com/garden-admission/pkg/admission"
 )
 
-// Admission is an admission endpoint.
 type Admission struct {
 	// Name, with .gardener.cloud after it, is the webhook's.
 	Name, Path string
@@ -137,7 +136,6 @@ var ClientWrites = &Admission{
 	}),
 }
 
-// Authorization is an authorization endpoint.
 type Authorization struct {
 	Name, Path string
 	// MatchCondition is the CEL expression by which kube-apiserver picks the requests to send.

@@ -60,7 +60,6 @@ func (v *view) AsTypedURL() string {
 	return v.with("exact", "1")
 }
 
-// FoundURL leads to the drawing of a vertex of Found.
 func (v *view) FoundURL(found graph.Vertex) string {
 	if v.Answer != nil {
 		return v.Answer.Link(found).URL

@@ -74,7 +74,6 @@ func (p *graphPage) read(set *endpoints.Set) *reading {
 	return &reading{p, set.Garden, p.Graph(set.Garden), set.Now()}
 }
 
-// ObjectURL leads to the drawing of a vertex.
 func (p *graphPage) ObjectURL(v graph.Vertex, hops int) string {
 	return p.url(url.Values{"kind": {v.Kind}, "namespace": {v.Namespace}, "name": {v.Name}, "hops": {strconv.Itoa(hops)}})
 }
@@ -84,7 +83,6 @@ type link struct {
 	URL string
 }
 
-// Link leads to the drawing of a vertex.
 func (p *graphPage) Link(v graph.Vertex) link { return link{v, p.ObjectURL(v, usualHops)} }
 
 // url leaves out empty parameters, which forms send.

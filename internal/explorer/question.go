@@ -101,7 +101,6 @@ func (f form) identity(a *authorizer.Authorizer) (query.Identity, error) {
 	return query.ParseGardenlet(a.Serves, f.Client)
 }
 
-// Asked words the question.
 func (a *answer) Asked() string {
 	q := a.Question
 	return q.User + ": " + q.Verb + " " + q.Resource + words.OrElse(q.Subresource, "/", "") +

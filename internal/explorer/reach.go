@@ -23,7 +23,6 @@ type reach struct {
 	Page  []query.Reached
 }
 
-// ReachURL leads to all that a client reaches.
 func (p *graphPage) ReachURL(client graph.Vertex) string {
 	return p.url(url.Values{"reach": {state.KeyOf(client).String()}})
 }

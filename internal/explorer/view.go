@@ -72,7 +72,6 @@ type paging struct {
 	Previous, Next     string
 }
 
-// choice is a link among alternatives.
 type choice struct {
 	Label, URL string
 	IsCurrent  bool

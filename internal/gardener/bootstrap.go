@@ -5,7 +5,6 @@ import (
 	"strings"
 )
 
-// IsBootstrapToken reports whether a Secret is a bootstrap token.
 func IsBootstrapToken(secret Key) bool {
 	return secret.Namespace == SystemNamespace && strings.HasPrefix(secret.Name, BootstrapTokenPrefix)
 }

@@ -24,7 +24,6 @@ func (h Header) Check(resource *Resource) error {
 	return nil
 }
 
-// Owner is an entry of metadata.ownerReferences.
 type Owner struct {
 	Header
 	Name       string `json:"name"`
@@ -32,7 +31,6 @@ type Owner struct {
 	Controller bool   `json:"controller"`
 }
 
-// Is reports whether the owner is of a resource.
 func (o Owner) Is(resource *Resource) bool { return o.Kind != "" && o.Check(resource) == nil }
 
 // Metadata is what is read of objects of any kind.

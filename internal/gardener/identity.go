@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 )
 
-// Groups and prefixes of user names.
 const (
 	SeedsGroup           = "gardener.cloud:system:seeds"
 	ShootsGroup          = "gardener.cloud:system:shoots"
@@ -21,7 +20,6 @@ const (
 // Role is the sort of program that a client is.
 type Role string
 
-// The roles.
 const (
 	Gardenlet Role = "gardenlet"
 	Extension Role = "extension"

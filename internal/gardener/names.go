@@ -6,7 +6,6 @@ import (
 	"strings"
 )
 
-// Namespaces with a meaning.
 const (
 	GardenNamespace    = "garden"
 	SystemNamespace    = "kube-system"
@@ -15,7 +14,6 @@ const (
 	IssuerNamespace    = "gardener-system-shoot-issuer"
 )
 
-// Names, and prefixes of derived names.
 const (
 	InfoConfigMap          = "gardener-info"
 	BootstrapUserPrefix    = "system:bootstrap:"
@@ -32,7 +30,6 @@ const (
 	BootstrapTokenType     = "bootstrap.kubernetes.io/token"
 )
 
-// Labels and their values.
 const (
 	RoleLabel           = "gardener.cloud/role"
 	SeedLabelPrefix     = "name.seed.gardener.cloud/"
@@ -46,7 +43,6 @@ const GrantAnnotation = "garden-admission/allowed-seeds"
 // SettingsConfigMap holds hardening settings.
 var SettingsConfigMap = Key{SystemNamespace, "garden-admission"}
 
-// Key is an object's namespace and name.
 type Key struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`

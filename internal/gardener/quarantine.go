@@ -40,7 +40,6 @@ func (c Client) Users() (names, prefixes []string) {
 	return []string{c.As(Gardenlet).User(), c.As(Gardenadm).User()}, []string{asShoot}
 }
 
-// HasUser reports whether a user is one of those.
 func (c Client) HasUser(user string) bool {
 	names, prefixes := c.Users()
 	return slices.Contains(names, user) ||

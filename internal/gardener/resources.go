@@ -7,7 +7,6 @@ import (
 	"example.com/garden-admission/internal/words"
 )
 
-// API groups.
 const (
 	CoreGroup           = "core.gardener.cloud"
 	SeedManagementGroup = "seedmanagement.gardener.cloud"
@@ -27,7 +26,6 @@ type Resource struct {
 	Readable bool
 }
 
-// APIVersion gives the value of an object's apiVersion field.
 func (r *Resource) APIVersion() string {
 	return schema.GroupVersion{Group: r.Group, Version: r.Version}.String()
 }
@@ -78,7 +76,6 @@ var (
 	WorkloadIdentities = &Resource{SecurityGroup, "v1alpha1", "workloadidentities", "WorkloadIdentity", true, false}
 )
 
-// Resources lists them all.
 var Resources = []*Resource{
 	BackupBuckets, BackupEntries, Bastions, CertificateSigningRequests, CloudProfiles, ClusterRoleBindings, ConfigMaps,
 	ControllerDeployments, ControllerInstallations, ControllerRegistrations, CoreEvents, CredentialsBindings, Events,

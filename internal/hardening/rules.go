@@ -7,10 +7,8 @@ import (
 	"strings"
 )
 
-// Rule is a hardening rule's name.
 type Rule string
 
-// The rules.
 const (
 	PinnedSelectors      Rule = "pinned-selectors"
 	BootstrapCredentials Rule = "bootstrap-credentials"
@@ -33,7 +31,6 @@ const (
 	KubeconfigReferences Rule = "kubeconfig-references"
 )
 
-// Description says what a rule is for.
 type Description struct {
 	Name Rule
 	// InAuthorizers says that the rule judges authorization requests, and so needs no object.
@@ -42,7 +39,6 @@ type Description struct {
 	Prevents string
 }
 
-// Rules describes every rule.
 var Rules = []Description{
 	{PinnedSelectors, true, "Listing every tenant's Shoots with a selector such as `!x`"},
 	{BootstrapCredentials, false, "Handing the bootstrapper role, or extra groups, to anyone"},
@@ -65,7 +61,6 @@ var Rules = []Description{
 	{KubeconfigReferences, false, "Reading a component's files, or impersonating, through a tenant's kubeconfig"},
 }
 
-// Prevents gives that part of the rule's description.
 func (r Rule) Prevents() string {
 	return Rules[slices.IndexFunc(Rules, func(d Description) bool { return d.Name == r })].Prevents
 }
@@ -80,7 +75,6 @@ func Names() []Rule {
 	return names
 }
 
-// Join words a list of rules.
 func Join(rules []Rule) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(rules), "[]"), " ", ", ")
 }

@@ -12,7 +12,6 @@ import (
 // Mode says what a finding leads to.
 type Mode string
 
-// The modes.
 const (
 	Audit   Mode = "audit"
 	Enforce Mode = "enforce"
@@ -31,10 +30,8 @@ type Exception struct {
 	User string `json:"user"`
 }
 
-// ModeOf gives the mode that a rule runs in.
 func (s Settings) ModeOf(rule Rule) Mode { return cmp.Or(s.Rules[rule], s.Mode, Enforce) }
 
-// RulesIn lists the rules that run in a mode.
 func (s Settings) RulesIn(mode Mode) []Rule {
 	return slices.DeleteFunc(Names(), func(rule Rule) bool { return s.ModeOf(rule) != mode })
 }

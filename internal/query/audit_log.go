@@ -55,7 +55,6 @@ type Use struct {
 	Findings []hardening.Rule `json:"findings,omitempty"`
 }
 
-// Write is an object that was written.
 type Write struct {
 	Group       string `json:"group"`
 	Resource    string `json:"resource"`

@@ -22,7 +22,6 @@ type Doubt struct {
 	IsAboutClient bool
 }
 
-// HasSuggestion reports whether Meant is set.
 func (d *Doubt) HasSuggestion() bool { return d.Meant != graph.Vertex{} }
 
 func (d *Doubt) Error() string {

@@ -31,7 +31,6 @@ type Evaluator struct {
 	caveats        []string
 }
 
-// NewEvaluator gives one for the present time.
 func NewEvaluator(set *endpoints.Set) *Evaluator {
 	ev := &Evaluator{Set: set.Unrecorded(), now: set.Now(), source: set.Live, consulted: map[*gardener.Resource]bool{}}
 	ev.inventory = inventory{map[graph.Vertex][]graph.Vertex{}, map[*gardener.Resource]bool{},

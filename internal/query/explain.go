@@ -39,7 +39,6 @@ type Explanation struct {
 	Hints []string `json:"hints"`
 }
 
-// Headline words the verdict.
 func (e *Explanation) Headline() string {
 	switch {
 	case !e.Allowed && e.Admission != nil:

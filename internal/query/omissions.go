@@ -18,7 +18,6 @@ type Omissions struct {
 	Note string `json:"note"`
 }
 
-// Sentences words them all.
 func (o Omissions) Sentences() []string {
 	all := slices.Concat(o.Caveats, []string{MissingNote(o.MissingKinds), o.Note})
 	return slices.DeleteFunc(all, func(sentence string) bool { return sentence == "" })

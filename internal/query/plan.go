@@ -41,7 +41,6 @@ type Access struct {
 	ServiceAccounts []graph.Vertex `json:"serviceAccounts"`
 }
 
-// ProjectCredentials are those of one tenant.
 type ProjectCredentials struct {
 	Namespace string `json:"namespace"`
 	Tenant

@@ -16,7 +16,6 @@ import (
 
 const authenticated = "system:authenticated"
 
-// Identity is who asks.
 type Identity struct {
 	User   string   `json:"user"`
 	Groups []string `json:"groups"`
@@ -40,7 +39,6 @@ func UsualIdentity(user string) Identity {
 	return Identity{user, append(groups, authenticated)}
 }
 
-// IdentityOf gives a client's user and groups.
 func IdentityOf(client gardener.Client) Identity { return UsualIdentity(client.User()) }
 
 // ParseGardenlet reads the name of a Seed, or the NAMESPACE/NAME of a Shoot.
@@ -100,7 +98,6 @@ func (a Action) String() string {
 		words.OrElse(a.LabelSelector, " -l ", "") + words.OrElse(a.FieldSelector, " --field-selector ", "")
 }
 
-// Question asks whether somebody may do something.
 type Question struct {
 	Identity
 	Action
@@ -117,7 +114,6 @@ func (q Question) Request() *authorization.Request {
 	return request
 }
 
-// IsClient reports whether an authorizer knows the user.
 func IsClient(who Identity) bool {
 	_, isClient := gardener.AnyClient(who.User, who.Groups)
 	return isClient

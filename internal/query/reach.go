@@ -191,7 +191,6 @@ func (ev *Evaluator) addObject(ctx context.Context, r *Reach, object Reached, sc
 	return nil
 }
 
-// ActionOn is a verb on the object of a vertex.
 func ActionOn(verb string, object graph.Vertex) Action {
 	kind := state.ResourceOf(object)
 	return Action{Verb: verb, Group: kind.Group, Resource: kind.Plural, Namespace: object.Namespace, Name: object.Name}

@@ -79,7 +79,6 @@ func (a *Agent) indexKeys() []indexKey {
 	return []indexKey{{dependentsOfSeed, gardener.Key{Name: a.Name}}, tokenKey(owner)}
 }
 
-// ManagedSeed is what is kept of a ManagedSeed.
 type ManagedSeed struct {
 	Agent
 	// Shoot is nil if the object is broken.
@@ -156,7 +155,6 @@ func (m *ManagedSeed) indexKeys() []indexKey {
 	return keys
 }
 
-// Gardenlet is what is kept of a Gardenlet.
 type Gardenlet struct {
 	Agent
 	chart ociRepository

@@ -20,7 +20,6 @@ func (p Placement) IsOf(client gardener.Client) bool {
 		p.ShootRef != nil && client.Is(gardener.Shoots, *p.ShootRef)
 }
 
-// BackupBucket is what is kept of a BackupBucket.
 type BackupBucket struct {
 	Metadata Meta `json:"metadata"`
 	Spec     struct {
@@ -64,7 +63,6 @@ func (b *BackupBucket) indexKeys() []indexKey {
 	return []indexKey{{bucketsByCredentials, KeyOf(b.Spec.vertex())}}
 }
 
-// BackupEntry is what is kept of a BackupEntry.
 type BackupEntry struct {
 	Metadata struct {
 		Meta

@@ -9,7 +9,6 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// Vertex names an object in the graphs.
 func Vertex(resource *gardener.Resource, namespace, name string) graph.Vertex {
 	return graph.Vertex{Kind: resource.Kind, Namespace: namespace, Name: name}
 }
@@ -24,7 +23,6 @@ func ResourceOf(v graph.Vertex) *gardener.Resource {
 	return nil
 }
 
-// KeyOf gives a vertex's namespace and name.
 func KeyOf(v graph.Vertex) gardener.Key { return gardener.Key{Namespace: v.Namespace, Name: v.Name} }
 
 // ClientVertex is the Seed or Shoot that a client's paths lead to.
@@ -32,7 +30,6 @@ func ClientVertex(client gardener.Client) graph.Vertex {
 	return Vertex(client.Kind, client.Namespace, client.Name)
 }
 
-// GardenletOf is gardener.GardenletOf for a vertex.
 func GardenletOf(v graph.Vertex) gardener.Client {
 	return gardener.GardenletOf(ResourceOf(v), KeyOf(v))
 }

@@ -43,7 +43,6 @@ type table struct {
 	phase   atomic.Int32
 }
 
-// The phases of a table.
 const (
 	unseen int32 = iota
 	missing
@@ -93,7 +92,6 @@ func (g *Garden) Count(kind *Kind) int {
 	return len(g.tables[kind.Resource].records)
 }
 
-// Apply adds or updates an object.
 func (g *Garden) Apply(kind *Kind, object Trimmed) {
 	g.writing.Lock()
 	defer g.writing.Unlock()
@@ -102,7 +100,6 @@ func (g *Garden) Apply(kind *Kind, object Trimmed) {
 	}
 }
 
-// Delete removes an object.
 func (g *Garden) Delete(kind *Kind, key gardener.Key) {
 	g.Apply(kind, Trimmed{Meta: Meta{Key: key}})
 }

@@ -9,7 +9,6 @@ import (
 // Index is a way to find records by something that they name.
 type Index uint8
 
-// The indexes.
 const (
 	ShootsByAuditPolicy Index = iota
 	ShootsByAuthentication

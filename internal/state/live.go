@@ -33,7 +33,6 @@ type Live interface {
 // Extent says how much of an object is wanted.
 type Extent int
 
-// The extents.
 const (
 	MetadataOnly Extent = iota
 	Whole
@@ -41,7 +40,6 @@ const (
 	Update
 )
 
-// Query narrows a list.
 type Query struct {
 	// Namespace is empty for all.
 	Namespace     string

@@ -6,7 +6,6 @@ import (
 	"example.com/garden-admission/internal/gardener"
 )
 
-// Namespace is what is kept of a Namespace.
 type Namespace struct {
 	Metadata struct {
 		Meta
@@ -34,7 +33,6 @@ func (n *Namespace) trim() record {
 	return n
 }
 
-// Project is what is kept of a Project.
 type Project struct {
 	Metadata struct {
 		Meta

@@ -34,7 +34,6 @@ type answer struct {
 	given  chan struct{}
 }
 
-// Reader starts a reader.
 func (g *Garden) Reader(live Live) *Reader { return &Reader{garden: g, live: live} }
 
 // Settle reports whether a condition holds of the garden as it is now. A client can be ahead of our watch, so while the

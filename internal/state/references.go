@@ -5,7 +5,6 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// Reference is a typed reference to an object.
 type Reference struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
@@ -42,7 +41,6 @@ func (c Credentials) vertex() graph.Vertex {
 	return graph.Vertex{}
 }
 
-// Named is a reference by name alone.
 type Named struct {
 	Name string `json:"name"`
 }

@@ -8,7 +8,6 @@ import (
 
 var clusterIdentity = Vertex(gardener.ConfigMaps, gardener.SystemNamespace, "cluster-identity")
 
-// Seed is what is kept of a Seed.
 type Seed struct {
 	Name, UID  string
 	expiry     string

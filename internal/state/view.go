@@ -28,7 +28,6 @@ type View struct {
 	wanted  []read
 }
 
-// View starts a view.
 func (g *Garden) View() View { return View{garden: g} }
 
 func (v *View) need(resources ...*gardener.Resource) {
@@ -86,40 +85,32 @@ func members[R any](v *View, index Index, key gardener.Key, limit int, resources
 // All is a limit that leaves nothing out.
 const All = -1
 
-// Shoot finds a Shoot.
 func (v *View) Shoot(key gardener.Key) *Shoot { return get[*Shoot](v, gardener.Shoots, key) }
 
-// Seed finds a Seed.
 func (v *View) Seed(name string) *Seed {
 	return get[*Seed](v, gardener.Seeds, gardener.Key{Name: name})
 }
 
-// Namespace finds a Namespace.
 func (v *View) Namespace(name string) *Namespace {
 	return get[*Namespace](v, gardener.Namespaces, gardener.Key{Name: name})
 }
 
-// Project finds a Project.
 func (v *View) Project(name string) *Project {
 	return get[*Project](v, gardener.Projects, gardener.Key{Name: name})
 }
 
-// ManagedSeed finds a ManagedSeed.
 func (v *View) ManagedSeed(key gardener.Key) *ManagedSeed {
 	return get[*ManagedSeed](v, gardener.ManagedSeeds, key)
 }
 
-// Gardenlet finds a Gardenlet.
 func (v *View) Gardenlet(key gardener.Key) *Gardenlet {
 	return get[*Gardenlet](v, gardener.Gardenlets, key)
 }
 
-// BackupBucket finds a BackupBucket.
 func (v *View) BackupBucket(name string) *BackupBucket {
 	return get[*BackupBucket](v, gardener.BackupBuckets, gardener.Key{Name: name})
 }
 
-// BackupEntry finds a BackupEntry.
 func (v *View) BackupEntry(key gardener.Key) *BackupEntry {
 	return get[*BackupEntry](v, gardener.BackupEntries, key)
 }
@@ -129,7 +120,6 @@ func (v *View) ShootsNaming(index Index, named gardener.Key, limit int) []*Shoot
 	return members[*Shoot](v, index, named, limit, gardener.Shoots)
 }
 
-// SeedsWithUID lists the Seeds that have a UID.
 func (v *View) SeedsWithUID(uid string) []*Seed {
 	return members[*Seed](v, seedsByUID, gardener.Key{Name: uid}, All, gardener.Seeds)
 }
@@ -157,7 +147,6 @@ func (v *View) ManagedSeedsBackedUpWith(secret gardener.Key) []*ManagedSeed {
 	return members[*ManagedSeed](v, managedSeedsByBackupSecret, secret, All, gardener.ManagedSeeds)
 }
 
-// BucketsWith lists the BackupBuckets that have some credentials.
 func (v *View) BucketsWith(credentials graph.Vertex) []*BackupBucket {
 	buckets := members[*BackupBucket](v, bucketsByCredentials, KeyOf(credentials), All, gardener.BackupBuckets)
 	return slices.DeleteFunc(buckets, func(bucket *BackupBucket) bool { return bucket.Spec.vertex() != credentials })

@@ -16,7 +16,6 @@ import (
 	"example.com/garden-admission/internal/gardener"
 )
 
-// Command gives the subcommand.
 func Command() *cobra.Command {
 	var (
 		garden  origin.Origin

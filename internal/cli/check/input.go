@@ -15,7 +15,6 @@ import (
 	"example.com/garden-admission/pkg/admission"
 )
 
-// Options say what to check, and how it is applied.
 type Options struct {
 	Paths, OldPaths []string
 	Stdin           io.Reader

@@ -16,7 +16,6 @@ func (r Result) isUndecided() bool {
 	return r.Reason == rule.ReadFailed || r.Reason == rule.NotReady
 }
 
-// ExitCode implements Report.
 func (c *Checked) ExitCode() int {
 	switch {
 	case slices.ContainsFunc(c.Results, Result.isUndecided):
@@ -69,7 +68,6 @@ func (c *Checked) WriteText(p *term.Page) {
 	}
 }
 
-// omissionLines gives one line for each reason.
 func omissionLines(omissions []Omission) (lines []string) {
 	reasons, groups := words.GroupBy(omissions, func(o Omission) string { return o.Why })
 	for _, why := range reasons {

@@ -30,7 +30,6 @@ type options struct {
 	meter *term.Progress
 }
 
-// Command gives the subcommand.
 func Command() *cobra.Command {
 	var (
 		garden origin.Origin

@@ -18,7 +18,6 @@ const (
 	mostUnexplained = 20
 )
 
-// WriteText implements term.Report.
 func (c *Comparison) WriteText(p *term.Page) {
 	c.writeHeadline(p, words.Counted(c.Asked-c.ByRBAC, "answer"))
 	p.Line("  Asked %d; left out %d that RBAC allowed; %d agreed%s", c.Asked, c.ByRBAC, c.Agreed,
@@ -44,7 +43,6 @@ func (r *Replay) ExitCode() int {
 	return r.Record.ExitCode()
 }
 
-// WriteText implements term.Report.
 func (r *Replay) WriteText(p *term.Page) {
 	among := words.Counted(r.Replayed, "replayed request")
 	if len(r.Caveats) > 0 {

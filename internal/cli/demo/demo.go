@@ -25,7 +25,6 @@ import (
 	"example.com/garden-admission/internal/words"
 )
 
-// Command gives the subcommand.
 func Command() *cobra.Command {
 	var garden origin.Origin
 	var listener config.HTTPSListener

@@ -12,7 +12,6 @@ import (
 
 type report struct{ *query.Explanation }
 
-// ExitCode implements Report.
 func (e report) ExitCode() int {
 	if e.Allowed {
 		return 0

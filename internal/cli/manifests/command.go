@@ -10,7 +10,6 @@ import (
 	"example.com/garden-admission/internal/config"
 )
 
-// manifestsFlags are shared by manifests and its subcommands.
 type manifestsFlags struct {
 	server             Server
 	chain              Chain
@@ -18,7 +17,6 @@ type manifestsFlags struct {
 	registration       Registration
 }
 
-// Command gives the subcommand.
 func Command() *cobra.Command {
 	var f manifestsFlags
 	command := &cobra.Command{

@@ -49,7 +49,6 @@ func Certificates(text []byte) ([]byte, error) {
 	return certutil.EncodeCertificates(certificates...)
 }
 
-// Print writes objects as YAML documents.
 func Print(out io.Writer, objects ...any) error {
 	documents := make([]string, len(objects))
 	for i, object := range objects {

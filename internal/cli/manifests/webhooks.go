@@ -11,7 +11,6 @@ import (
 	"example.com/garden-admission/internal/endpoints"
 )
 
-// The choices of entries.
 const (
 	AllEntries = "all"
 	// GardenersEntries are those that Gardener v1.150 registers.
@@ -26,7 +25,6 @@ type Registration struct {
 	Repairable bool
 }
 
-// Webhooks gives the two webhook configurations.
 func Webhooks(cfg *config.Config, server Server, options Registration) (
 	*registrationv1.ValidatingWebhookConfiguration, *registrationv1.MutatingWebhookConfiguration,
 ) {

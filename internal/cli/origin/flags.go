@@ -16,11 +16,9 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// HardeningUsage describes the flag --hardening.
 const HardeningUsage = "audit or enforce: the mode of every hardening rule that has none of its own in the " +
 	"configuration"
 
-// AddConnectionFlags gives a command the flags of a live garden.
 func (o *Origin) AddConnectionFlags(command *cobra.Command) {
 	command.PreRun = func(command *cobra.Command, _ []string) { o.prepare(command.InOrStdin(), command.ErrOrStderr()) }
 	flags := command.Flags()
@@ -43,7 +41,6 @@ func (o *Origin) AddFlags(command *cobra.Command) {
 	term.CompleteWith(command, "hardening", "audit", "enforce")
 }
 
-// AddAskerFlags lets the user say who asks.
 func (o *Origin) AddAskerFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&o.Asker.Seed, "seed", "", "ask as the gardenlet of the seed with this `NAME`")

@@ -59,7 +59,6 @@ func Command() *cobra.Command {
 	return command
 }
 
-// GuardCommand gives the subcommand that runs the guard.
 func GuardCommand() *cobra.Command {
 	var s serving
 	command := &cobra.Command{

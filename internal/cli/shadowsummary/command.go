@@ -25,7 +25,6 @@ func (r report) WriteText(p *term.Page) {
 	}
 }
 
-// Command gives the subcommand shadow-summary.
 func Command() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "shadow-summary PATH...",

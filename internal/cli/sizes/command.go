@@ -11,7 +11,6 @@ import (
 	"example.com/garden-admission/internal/query"
 )
 
-// Command gives the subcommand.
 func Command() *cobra.Command {
 	var (
 		garden  origin.Origin

@@ -37,7 +37,6 @@ const (
 	homelessHint  = "Some objects have no namespace, and count as in a project's."
 )
 
-// SizeOptions say what to measure.
 type SizeOptions struct {
 	// Limit, if empty, is the configuration's. Resource, if empty, is all.
 	Limit, Resource string

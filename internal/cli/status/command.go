@@ -18,7 +18,6 @@ import (
 	"example.com/garden-admission/pkg/graph"
 )
 
-// Report is the answer.
 type Report struct {
 	// Isolated is yes, no or unknown.
 	Isolated string `json:"isolated"`
@@ -44,7 +43,6 @@ type Grant struct {
 	Clients []string `json:"clients"`
 }
 
-// Command gives the subcommand.
 func Command() *cobra.Command {
 	var garden origin.Origin
 	command := &cobra.Command{
@@ -105,7 +103,6 @@ func (r *Report) doubt(err error) {
 	}
 }
 
-// ExitCode implements term.Report.
 func (r *Report) ExitCode() int {
 	switch {
 	case len(r.Problems)+len(r.Planted) > 0:

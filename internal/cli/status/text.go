@@ -12,7 +12,6 @@ import (
 
 const mostRows = 20
 
-// WriteText implements term.Report.
 func (r *Report) WriteText(p *term.Page) {
 	verdicts := []string{"The seeds are isolated", "The seeds are NOT isolated",
 		"Cannot tell whether the seeds are isolated"}

@@ -74,7 +74,6 @@ func Answer(command *cobra.Command, work func(ctx context.Context, arguments []s
 	}
 }
 
-// Warn prints warnings, one a line.
 func Warn(stderr io.Writer, warnings ...string) {
 	for _, warning := range warnings {
 		fmt.Fprintln(stderr, "Warning:", words.Printable(warning))
@@ -107,7 +106,6 @@ func Examples(lines ...string) string {
 	return strings.Join(lines, "\n")
 }
 
-// CompleteWith offers fixed values for a flag.
 func CompleteWith(command *cobra.Command, flag string, choices ...string) {
 	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag,
 		func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {

@@ -19,7 +19,6 @@ import (
 	"example.com/garden-admission/internal/words"
 )
 
-// Report is a command's answer.
 type Report interface{ WriteText(*Page) }
 
 // Verdict is a Report that can have another exit code than 0: 1 for refused or different, and 2 if part is unanswered.
@@ -64,7 +63,6 @@ type Page struct {
 	coloured bool
 }
 
-// Colour is a terminal's code for one.
 type Colour string
 
 const (

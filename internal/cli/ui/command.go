@@ -12,7 +12,6 @@ import (
 	"example.com/garden-admission/internal/explorer"
 )
 
-// Command gives the subcommand.
 func Command() *cobra.Command {
 	var (
 		garden  origin.Origin

@@ -36,7 +36,6 @@ type Stream struct {
 	writer
 }
 
-// NewStream reads objects of the projection's kind from source.
 func (p *Projection) NewStream(source io.Reader) *Stream {
 	return &Stream{projection: p, source: bufio.NewReaderSize(source, 32<<10)}
 }

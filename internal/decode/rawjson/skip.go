@@ -10,7 +10,6 @@ import (
 // Invalid is the position that every function gives for text that is not JSON.
 const Invalid = -1
 
-// MaxDepth is the deepest nesting that is valid.
 const MaxDepth = 10000
 
 // Space gives the first position from i on that is not white space.

@@ -42,7 +42,6 @@ type Row struct {
 	Selector *Selector
 }
 
-// Condition picks requests.
 type Condition struct {
 	Description string
 	holds       func(*question) bool

@@ -60,14 +60,12 @@ type Request struct {
 	Reader           *state.Reader
 }
 
-// Judge applies settings.
 type Judge struct {
 	// Settings gives those in force.
 	Settings func() hardening.Settings
 	records  *records // nil if nothing is recorded
 }
 
-// New makes a judge that logs and counts.
 func New(settings func() hardening.Settings, log logr.Logger) *Judge {
 	judge := &Judge{Settings: settings, records: newRecords(telemetry.NewLog(log))}
 	startSeries(settings())

@@ -30,7 +30,6 @@ var metricReasons = map[string]string{rule.SizeExceeded: "Size Exceeded", rule.C
 
 const undecidedReason = "Undecided"
 
-// New enforces the configured limits.
 func New(settings config.ResourceAdmission) rule.Func {
 	logOnly := settings.OperationMode != nil && *settings.OperationMode == config.ModeLog
 	return func(ctx context.Context, c *rule.Call) admission.Verdict {

@@ -12,7 +12,6 @@ type Rejections struct {
 	kinds, namespaces telemetry.LabelValues
 }
 
-// NewRejections registers such a counter.
 func NewRejections(name, help string) *Rejections {
 	return &Rejections{
 		counter: telemetry.Metrics.NewCounterVec(prometheus.CounterOpts{Name: telemetry.Prefix + name, Help: help},
@@ -21,7 +20,6 @@ func NewRejections(name, help string) *Rejections {
 	}
 }
 
-// Count counts a CREATE or an UPDATE.
 func (r *Rejections) Count(c *Call, reason string) {
 	r.counter.WithLabelValues(string(c.Operation), r.kinds.Value(c.Kind.Kind), r.namespaces.Value(c.Namespace), reason).
 		Inc()

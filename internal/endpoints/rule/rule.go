@@ -33,7 +33,6 @@ type Call struct {
 	Findings []*judge.Finding
 }
 
-// Key names the object that the request is about.
 func (c *Call) Key() gardener.Key { return gardener.Key{Namespace: c.Namespace, Name: c.Name} }
 
 // Known gives the request's resource, or nil if no rule speaks of it.

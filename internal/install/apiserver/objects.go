@@ -72,7 +72,6 @@ func (v *Values) assumedFacts() (facts, error) {
 	}, err
 }
 
-// Render prints the objects of both clusters.
 func (v *Values) Render(out io.Writer) error {
 	f, err := v.assumedFacts()
 	if err != nil {

@@ -57,13 +57,11 @@ type Encryption struct {
 	RetireKeysBefore *int `json:"retireKeysBefore"`
 }
 
-// Admission switches plugins on and off.
 type Admission struct {
 	Enabled  []Plugin `json:"enabled"`
 	Disabled []string `json:"disabled"`
 }
 
-// Plugin is an enabled admission plugin.
 type Plugin struct {
 	Name           string        `json:"name"`
 	Config         object.Fields `json:"config"`
@@ -72,13 +70,11 @@ type Plugin struct {
 	kubeconfig []byte
 }
 
-// Audit says which requests are recorded, and where.
 type Audit struct {
 	Policy  *auditv1.Policy `json:"policy"`
 	Webhook AuditWebhook    `json:"webhook"`
 }
 
-// AuditWebhook receives audit events.
 type AuditWebhook struct {
 	KubeconfigFile string `json:"kubeconfigFile"`
 	BatchMaxSize   *int32 `json:"batchMaxSize"`
@@ -87,7 +83,6 @@ type AuditWebhook struct {
 	kubeconfig []byte
 }
 
-// Logging configures the server's log.
 type Logging struct {
 	Level               string `json:"level"`
 	Format              string `json:"format"`

@@ -33,7 +33,6 @@ type Keyring struct {
 	Others []Key
 }
 
-// NewKeyring generates the first key.
 func NewKeyring(generation int, now time.Time) Keyring {
 	return Keyring{Active: Keyring{}.generate(generation, now)}
 }
@@ -57,7 +56,6 @@ func ring(active Key, all []Key) Keyring {
 	return Keyring{Active: active, Others: others}
 }
 
-// Has tells whether the ring holds a key of the generation.
 func (r Keyring) Has(generation int) bool {
 	return slices.ContainsFunc(r.keys(), func(k Key) bool { return k.Generation == generation })
 }

@@ -14,7 +14,6 @@ import (
 	"example.com/garden-admission/internal/install/input"
 )
 
-// The names of the images.
 const (
 	APIServer        = "gardener-apiserver"
 	VPNAuthServer    = "ext-authz-server"

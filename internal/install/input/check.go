@@ -34,7 +34,6 @@ func (f *Faults) Unique(path *field.Path, value string, seen map[string]bool) {
 	seen[value] = true
 }
 
-// Namespace checks the name of a namespace.
 func (f *Faults) Namespace(path *field.Path, name string) {
 	f.Check(len(validation.IsDNS1123Label(name)) == 0, path, name,
 		"must be a namespace name: at most 63 lower-case letters, digits and inner hyphens")
@@ -42,7 +41,6 @@ func (f *Faults) Namespace(path *field.Path, name string) {
 
 var versionPattern = regexp.MustCompile(`^v?(1\.\d{1,3}(\.\d{1,4})?)([-+][-+.\w]*)?$`)
 
-// KubernetesVersion checks an optional version.
 func (f *Faults) KubernetesVersion(path *field.Path, version string) {
 	f.Check(version == "" || Version(version) != nil, path, version, "must look like 1.34 or 1.34.3")
 }

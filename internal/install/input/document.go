@@ -11,13 +11,11 @@ import (
 	"example.com/garden-admission/internal/decode"
 )
 
-// APIVersion is the version of the file's format.
 const APIVersion = "garden-installer/v1alpha1"
 
 // maxBytes limits the file, and each file that it names.
 const maxBytes = 256 << 10
 
-// Header starts every file.
 type Header struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
@@ -29,7 +27,6 @@ type Values interface {
 	Complete(folder string) field.ErrorList
 }
 
-// Document is a parsed file.
 type Document struct {
 	Header
 	content converted

@@ -44,7 +44,6 @@ func Block(cidr string, except ...string) Peer {
 	return Peer{IPBlock: &networkingv1.IPBlock{CIDR: cidr, Except: except}}
 }
 
-// Host is one address.
 func Host(address netip.Addr) Peer {
 	return Block(netip.PrefixFrom(address, address.BitLen()).String())
 }

@@ -16,13 +16,11 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Object is a Kubernetes object of any kind.
 type Object = unstructured.Unstructured
 
 // Fields is a part of an object whose Go type the installer does not import.
 type Fields = map[string]any
 
-// Labels are labels or annotations.
 type Labels = map[string]string
 
 // Ref names an object. Inventories store it, so its keys are fixed.
@@ -38,10 +36,8 @@ func NewRef(apiVersion, kind, namespace, name string) Ref {
 	return Ref{apiVersion, kind, namespace, name}
 }
 
-// RefOf names o.
 func RefOf(o *Object) Ref { return Ref{o.GetAPIVersion(), o.GetKind(), o.GetNamespace(), o.GetName()} }
 
-// Refs names each of the objects.
 func Refs(objects []*Object) []Ref {
 	refs := make([]Ref, len(objects))
 	for i, o := range objects {
@@ -76,7 +72,6 @@ func (r Ref) ID() string {
 	return r.Resource().GroupResource().String() + "/" + r.Namespace + "/" + r.Name
 }
 
-// Meta is the metadata that most objects need.
 func Meta(namespace, name string, labels Labels) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels}
 }
@@ -106,7 +101,6 @@ func As[T any](o *Object) (*T, error) {
 	return typed, nil
 }
 
-// YAML encodes a document that the installer has put together.
 func YAML(document any) string {
 	return string(must(yaml.Marshal(document)))
 }

@@ -25,23 +25,19 @@ func (a Account) ServiceAccount() *Object {
 	return From(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta(a), AutomountServiceAccountToken: new(false)})
 }
 
-// ClusterRole holds rights in the whole cluster.
 func (a Account) ClusterRole(name string, rules ...rbacv1.PolicyRule) *Object {
 	return From(&rbacv1.ClusterRole{ObjectMeta: Meta("", name, a.Labels), Rules: rules})
 }
 
-// Role holds rights in the account's namespace.
 func (a Account) Role(name string, rules ...rbacv1.PolicyRule) *Object {
 	return From(&rbacv1.Role{ObjectMeta: Meta(a.Namespace, name, a.Labels), Rules: rules})
 }
 
-// ClusterRoleBinding gives the account a ClusterRole.
 func (a Account) ClusterRoleBinding(name, role string) *Object {
 	return From(&rbacv1.ClusterRoleBinding{ObjectMeta: Meta("", name, a.Labels), Subjects: a.subjects(),
 		RoleRef: roleRef("ClusterRole", role)})
 }
 
-// RoleBinding gives the account a Role of its namespace.
 func (a Account) RoleBinding(name, role string) *Object {
 	return From(&rbacv1.RoleBinding{ObjectMeta: Meta(a.Namespace, name, a.Labels), Subjects: a.subjects(),
 		RoleRef: roleRef("Role", role)})

@@ -24,7 +24,6 @@ func Allowed(traffic ...string) Labels {
 	return labels
 }
 
-// Selector matches the labels.
 func Selector(labels Labels) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: labels}
 }
@@ -50,17 +49,14 @@ func RollingUpdate(maxSurge, maxUnavailable string) appsv1.DeploymentStrategy {
 	return appsv1.DeploymentStrategy{Type: appsv1.RollingUpdateDeploymentStrategyType, RollingUpdate: limits}
 }
 
-// HTTPGet is the handler of a probe.
 func HTTPGet(scheme corev1.URIScheme, port int32, path string) corev1.ProbeHandler {
 	return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Scheme: scheme, Port: intstr.FromInt32(port), Path: path}}
 }
 
-// ContainerPort is a TCP port.
 func ContainerPort(name string, port int32) corev1.ContainerPort {
 	return corev1.ContainerPort{Name: name, ContainerPort: port, Protocol: corev1.ProtocolTCP}
 }
 
-// ServicePort is a TCP port.
 func ServicePort(name string, port, target int32) corev1.ServicePort {
 	return corev1.ServicePort{Name: name, Port: port, TargetPort: intstr.FromInt32(target), Protocol: corev1.ProtocolTCP}
 }
@@ -105,7 +101,6 @@ func OneAtATime(metadata metav1.ObjectMeta, selector Labels) *policyv1.PodDisrup
 // VPAKind is optional on a cluster: without its CRD, such objects are skipped.
 const VPAKind = "VerticalPodAutoscaler"
 
-// VPA is a VerticalPodAutoscaler for a Deployment.
 func VPA(metadata metav1.ObjectMeta, deployment, mode string, containerPolicies ...Fields) *Object {
 	return Custom("autoscaling.k8s.io/v1", VPAKind, metadata, Fields{
 		"targetRef":      DeploymentReference(deployment),

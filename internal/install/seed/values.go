@@ -49,7 +49,6 @@ type Networks struct {
 	Nodes    string `json:"nodes"`
 }
 
-// ServiceSettings configure the Service of a gateway.
 type ServiceSettings struct {
 	Annotations           object.Labels                       `json:"annotations"`
 	ExternalTrafficPolicy corev1.ServiceExternalTrafficPolicy `json:"externalTrafficPolicy"`

@@ -14,14 +14,12 @@ import (
 // Outcome is an authorizer's answer. It never denies, so that the authorizers after it get their turn.
 type Outcome string
 
-// The outcomes.
 const (
 	Allowed   Outcome = "allowed"
 	NoOpinion Outcome = "no-opinion"
 	Failed    Outcome = "error"
 )
 
-// Decision is an outcome and its cause.
 type Decision struct {
 	Outcome Outcome
 	// Reason is a stable code from a fixed set.

@@ -31,7 +31,6 @@ var registered = telemetry.Metrics.NewGaugeVec(prometheus.GaugeOpts{
 // Both objects are first made by server-side apply, for which a role can limit create to one name.
 var applying = metav1.ApplyOptions{FieldManager: endpoints.GuardName, Force: true}
 
-// Options say where the guard is.
 type Options struct {
 	// URL is how the API servers reach it, and Namespace is its own in the garden.
 	URL, Namespace string
@@ -61,7 +60,6 @@ type Guard struct {
 	precedence, yieldingSince time.Time
 }
 
-// New prepares a guard.
 func New(options Options, connection *rest.Config, set *endpoints.Set, log logr.Logger) (*Guard, error) {
 	connection = rest.CopyConfig(connection)
 	connection.Timeout = 10 * time.Second
@@ -87,7 +85,6 @@ func (g *Guard) Pending() error {
 	return errors.New("the certificate is still loading")
 }
 
-// GetCertificate is for tls.Config.
 func (g *Guard) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	return g.served.Load(), g.Pending()
 }

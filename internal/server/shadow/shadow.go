@@ -27,7 +27,6 @@ const (
 	SummaryPeriod = 5 * time.Minute
 )
 
-// Options say what to run as the child.
 type Options struct {
 	// Program is Gardener's controller, and ConfigPath the file that our own configuration came from.
 	Program, ConfigPath string

@@ -47,10 +47,8 @@ type Event struct {
 // Authorized reports whether an authorizer allowed the request. Admission may still have refused it.
 func (e *Event) Authorized() bool { return e.Decision == "allow" }
 
-// Succeeded reports whether the request was carried out.
 func (e *Event) Succeeded() bool { return e.Code > 0 && e.Code < http.StatusBadRequest }
 
-// IsRead reports whether a verb changes nothing.
 func IsRead(verb string) bool { return verb == "get" || verb == "list" || verb == "watch" }
 
 // ByRBAC reports whether an authorizer's reason is RBAC's, which kube-apiserver asks before the webhooks.

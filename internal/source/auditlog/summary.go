@@ -68,7 +68,6 @@ func (p *period) include(t time.Time) {
 	}
 }
 
-// File is what one file held.
 type File struct {
 	Path  string `json:"path"`
 	Lines int    `json:"lines"`

@@ -22,7 +22,6 @@ func (c *Cluster) Permits(ctx context.Context, spec authorizationv1.SubjectAcces
 	return status.Allowed, err
 }
 
-// Review creates a SubjectAccessReview.
 func (c *Cluster) Review(ctx context.Context,
 	spec authorizationv1.SubjectAccessReviewSpec) (none authorizationv1.SubjectAccessReviewStatus, _ error) {
 	var answer struct {

@@ -23,7 +23,6 @@ const (
 	batchSize = 1 << 20
 )
 
-// ReadFile visits the documents of one file.
 func ReadFile(name string, file io.Reader, visit func(Document) error) error {
 	expansion := 0
 	for line, text := range decode.Documents(file) {

@@ -179,7 +179,6 @@ func (s *Snapshot) store(document Document, resource *gardener.Resource, object 
 	s.objects[resource][key] = object
 }
 
-// InNamespace sets an object's metadata.namespace.
 func InNamespace(object []byte, namespace string) ([]byte, error) {
 	return merge(object, map[string]any{"metadata": map[string]any{"namespace": namespace}})
 }

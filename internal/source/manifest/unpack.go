@@ -134,7 +134,6 @@ func (u *unpacker) emit(document Document, keys map[string]int) error {
 	return nil
 }
 
-// withMembers adds members to a JSON object.
 func withMembers(object []byte, members map[string]any) []byte {
 	added, _ := json.Marshal(members) // strings and JSON always encode
 	if opened := bytes.TrimSpace(object[:len(object)-1]); len(opened) > 1 {

@@ -12,5 +12,4 @@ import (
 //go:embed garden
 var Files embed.FS
 
-// Garden reads the sample.
 func Garden() manifest.Source { return manifest.FS(Files) }
