@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"cmp"
 	"fmt"
 	"hash/maphash"
 	"maps"
@@ -27,7 +26,7 @@ type Snapshot struct {
 	Complete bool
 
 	objects map[*gardener.Resource]map[gardener.Key]*stored
-	assumed map[string]cases
+	assumed []assumption
 	seed    maphash.Seed
 }
 
@@ -52,7 +51,7 @@ type stored struct {
 // Load reads all of a source.
 func Load(source Source, log logr.Logger) (*Snapshot, error) {
 	s := &Snapshot{Garden: state.NewEmptyGarden(log), objects: map[*gardener.Resource]map[gardener.Key]*stored{},
-		assumed: map[string]cases{}, seed: maphash.MakeSeed()}
+		seed: maphash.MakeSeed()}
 	if err := source(s.add); err != nil {
 		return nil, err
 	}
@@ -66,21 +65,24 @@ func (s *Snapshot) Lacks(resource *gardener.Resource) bool {
 
 // Warnings say what had to be assumed, each with the first document that needed it.
 func (s *Snapshot) Warnings() (warnings []string) {
-	for _, assumption := range slices.Sorted(maps.Keys(s.assumed)) {
-		a := s.assumed[assumption]
-		warnings = append(warnings, a.first+" "+assumption+words.IfAny(a.count-1, " (and %d more like it)"))
+	for _, a := range s.assumed {
+		warnings = append(warnings, a.firstDocument+" "+a.text+words.IfAny(a.repeats, " (and %d more like it)"))
 	}
 	return warnings
 }
 
-func (s *Snapshot) assume(document Document, name, assumption string) {
-	a := s.assumed[assumption]
-	s.assumed[assumption] = cases{cmp.Or(a.first, document.Position()+": "+document.Type.Kind+" "+name), a.count + 1}
+type assumption struct {
+	text, firstDocument string
+	repeats             int
 }
 
-type cases struct {
-	first string
-	count int
+func (s *Snapshot) assume(document Document, name, text string) {
+	if i := slices.IndexFunc(s.assumed, func(a assumption) bool { return a.text == text }); i >= 0 {
+		s.assumed[i].repeats++
+		return
+	}
+	first := document.Position() + ": " + document.Type.Kind + " " + name
+	s.assumed = append(s.assumed, assumption{text: text, firstDocument: first})
 }
 
 func (s *Snapshot) add(document Document) error {
