@@ -23,13 +23,13 @@ func Restrict(ctx context.Context, c *rule.Call) admission.Verdict {
 		slices.Contains(c.Groups, "system:serviceaccounts:kube-system") || slices.Contains(c.Groups, "system:masters") {
 		return admission.Allow(rule.Exempt)
 	}
-	meta, err := gardener.MetadataOf(c.Object)
-	old, oldErr := gardener.MetadataOf(c.OldObject)
+	finalizers, err := finalizersOf(c.Object)
+	old, oldErr := finalizersOf(c.OldObject)
 	if err := errors.Join(err, oldErr); err != nil {
 		return admission.Deny(http.StatusInternalServerError, rule.MalformedObject, err.Error())
 	}
 	changed := slices.IndexFunc(protected, func(name string) bool {
-		return slices.Contains(meta.Finalizers, name) != slices.Contains(old.Finalizers, name)
+		return slices.Contains(finalizers, name) != slices.Contains(old, name)
 	})
 	if changed < 0 {
 		return admission.Allow(rule.NotApplicable)
@@ -42,6 +42,19 @@ func Restrict(ctx context.Context, c *rule.Call) admission.Verdict {
 	}
 	return rule.WithStatusReason(rule.Forbid(rule.ProtectedFinalizer, "the finalizer "+protected[changed]+
 		" is Gardener's; only a user who may list the Secrets of all namespaces may add or remove it"))
+}
+
+func finalizersOf(data []byte) ([]string, error) {
+	var object struct {
+		Metadata struct {
+			Finalizers []string `json:"finalizers"`
+		} `json:"metadata"`
+	}
+	if len(data) == 0 {
+		return nil, nil
+	}
+	err := decode.Into(data, &object)
+	return object.Metadata.Finalizers, err
 }
 
 func mayListSecrets(ctx context.Context, c *rule.Call) (bool, error) {

@@ -23,16 +23,23 @@ const (
 
 type domainSecret struct {
 	gardener.Header
-	Metadata gardener.Metadata `json:"metadata"`
+	Metadata struct {
+		Namespace string `json:"namespace"`
+		Labels    struct {
+			Role string `json:"gardener.cloud/role"`
+		} `json:"labels"`
+		Annotations struct {
+			Provider string `json:"dns.gardener.cloud/provider"`
+			Domain   string `json:"dns.gardener.cloud/domain"`
+		} `json:"annotations"`
+	} `json:"metadata"`
 }
 
-func (s *domainSecret) labelled() bool {
-	return s.Metadata.Labels[gardener.RoleLabel] == internalDomainRole
-}
-func (s *domainSecret) domain() string { return s.Metadata.Annotations["dns.gardener.cloud/domain"] }
+func (s *domainSecret) labelled() bool { return s.Metadata.Labels.Role == internalDomainRole }
+func (s *domainSecret) domain() string { return s.Metadata.Annotations.Domain }
 
 func (s *domainSecret) wellAnnotated() bool {
-	return s.Metadata.Annotations["dns.gardener.cloud/provider"] != "" && s.domain() != ""
+	return s.Metadata.Annotations.Provider != "" && s.domain() != ""
 }
 
 // InternalDomain keeps the internal domain single, and unchanged while Shoots use it.

@@ -32,7 +32,10 @@ func (c *Cluster) Get(ctx context.Context, resource *gardener.Resource, key gard
 		get.SetHeader("Accept", asMetadata)
 	}
 	object, err := c.read(ctx, resource, get.Name(key.Name))
-	if meta, flaw := gardener.MetadataOf(object); err == nil && (flaw != nil || meta.Name != key.Name) {
+	var head struct {
+		Metadata gardener.Key `json:"metadata"`
+	}
+	if err == nil && (decode.Into(object, &head) != nil || head.Metadata.Name != key.Name) {
 		err = errors.New("the answer is not that object") // and must not pass for one without labels
 	}
 	if err != nil {
