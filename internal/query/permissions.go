@@ -102,8 +102,10 @@ func (ev *Evaluator) describeRule(ctx context.Context, result authorizer.Result,
 	switch {
 	case result.Reason == authorizer.NotAClient:
 		return "the authorizers answer only for gardenlets, their extensions and gardenadm"
-	case result.Row == nil:
+	case result.Reason == authorizer.NoRule:
 		return "no rule lets " + who + " use " + gardener.ResourceName(q.Group, q.Resource, "")
+	case result.Row == nil:
+		return "none is asked, because " + result.Message
 	}
 	var decisive, forVerb, all []string
 	for _, p := range ev.permissions(ctx, result.Row, result.Client, q.User) {

@@ -65,7 +65,7 @@ func ServeGarden(ctx context.Context, cfg *config.Config, options Options, log l
 	go func() {
 		isReady := func(context.Context) (bool, error) { return garden.Garden.Ready(), nil }
 		if wait.PollUntilContextCancel(watching, 100*time.Millisecond, true, isReady) == nil {
-			log.Info("Ready")
+			log.Info("The garden is loaded")
 			debug.FreeOSMemory() // or the garbage of the initial lists would count against the pod for minutes
 		}
 	}()

@@ -75,6 +75,7 @@ func TestAQuarantineIsSaid(t *testing.T) {
 	term.write("more.yaml", quarantine)
 	const question = " get secret dns-credentials -n garden-shop"
 	term.expect("gac explain --seed aws-eu"+question+sampleAnd, 1, "In quarantine: aws-eu.", "quarantined",
+		"none is asked, because this client is in quarantine",
 		"garden-admission/quarantine is removed from the Namespace seed-aws-eu")
 	term.expect("gac who-can"+question+sampleAnd, 0, "In quarantine: aws-eu.", "1 seed", "aws-eu-2  path-found")
 }

@@ -203,7 +203,10 @@ func (s *scene) install() (args []string, configuration string) {
 func TestTheGuardsLife(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
-	s.status(1, "NOT isolated", "A seed can read any Secret", "A seed can get any seed's certificate")
+	s.status(1, "NOT isolated", "A seed can read any Secret", "A seed can get any seed's certificate", "ALLOWED")
+	s.setQuarantine(`""`)
+	s.status(1, "In quarantine: aws-eu. The label has NO EFFECT")
+	s.setQuarantine("null")
 
 	args, configuration := s.install()
 	user := rig.User{Username: gardener.ServiceAccountPrefix + "kube-system:" + account}
@@ -318,16 +321,17 @@ func (s *scene) checkRepairs() {
 	}
 }
 
+func (s *scene) setQuarantine(value string) {
+	rig.Must(s.t, s.patch(s.Admin, rig.Object(gardener.Namespaces, "", "seed-aws-eu"),
+		`{"metadata":{"labels":{"garden-admission/quarantine":`+value+`}}}`))
+}
+
 func (s *scene) checkQuarantine() {
-	label := func(c client.Client, value string) error {
-		return s.patch(c, rig.Object(gardener.Namespaces, "", "seed-aws-eu"),
-			`{"metadata":{"labels":{"garden-admission/quarantine":`+value+`}}}`)
-	}
-	rig.Must(s.t, label(s.Admin, `""`))
+	s.setQuarantine(`""`)
 	rig.Eventually(s.t, "a heartbeat is refused",
 		func() bool { return strings.Contains(fmt.Sprint(s.heartbeat()), "quarantine") })
 	s.status(0, "In quarantine: aws-eu.", "their reads go on")
-	rig.Must(s.t, label(s.Admin, "null"))
+	s.setQuarantine("null")
 	rig.Eventually(s.t, "the entry is gone",
 		func() bool { return len(s.registration().Webhooks) == 1 && s.heartbeat() == nil })
 }

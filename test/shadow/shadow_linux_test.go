@@ -23,6 +23,8 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
+const loaded = `"msg":"The garden is loaded"`
+
 func script(t *testing.T, text string) string {
 	path := filepath.Join(t.TempDir(), "gardeners-controller")
 	rig.Must(t, os.WriteFile(path, []byte("#!/bin/sh\n"+text+"\n"), 0o700))
@@ -59,7 +61,7 @@ func TestShadowMode(t *testing.T) {
 
 	t.Run("the child answers, and ends with the parent", func(t *testing.T) {
 		server := newShadow(t, garden.Kubeconfig, auditing).Start(t).WaitReady(t)
-		rig.Eventually(t, "both are ready", func() bool { return strings.Count(server.Log(t), `"msg":"Ready"`) == 2 })
+		rig.Eventually(t, "both are ready", func() bool { return strings.Count(server.Log(t), loaded) == 2 })
 		if !server.May(t, "aws-eu", "get", gardener.Secrets, "garden-shop", "aws-credentials") ||
 			!server.May(t, "gcp-us", "delete", gardener.Secrets, "garden-shop", "unused") {
 			t.Error("the answers are not those of the child")
@@ -102,7 +104,7 @@ func TestShadowMode(t *testing.T) {
 	t.Run("no client is served before we know the quarantines", func(t *testing.T) {
 		_, powerless := garden.AddUser(t, "stranger")
 		server := newShadow(t, powerless, script(t, "KUBECONFIG="+garden.Kubeconfig+" exec "+auditing+` "$@"`)).Start(t)
-		rig.Eventually(t, "the child is ready", func() bool { return strings.Contains(server.Log(t), `"msg":"Ready"`) })
+		rig.Eventually(t, "the child is ready", func() bool { return strings.Contains(server.Log(t), loaded) })
 		if status, _ := server.Get(server.ProbesURL + "/readyz"); status != http.StatusInternalServerError {
 			t.Errorf("/readyz gives %d", status)
 		}
@@ -149,7 +151,7 @@ func TestShadowMode(t *testing.T) {
 			!strings.Contains(got, fmt.Sprint(`"newerKey":`, 1<<60+1)) || !strings.Contains(got, garden.Kubeconfig) {
 			t.Errorf("got %s", got)
 		}
-		rig.Eventually(t, "we are ready", func() bool { return strings.Contains(server.Log(t), `"msg":"Ready"`) })
+		rig.Eventually(t, "we are ready", func() bool { return strings.Contains(server.Log(t), loaded) })
 		for _, probe := range []string{"/readyz", "/healthz"} {
 			if status, body := server.Get(server.ProbesURL + probe); status != http.StatusInternalServerError {
 				t.Errorf("%s of a child that does not serve: %d %s", probe, status, body)

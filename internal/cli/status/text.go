@@ -41,7 +41,7 @@ func (r *Report) WriteText(p *term.Page) {
 
 	var probes, grants [][]string
 	for _, probe := range r.Probes {
-		probes = append(probes, []string{strings.Replace(probe.Result, passed, "PASSED", 1),
+		probes = append(probes, []string{strings.Replace(probe.Result, passed, "ALLOWED", 1),
 			fmt.Sprintf("invariant %d", probe.Invariant), probe.Allows})
 	}
 	p.Section("Dry runs as the seed "+r.Seed, probes, len(probes))
