@@ -9,7 +9,6 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/ext"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"example.com/garden-admission/internal/gardener"

@@ -34,6 +34,9 @@ type Running struct {
 	Unknown string `json:"unknown,omitempty"`
 }
 
+// FoundNothing is false for a nil Running, which stands for a garden that was not looked at.
+func (r *Running) FoundNothing() bool { return r != nil && r.Guard == nil && r.Server == nil }
+
 // Authorizes reports whether our authorizers answer.
 func (r *Running) Authorizes() bool { return r.Server != nil && !r.Server.Shadow }
 

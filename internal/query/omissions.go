@@ -38,22 +38,18 @@ func (ev *Evaluator) omissions() Omissions {
 	if ev.Reviewer != nil {
 		note = "RBAC is included: the garden was asked too."
 	}
-	if ev.runsNothingOfOurs() {
+	if ev.Running.FoundNothing() {
 		ev.caveat("This is what our rules answer. Neither the guard nor our server was found in the garden" +
 			words.OrElse(ev.Running.Unknown, ": ", "") + ".")
 	}
 	return Omissions{ev.Caveats(), ev.MissingKinds(), note}
 }
 
-func (ev *Evaluator) runsNothingOfOurs() bool {
-	return ev.Running != nil && ev.Running.Guard == nil && ev.Running.Server == nil
-}
-
 // Caveats gives those of the answers so far, after the one on quarantines.
 func (ev *Evaluator) Caveats() (caveats []string) {
 	if clients := gardener.Labels(ev.Garden.Quarantined()); len(clients) > 0 {
 		text := "In quarantine: " + words.Some(clients) + "."
-		if ev.runsNothingOfOurs() {
+		if ev.Running.FoundNothing() {
 			text += " The label has NO EFFECT without the guard or a server of this release, and neither was found."
 		} else if ev.Running == nil || ev.hasOnlyTheGuard() {
 			text += " With only the guard, their reads go on; the swap stops them."

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/fields"
-
 	"k8s.io/apimachinery/pkg/labels"
 
 	"example.com/garden-admission/internal/decode/spelling"

@@ -8,9 +8,8 @@ import (
 	"io"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	certutil "k8s.io/client-go/util/cert"
+	"sigs.k8s.io/yaml"
 
 	"example.com/garden-admission/internal/config"
 )

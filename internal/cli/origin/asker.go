@@ -35,7 +35,8 @@ func (a Asker) Identity() (*query.Identity, error) {
 	case len(a.Groups) > 0:
 		return nil, errors.New("--as-group needs --as")
 	case a.Seed != "":
-		return new(query.IdentityOf(gardener.GardenletOf(gardener.Seeds, gardener.Key{Name: a.Seed}))), nil
+		who, err := query.ParseGardenlet(gardener.Seeds, a.Seed)
+		return &who, err
 	case a.Shoot == "":
 		return nil, nil
 	}

@@ -19,7 +19,7 @@ func (r *Report) reviewSettings(ctx context.Context, ev *query.Evaluator) {
 	if r.Unknown != "" {
 		r.doubt(errors.New(r.Unknown))
 	}
-	if r.Guard == nil && r.Server == nil {
+	if r.FoundNothing() {
 		r.doubt(errors.New("neither the guard nor a server of this release runs here, so only the probes can tell"))
 		return
 	}

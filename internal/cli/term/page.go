@@ -10,11 +10,10 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"golang.org/x/term"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
+	"golang.org/x/term"
 
 	"example.com/garden-admission/internal/words"
 )
